@@ -1,0 +1,36 @@
+/* The parsed command line, and the commands. Each command returns its exit code. */
+#ifndef GI_CLI_CLI_H
+#define GI_CLI_CLI_H
+
+#include "core/backend/backend.h"
+#include "core/base/json.h"
+#include "core/pipeline/pipeline.h"
+#include "core/run/settings.h"
+
+struct cli_options {
+    char **operands; /* after the command, less options and variables */
+    int operand_count;
+    struct gi_variable *variables;
+    int variable_count;
+    struct gi_settings settings; /* with every default filled in */
+    bool json, quiet, verbose;
+};
+
+int cli_run(struct cli_options *options);
+int cli_plan(struct cli_options *options);
+int cli_info(struct cli_options *options);
+int cli_ops(struct cli_options *options);
+int cli_devices(struct cli_options *options);
+int cli_bench(struct cli_options *options);
+
+/* print.c. Control characters from file names never reach the terminal as they are. */
+int cli_print_error(const struct gi_error *err); /* returns its status */
+void cli_print_errors(const struct gi_messages *errors);
+void cli_print_warnings(const struct gi_messages *warnings);
+void cli_print_json(struct gi_json *json); /* and frees it */
+
+/* Loads the pipeline that is the only operand, and prints what is wrong with it or with the
+ * variables. `pipeline` needs gi_pipeline_free either way. */
+enum gi_status cli_load_pipeline(struct cli_options *options, struct gi_pipeline *pipeline);
+
+#endif

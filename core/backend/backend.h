@@ -1,0 +1,76 @@
+/* Where kernels run: the CPU or a GPU, behind one small interface.
+ *
+ * A lane is one thread's way onto a device: a queue of work, and numbered buffers that it keeps
+ * from band to band. Calls may only queue their work. Host memory given to them must stay as it is
+ * until `finish`, which also reports failures of queued work. */
+#ifndef GI_CORE_BACKEND_BACKEND_H
+#define GI_CORE_BACKEND_BACKEND_H
+
+#include "core/base/error.h"
+#include "kernels/kernel.h"
+
+GI_BEGIN_C
+
+/* Rows of bytes, in host or device memory. */
+struct gi_block {
+    void *data;
+    size_t pitch, row_bytes, rows;
+};
+
+enum gi_reads { GI_READS_TEXTURE, GI_READS_GLOBAL };
+enum gi_direction { GI_TO_DEVICE, GI_TO_HOST, GI_WITHIN_DEVICE };
+
+struct gi_lane {
+    const struct gi_lane_api *api;
+    bool on_host; /* its buffers are host memory, so kernels can use host memory as it lies */
+    int max_rows; /* that one plane may hold */
+};
+
+struct gi_lane_api {
+    /* Sets `data` and `pitch` of a block of `row_bytes` by `rows` in the buffer `slot`. What the
+     * slot held is lost if it has to grow. */
+    bool (*reserve)(struct gi_lane *, int slot, struct gi_block *block, struct gi_error *);
+    /* Host memory that copies fast, likewise kept by number. */
+    void *(*staging)(struct gi_lane *, int slot, size_t bytes, struct gi_error *);
+    /* Copies `from.row_bytes` by `from.rows`. */
+    bool (*copy)(struct gi_lane *, enum gi_direction, struct gi_block to, struct gi_block from,
+                 struct gi_error *);
+    bool (*clear)(struct gi_lane *, struct gi_block block, struct gi_error *);
+    /* Fills in the call's textures and stream. */
+    bool (*launch)(struct gi_lane *, const struct gi_kernel *, struct gi_call *, struct gi_error *);
+    bool (*finish)(struct gi_lane *, struct gi_error *);
+    /* Frees every buffer, so that the next work starts from none. */
+    void (*release)(struct gi_lane *);
+    void (*destroy)(struct gi_lane *);
+};
+
+/* The processor's best level, capped by GPUIMG_SIMD. Fails if that names no level. */
+bool gi_simd_choose(enum gi_simd_level *level, struct gi_error *err);
+enum gi_simd_level gi_simd_supported(void);
+extern const char *const gi_simd_names[GI_SIMD_LEVELS];
+
+struct gi_lane *gi_cpu_lane(enum gi_simd_level level);
+
+struct gi_gpu_info {
+    char name[256];
+    int major, minor; /* compute capability */
+    int multiprocessors;
+    uint64_t memory_bytes;
+    int max_texture_width, max_texture_height;
+};
+
+/* All of these fail with the reason in a build without CUDA, or on a machine without a GPU. */
+bool gi_gpu_count(int *count, struct gi_error *err);
+bool gi_gpu_describe(int gpu, struct gi_gpu_info *info, struct gi_error *err);
+/* Starts CUDA on it, which takes a few tenths of a second. */
+bool gi_gpu_start(int gpu, uint64_t *free_bytes, struct gi_error *err);
+/* The lane belongs to the calling thread. */
+struct gi_lane *gi_gpu_lane(int gpu, enum gi_reads reads, struct gi_error *err);
+
+/* Runs `work` once and gives the time that the device spent on what it queued on the GPU lane. */
+bool gi_gpu_time(struct gi_lane *lane, bool (*work)(void *context, struct gi_error *), void *context,
+                 double *seconds, struct gi_error *err);
+
+GI_END_C
+
+#endif

@@ -1,0 +1,16 @@
+/* A list of errors or warnings, which any thread may add to. Start it zeroed. */
+#ifndef GI_CORE_BASE_MESSAGES_H
+#define GI_CORE_BASE_MESSAGES_H
+
+#include "core/base/error.h"
+
+struct gi_messages {
+    char **lines;
+    size_t count;
+};
+
+/* A line that repeats one of the last few is dropped. */
+void gi_messages_add(struct gi_messages *messages, const char *format, ...) GI_PRINTF(2);
+void gi_messages_free(struct gi_messages *messages);
+
+#endif

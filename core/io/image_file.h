@@ -1,0 +1,49 @@
+/* What an image file holds, found without decoding a pixel. */
+#ifndef GI_CORE_IO_IMAGE_FILE_H
+#define GI_CORE_IO_IMAGE_FILE_H
+
+#include "core/base/error.h"
+#include "kernels/files/files.h"
+
+/* One frame of a file. A run keeps one for every frame, so it stays small. */
+struct gi_page {
+    struct gi_shape shape;
+    enum gi_sample_type type; /* as a reader delivers it: uint12 comes as uint16, float24 as float32 */
+    uint8_t bits;             /* as stored */
+    bool has_nodata;
+    double nodata;
+    /* Rows that decode together, from row 0 on: a compressed strip's, a tile's, or all of a PNG's.
+     * 1 if any row can be read at no extra cost. */
+    int block_rows;
+    bool compressed;
+
+    /* For readers. */
+    uint16_t codec;
+    uint64_t directory_at;
+    uint64_t pixels_at; /* where the rows lie side by side as delivered, byte order aside; else 0 */
+};
+
+/* Tells whether two names are one file, and whether that file has changed. */
+struct gi_file_identity {
+    uint64_t device, inode, size;
+    int64_t modified_ns;
+};
+
+struct gi_image_file {
+    char *path;
+    enum gi_format format;
+    bool byte_swapped;
+    struct gi_file_identity identity;
+    struct gi_page *pages;
+    int page_count; /* at least 1 */
+};
+
+/* Tells the format by content. A file that is cut short, or that cannot be read right, fails with
+ * its path and the cause. `file` needs gi_image_file_free either way. Any thread may call it. */
+bool gi_image_file_probe(const char *path, struct gi_image_file *file, struct gi_error *err);
+void gi_image_file_free(struct gi_image_file *file);
+
+/* False, with errno set, if there is no such file. Links are followed. */
+bool gi_file_identify(const char *path, struct gi_file_identity *identity);
+
+#endif

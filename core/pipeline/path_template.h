@@ -1,0 +1,25 @@
+/* Output paths with {stem}, {dir}, {page} and {index}. {{ and }} are plain braces. */
+#ifndef GI_CORE_PIPELINE_PATH_TEMPLATE_H
+#define GI_CORE_PIPELINE_PATH_TEMPLATE_H
+
+#include "core/base/error.h"
+
+enum gi_placeholder {
+    GI_PLACEHOLDER_STEM = 1,
+    GI_PLACEHOLDER_DIR = 2,
+    GI_PLACEHOLDER_PAGE = 4,
+    GI_PLACEHOLDER_INDEX = 8,
+};
+
+struct gi_path_fields {
+    const char *source; /* the source's path below the pattern's fixed part: {dir} and {stem} */
+    int64_t page, index;
+};
+
+/* The placeholders that a valid template holds, as bits. */
+unsigned gi_path_template_uses(const char *template);
+
+/* Fills in a valid template. An empty {dir} leaves no stray slash. The caller frees the path. */
+char *gi_path_template_fill(const char *template, const struct gi_path_fields *fields);
+
+#endif

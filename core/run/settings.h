@@ -1,0 +1,19 @@
+/* How to run a pipeline. None of it changes an output's bytes. */
+#ifndef GI_CORE_RUN_SETTINGS_H
+#define GI_CORE_RUN_SETTINGS_H
+
+#include "core/backend/backend.h"
+
+enum gi_device_choice { GI_DEVICE_AUTO, GI_DEVICE_CPU, GI_DEVICE_CUDA };
+
+struct gi_settings {
+    enum gi_device_choice device;
+    int gpu;
+    enum gi_reads reads;
+    enum gi_simd_level simd;
+    int threads;
+    uint64_t memory_bytes;
+    const char *scratch_folder;
+};
+
+#endif

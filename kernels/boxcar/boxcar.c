@@ -1,0 +1,145 @@
+#include "kernels/boxcar/boxcar.h"
+
+#include <math.h>
+
+/* Overwrites the values. */
+static float doubling_sum(float *values, int count)
+{
+    float sum = -0.0f;
+    for (int block = 1; block <= count; block *= 2) {
+        if (!(count & block))
+            continue;
+        for (int half = 1; half < block; half *= 2)
+            for (int i = 0; i < block; i += 2 * half)
+                values[i] += values[i + half];
+        sum += values[0];
+        values += block;
+    }
+    return sum;
+}
+
+/* Sums the window's column at input position x, from row `top` down. */
+static float column_sum(const struct gi_window *window, const struct gi_plane *in, int x, int top,
+                        float *used)
+{
+    float values[GI_BOXCAR_MAX_SIZE];
+    int column = gi_border_position(window->border, x, in->width);
+    *used = 0;
+    for (int i = 0; i < window->size.height; i++) {
+        int row = gi_border_row(window->border, in, top + i);
+        bool outside = row == GI_OUTSIDE || column == GI_OUTSIDE;
+        float value = outside ? (float)window->fill
+                              : ((const float *)gi_plane_row(in, in->rows.first + row))[column];
+        bool left_out = (outside && window->border == GI_BORDER_SHRINK) ||
+                        (isnan(value) && window->nan != GI_NAN_PROPAGATE);
+        values[i] = left_out ? -0.0f : value;
+        *used += left_out ? 0.0f : 1.0f;
+    }
+    return doubling_sum(values, window->size.height);
+}
+
+void gi_boxcar_reference(const struct gi_call *call)
+{
+    const struct gi_boxcar_args *args = call->args;
+    const struct gi_window *window = &args->window;
+    const struct gi_plane *in = &call->in[0], *out = &call->out;
+    int span = window->size.width, lead = gi_window_lead(window, span);
+    float *sums = call->temp.data, *counts = (float *)((char *)sums + call->temp.pitch);
+
+    for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++) {
+        int top = y - gi_window_lead(window, window->size.height);
+        for (int i = 0; i < out->width + span - 1; i++)
+            sums[i] = column_sum(window, in, i - lead, top, &counts[i]);
+
+        const float *own_row = gi_plane_row(in, top + gi_window_anchor(window, window->size.height));
+        float *result = gi_plane_row(out, y);
+        for (int x = 0; x < out->width; x++) {
+            float columns[GI_BOXCAR_MAX_SIZE], used = 0;
+            for (int i = 0; i < span; i++) {
+                columns[i] = sums[x + i];
+                used += counts[x + i];
+            }
+            float sum = doubling_sum(columns, span);
+            float own = own_row[x - lead + gi_window_anchor(window, span)];
+            if (used == 0 || (window->nan == GI_NAN_OMIT && isnan(own)))
+                result[x] = gi_nan();
+            else
+                result[x] = args->normalize ? sum / used : sum;
+        }
+    }
+}
+
+static struct gi_size temp_size(const void *args, struct gi_size in, int out_rows, bool on_device)
+{
+    const struct gi_boxcar_args *boxcar = args;
+#if GI_WITH_CUDA
+    if (on_device)
+        return gi_boxcar_device_temp(boxcar, in, out_rows);
+#else
+    (void)on_device;
+#endif
+    struct gi_size fast = gi_boxcar_host_temp(boxcar, in, out_rows);
+    int reference_width = in.width + boxcar->window.size.width;
+    return (struct gi_size){ GI_MAX(fast.width, reference_width), GI_MAX(fast.height, 2) };
+}
+
+static double cost(const void *args)
+{
+    const struct gi_window *window = args;
+    double passes = log2((double)window->size.width * window->size.height) + 1;
+    return 0.1 * passes * (window->nan == GI_NAN_PROPAGATE ? 1 : 2);
+}
+
+const struct gi_kernel gi_boxcar_kernel = {
+    .name = "boxcar",
+    .size = gi_window_size,
+    .rows = gi_window_rows,
+    .access = gi_window_access,
+    .temp_size = temp_size,
+    .cost = cost,
+    .cpu = GI_CPU_PATHS(gi_boxcar),
+    .cuda = GI_CUDA_PATH(gi_boxcar),
+};
+
+static gi_value lower(const void *args, const gi_value *in, int in_count, struct gi_builder *builder)
+{
+    (void)in_count;
+    return gi_window_lower(&gi_boxcar_kernel, args, in[0], builder);
+}
+
+static const char *const anchor_names[] = { "center", "corner", NULL };
+
+static const struct gi_param params[] = {
+    { .name = "size",
+      .type = GI_PARAM_SIZE,
+      .offset = offsetof(struct gi_boxcar_args, window.size),
+      .min = 1,
+      .max = GI_BOXCAR_MAX_SIZE,
+      .required = true,
+      .help = "the window in pixels, N or WxH" },
+    { .name = "normalize",
+      .type = GI_PARAM_BOOL,
+      .offset = offsetof(struct gi_boxcar_args, normalize),
+      .fallback = "true",
+      .help = "the mean, or else the sum" },
+    { .name = "anchor",
+      .type = GI_PARAM_CHOICE,
+      .offset = offsetof(struct gi_boxcar_args, window.anchor),
+      .choices = anchor_names,
+      .fallback = "center",
+      .help = "size 4 covers -2..+1 from the center, and 0..3 from the corner" },
+    GI_WINDOW_PARAMS,
+    { 0 },
+};
+
+const struct gi_op gi_op_boxcar = {
+    .name = "boxcar",
+    .summary = "The mean or sum of a window round each pixel.",
+    .example = "[boxcar]\nsize = 7x3\nborder = mirror\n",
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .params = params,
+    .args_size = sizeof(struct gi_boxcar_args),
+    .check = gi_window_check,
+    .lower = lower,
+};

@@ -1,0 +1,127 @@
+/* The contract of an operation: what a pipeline's `op` names.
+ *
+ * One descriptor drives parsing, validation, help and tests. `lower` turns a step into kernels. */
+#ifndef GI_KERNELS_OP_H
+#define GI_KERNELS_OP_H
+
+#include "kernels/kernel.h"
+#include "kernels/pointwise/opcode.h"
+
+GI_BEGIN_C
+
+/* An entry of `in`, or a key that names an image. */
+struct gi_operand {
+    enum { GI_OPERAND_NONE, GI_OPERAND_IMAGE, GI_OPERAND_NUMBER } kind;
+    int image; /* index into the pipeline's images */
+    float number;
+};
+
+/* A number that may be absent, or be the word `none`. */
+struct gi_optional {
+    enum { GI_OPTIONAL_ABSENT, GI_OPTIONAL_NONE, GI_OPTIONAL_NUMBER } kind;
+    double number;
+};
+
+/* START:STOP:STEP as Python slices, or one position, which is in `start`. */
+struct gi_slice {
+    enum { GI_SLICE_ALL, GI_SLICE_RANGE, GI_SLICE_ONE } kind;
+    bool has_start, has_stop;
+    int64_t start, stop, step;
+};
+
+/* `LO, HI`, `LO%, HI%` or `auto`; always low < high. `auto` is 0% to 100%. */
+struct gi_range {
+    enum { GI_RANGE_ABSENT, GI_RANGE_VALUES, GI_RANGE_PERCENTILES } kind;
+    double low, high;
+};
+
+/* The comment gives the field's type. An absent key without a default leaves its field zero. */
+enum gi_param_type {
+    GI_PARAM_BOOL,     /* bool */
+    GI_PARAM_INT,      /* int, within min..max */
+    GI_PARAM_NUMBER,   /* double, finite and within min..max unless both are 0 */
+    GI_PARAM_SIZE,     /* struct gi_size, from N or WxH, each within min..max */
+    GI_PARAM_CHOICE,   /* int, an index into `choices` */
+    GI_PARAM_PATH,     /* const char *, not empty, owned by the pipeline */
+    GI_PARAM_TEMPLATE, /* likewise, and its {placeholders} are valid */
+    GI_PARAM_IMAGE,    /* struct gi_operand, an image's name */
+    GI_PARAM_OPTIONAL, /* struct gi_optional */
+    GI_PARAM_SLICE,    /* struct gi_slice */
+    GI_PARAM_RANGE,    /* struct gi_range */
+};
+
+/* A word that users may well try, and what to tell them. */
+struct gi_refusal {
+    const char *word, *advice;
+};
+
+struct gi_param {
+    const char *name;
+    enum gi_param_type type;
+    size_t offset;
+    bool required;
+    const char *fallback; /* the default, as a user would type it */
+    double min, max;
+    const char *const *choices;        /* ends with NULL */
+    const struct gi_refusal *refusals; /* ends with a NULL word */
+    bool changes_image; /* GI_PARAM_IMAGE: the result replaces this image, unless `out` is given */
+    bool has_given;     /* whether `given_offset` names a bool that says the key was typed */
+    size_t given_offset;
+    const char *help;
+};
+
+/* What `check` found wrong with a step. */
+struct gi_problem {
+    const char *key; /* whose line to report; NULL for the section's */
+    const char *cause;
+};
+
+/* A frame or series in the graph under construction. */
+typedef int gi_value;
+enum { GI_NO_VALUE = -1 };
+
+/* Adds nodes to the graph. A failure is kept by the builder, which from then on returns
+ * GI_NO_VALUE, so `lower` need not check. `args` must live as long as the pipeline. */
+struct gi_builder {
+    /* GI_NO_VALUE for an absent operand. */
+    gi_value (*operand)(struct gi_builder *, struct gi_operand);
+    bool (*is_series)(struct gi_builder *, gi_value);
+    /* One float32 operation on as many values as the opcode takes. Neighbours fuse. */
+    gi_value (*pointwise)(struct gi_builder *, enum gi_opcode, const gi_value *in);
+    /* Runs the kernel on each frame. */
+    gi_value (*map)(struct gi_builder *, const struct gi_kernel *, const void *args,
+                    const gi_value *in, int in_count);
+    /* Runs `total = kernel(total, frame)` over the frames in order. The total is float64 and starts
+     * as the single `start`, or as zero if that is GI_NO_VALUE. */
+    gi_value (*fold)(struct gi_builder *, const struct gi_kernel *, const void *args,
+                     gi_value start, gi_value frames);
+};
+
+enum gi_role {
+    GI_ROLE_COMPUTE,
+    GI_ROLE_LOAD, /* args are struct gi_load_args */
+    GI_ROLE_SAVE, /* args are struct gi_save_args; there is no result */
+};
+
+enum { GI_ANY_COUNT = 1 << 16 };
+
+struct gi_op {
+    const char *name;
+    const char *summary; /* one sentence */
+    const char *example; /* a section, as typed */
+    enum gi_role role;
+    int min_inputs, max_inputs;    /* entries of `in` */
+    bool takes_numbers;            /* whether they may be numbers; one must still be an image */
+    const struct gi_param *params; /* ends with a NULL name; may be NULL */
+    size_t args_size;
+    /* Rules that span keys. May be NULL. A NULL cause means that all is well. */
+    struct gi_problem (*check)(const void *args);
+    gi_value (*lower)(const void *args, const gi_value *in, int in_count, struct gi_builder *);
+};
+
+/* Every operation, in the order of the manual; ends with NULL. */
+extern const struct gi_op *const gi_ops[];
+
+GI_END_C
+
+#endif

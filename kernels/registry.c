@@ -1,0 +1,17 @@
+#include "kernels/op.h"
+
+/* clang-format off */
+#define EACH_OP(OP) \
+    OP(load) \
+    OP(save) \
+    OP(add) \
+    OP(accumulate) \
+    OP(boxcar)
+/* clang-format on */
+
+#define DECLARE(name) extern const struct gi_op gi_op_##name;
+#define LIST(name) &gi_op_##name,
+
+EACH_OP(DECLARE)
+
+const struct gi_op *const gi_ops[] = { EACH_OP(LIST) NULL };

@@ -1,0 +1,115 @@
+/* What all window filters share: the window's place, its borders, and its treatment of NaN. */
+#ifndef GI_KERNELS_WINDOW_WINDOW_H
+#define GI_KERNELS_WINDOW_WINDOW_H
+
+#include "kernels/op.h"
+
+GI_BEGIN_C
+
+enum gi_border {
+    GI_BORDER_CLAMP,     /* a a | a b c */
+    GI_BORDER_SYMMETRIC, /* b a | a b c */
+    GI_BORDER_MIRROR,    /* c b | a b c */
+    GI_BORDER_WRAP,      /* b c | a b c */
+    GI_BORDER_CONSTANT,  /* `fill` */
+    GI_BORDER_SHRINK,    /* pixels outside are left out */
+    GI_BORDER_VALID,     /* the output shrinks, so that no window reaches outside */
+};
+
+enum gi_nan_mode { GI_NAN_PROPAGATE, GI_NAN_OMIT, GI_NAN_FILL };
+enum gi_anchor { GI_ANCHOR_CENTER, GI_ANCHOR_CORNER };
+
+/* The first member of every window filter's args. */
+struct gi_window {
+    struct gi_size size;
+    int border; /* enum gi_border */
+    int nan;    /* enum gi_nan_mode */
+    int anchor; /* enum gi_anchor */
+    int repeat;
+    double fill;
+    bool has_fill;
+};
+
+enum { GI_OUTSIDE = INT32_MIN };
+
+/* How far into a window of `size` its own pixel lies: the one whose hole `nan = omit` keeps. */
+GI_SHARED int gi_window_anchor(const struct gi_window *window, int size)
+{
+    return window->anchor == GI_ANCHOR_CORNER ? 0 : size / 2;
+}
+
+/* The window of output position p starts at input position p - gi_window_lead(). */
+GI_SHARED int gi_window_lead(const struct gi_window *window, int size)
+{
+    return window->border == GI_BORDER_VALID ? 0 : gi_window_anchor(window, size);
+}
+
+GI_SHARED int gi_modulo(int at, int period)
+{
+    int rest = at % period;
+    return rest < 0 ? rest + period : rest;
+}
+
+/* The position within 0..length-1 that stands in for `at`, or GI_OUTSIDE. */
+GI_SHARED int gi_border_position(int border, int at, int length)
+{
+    if (at >= 0 && at < length)
+        return at;
+    switch (border) {
+    case GI_BORDER_CLAMP:
+        return at < 0 ? 0 : length - 1;
+    case GI_BORDER_SYMMETRIC:
+        at = gi_modulo(at, 2 * length);
+        return at < length ? at : 2 * length - 1 - at;
+    case GI_BORDER_MIRROR:
+        at = length == 1 ? 0 : gi_modulo(at, 2 * length - 2);
+        return at < length ? at : 2 * length - 2 - at;
+    case GI_BORDER_WRAP:
+        return gi_modulo(at, length);
+    default:
+        return GI_OUTSIDE;
+    }
+}
+
+/* The held row, counted from the plane's first, that stands in for row y, or GI_OUTSIDE. Only rows
+ * that some output row's window covers are sure to be held. */
+GI_SHARED int gi_border_row(int border, const struct gi_plane *plane, int y)
+{
+    int row = y - plane->rows.first;
+    if (row >= 0 && row < plane->rows.count)
+        return row;
+    y = gi_border_position(border, y, plane->height);
+    return y == GI_OUTSIDE ? y : y - plane->rows.first;
+}
+
+/* Members of struct gi_kernel and struct gi_op, for args that start with a struct gi_window. */
+const char *gi_window_size(const void *args, struct gi_size in, struct gi_size *out);
+struct gi_rows gi_window_rows(const void *args, struct gi_size in, struct gi_rows out);
+enum gi_access gi_window_access(const void *args);
+struct gi_problem gi_window_check(const void *args);
+
+/* Maps the kernel over `in`, `repeat` times. */
+gi_value gi_window_lower(const struct gi_kernel *kernel, const void *args, gi_value in,
+                         struct gi_builder *builder);
+
+extern const char *const gi_border_names[], *const gi_nan_mode_names[];
+extern const struct gi_refusal gi_border_refusals[];
+
+/* clang-format off */
+#define GI_WINDOW_PARAMS                                                                          \
+    { .name = "border", .type = GI_PARAM_CHOICE, .offset = offsetof(struct gi_window, border),    \
+      .choices = gi_border_names, .refusals = gi_border_refusals, .fallback = "clamp",            \
+      .help = "what lies outside the frame" },                                                    \
+    { .name = "fill", .type = GI_PARAM_NUMBER, .offset = offsetof(struct gi_window, fill),        \
+      .has_given = true, .given_offset = offsetof(struct gi_window, has_fill), .fallback = "0",   \
+      .help = "the value outside, for border = constant" },                                       \
+    { .name = "nan", .type = GI_PARAM_CHOICE, .offset = offsetof(struct gi_window, nan),          \
+      .choices = gi_nan_mode_names, .fallback = "propagate",                                      \
+      .help = "pass NaN on, leave it out but keep holes, or also fill holes" },                   \
+    { .name = "repeat", .type = GI_PARAM_INT, .offset = offsetof(struct gi_window, repeat),       \
+      .min = 1, .max = 1000, .fallback = "1", .help = "how many times to apply it" }
+/* clang-format on */
+
+GI_END_C
+
+#endif
