@@ -50,7 +50,7 @@ enum gi_simd_level { GI_SIMD_SCALAR, GI_SIMD_BASE, GI_SIMD_AVX2, GI_SIMD_AVX512,
 /* How the rows that a kernel needs move as its output moves down the frame. */
 enum gi_access {
     GI_ACCESS_FORWARD, /* inside the frame, and never back up */
-    GI_ACCESS_CYCLIC,  /* may run off the frame: row y stands for row y modulo the height */
+    GI_ACCESS_CYCLIC,  /* anywhere, even off the frame: row y stands for y modulo the height */
 };
 
 struct gi_kernel {
