@@ -57,6 +57,7 @@ struct gi_kernel {
     const char *name;
     unsigned wide_inputs; /* bit i: input i is float64 */
     bool wide_output;
+    bool reads_samples; /* its input is a file's rows, unaligned, so it never gets a texture */
 
     /* The output's size. NULL keeps the input's. Returns NULL, or why the input does not fit. */
     const char *(*size)(const void *args, struct gi_size in, struct gi_size *out);
@@ -79,8 +80,8 @@ struct gi_kernel {
     gi_kernel_fn name##_reference, name##_base, name##_avx2, name##_avx512, name##_cuda
 
 #ifdef __x86_64__
-#define GI_CPU_PATHS(name)                                       \
-    {                                                            \
+#define GI_CPU_PATHS(name)                                        \
+    {                                                             \
         name##_reference, name##_base, name##_avx2, name##_avx512 \
     }
 #else

@@ -17,6 +17,18 @@ struct gi_block {
     size_t pitch, row_bytes, rows;
 };
 
+/* Rows a multiple of 1 KiB apart would compete for a few cache sets. */
+static inline size_t gi_host_pitch(size_t row_bytes)
+{
+    size_t pitch = GI_ROUND_UP(row_bytes, GI_HOST_ALIGN);
+    return pitch % 1024 == 0 ? pitch + GI_HOST_ALIGN : pitch;
+}
+
+static inline size_t gi_device_pitch(size_t row_bytes)
+{
+    return GI_ROUND_UP(row_bytes, GI_DEVICE_ALIGN);
+}
+
 enum gi_reads { GI_READS_TEXTURE, GI_READS_GLOBAL };
 enum gi_direction { GI_TO_DEVICE, GI_TO_HOST, GI_WITHIN_DEVICE };
 
@@ -68,8 +80,8 @@ bool gi_gpu_start(int gpu, uint64_t *free_bytes, struct gi_error *err);
 struct gi_lane *gi_gpu_lane(int gpu, enum gi_reads reads, struct gi_error *err);
 
 /* Runs `work` once and gives the time that the device spent on what it queued on the GPU lane. */
-bool gi_gpu_time(struct gi_lane *lane, bool (*work)(void *context, struct gi_error *), void *context,
-                 double *seconds, struct gi_error *err);
+bool gi_gpu_time(struct gi_lane *lane, bool (*work)(void *context, struct gi_error *),
+                 void *context, double *seconds, struct gi_error *err);
 
 GI_END_C
 

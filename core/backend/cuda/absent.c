@@ -1,0 +1,45 @@
+/* What a build without CUDA answers when asked for a GPU. */
+#include "core/backend/backend.h"
+
+#if !GI_WITH_CUDA
+
+static bool absent(struct gi_error *err)
+{
+    return gi_fail(err, GI_BAD_DEVICE, "no GPU: this gpuimg was built without CUDA");
+}
+
+bool gi_gpu_count(int *count, struct gi_error *err)
+{
+    *count = 0;
+    return absent(err);
+}
+
+bool gi_gpu_describe(int gpu, struct gi_gpu_info *info, struct gi_error *err)
+{
+    (void)gpu, (void)info;
+    return absent(err);
+}
+
+bool gi_gpu_start(int gpu, uint64_t *free_bytes, struct gi_error *err)
+{
+    (void)gpu;
+    *free_bytes = 0;
+    return absent(err);
+}
+
+struct gi_lane *gi_gpu_lane(int gpu, enum gi_reads reads, struct gi_error *err)
+{
+    (void)gpu, (void)reads;
+    absent(err);
+    return NULL;
+}
+
+bool gi_gpu_time(struct gi_lane *lane, bool (*work)(void *context, struct gi_error *),
+                 void *context, double *seconds, struct gi_error *err)
+{
+    (void)lane, (void)work, (void)context;
+    *seconds = 0;
+    return absent(err);
+}
+
+#endif

@@ -1,0 +1,191 @@
+/* A GPU as a lane: one stream, with pitched device buffers and pinned host buffers. */
+#include <assert.h>
+
+#include "core/backend/backend.h"
+#include "core/backend/cuda/check.cuh"
+#include "core/backend/cuda/textures.cuh"
+#include "core/base/memory.h"
+
+struct buffers {
+    gi_buffer *slots;
+    int count;
+};
+
+struct gpu_lane {
+    gi_lane lane;
+    gi_reads reads;
+    cudaStream_t stream;
+    gi_textures textures;
+    buffers device, pinned;
+};
+
+static gi_buffer *slot_of(buffers *list, int slot)
+{
+    for (; list->count <= slot; list->count++)
+        list->slots = (gi_buffer *)gi_grow(list->slots, (size_t)list->count, sizeof(gi_buffer));
+    return &list->slots[slot];
+}
+
+static bool finish(gi_lane *lane, gi_error *err)
+{
+    return gi_cuda_ok(cudaStreamSynchronize(((gpu_lane *)lane)->stream), "finish its work", err);
+}
+
+static bool free_device(gpu_lane *gpu, gi_buffer *buffer, gi_error *err)
+{
+    void *data = buffer->data;
+    *buffer = {};
+    return !data || (gi_textures_drop(&gpu->textures, gpu->stream, err) &&
+                     gi_cuda_ok(cudaFree(data), "free memory", err));
+}
+
+static bool free_pinned(gpu_lane *gpu, gi_buffer *buffer, gi_error *err)
+{
+    void *data = buffer->data;
+    *buffer = {};
+    return !data ||
+           (finish(&gpu->lane, err) && gi_cuda_ok(cudaFreeHost(data), "free pinned memory", err));
+}
+
+static bool reserve(gi_lane *lane, int slot, gi_block *block, gi_error *err)
+{
+    gpu_lane *gpu = (gpu_lane *)lane;
+    gi_buffer *buffer = slot_of(&gpu->device, slot);
+    block->pitch = gi_device_pitch(block->row_bytes);
+    if (block->pitch * block->rows > buffer->capacity) {
+        size_t pitch;
+        if (!free_device(gpu, buffer, err))
+            return false;
+        if (!gi_cuda_ok(cudaMallocPitch(&buffer->data, &pitch, block->pitch, block->rows),
+                        "allocate memory", err))
+            return gi_error_wrap(err, "%zu more bytes are needed:", block->pitch * block->rows);
+        buffer->capacity = pitch * block->rows;
+        /* A row's last texel takes in padding, which should never be memory that nothing wrote. */
+        if (!gi_cuda_ok(cudaMemsetAsync(buffer->data, 0, buffer->capacity, gpu->stream),
+                        "clear memory", err))
+            return false;
+    }
+    block->data = buffer->data;
+    return true;
+}
+
+static void *staging(gi_lane *lane, int slot, size_t bytes, gi_error *err)
+{
+    gpu_lane *gpu = (gpu_lane *)lane;
+    gi_buffer *buffer = slot_of(&gpu->pinned, slot);
+    if (bytes > buffer->capacity) {
+        if (!free_pinned(gpu, buffer, err) ||
+            !gi_cuda_ok(cudaMallocHost(&buffer->data, bytes), "pin host memory", err))
+            return NULL;
+        buffer->capacity = bytes;
+    }
+    return buffer->data;
+}
+
+static bool copy(gi_lane *lane, gi_direction direction, gi_block to, gi_block from, gi_error *err)
+{
+    static const cudaMemcpyKind kinds[] = { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost,
+                                            cudaMemcpyDeviceToDevice };
+    cudaStream_t stream = ((gpu_lane *)lane)->stream;
+    bool one_run = from.rows == 1 || (to.pitch == from.row_bytes && from.pitch == from.row_bytes);
+    cudaError_t code = one_run
+                           ? cudaMemcpyAsync(to.data, from.data, from.row_bytes * from.rows,
+                                             kinds[direction], stream)
+                           : cudaMemcpy2DAsync(to.data, to.pitch, from.data, from.pitch,
+                                               from.row_bytes, from.rows, kinds[direction], stream);
+    return gi_cuda_ok(code, "copy pixels", err);
+}
+
+static bool clear(gi_lane *lane, gi_block block, gi_error *err)
+{
+    return gi_cuda_ok(cudaMemset2DAsync(block.data, block.pitch, 0, block.row_bytes, block.rows,
+                                        ((gpu_lane *)lane)->stream),
+                      "clear memory", err);
+}
+
+static inline bool apart(const gi_plane *a, const gi_plane *b)
+{
+    uintptr_t a_start = (uintptr_t)a->data, b_start = (uintptr_t)b->data;
+    return a_start + a->pitch * (size_t)a->rows.count <= b_start ||
+           b_start + b->pitch * (size_t)b->rows.count <= a_start;
+}
+
+static bool launch(gi_lane *lane, const gi_kernel *kernel, gi_call *call, gi_error *err)
+{
+    gpu_lane *gpu = (gpu_lane *)lane;
+    call->stream = gpu->stream;
+    call->temp.texture = 0;
+    for (int i = 0; i < call->in_count; i++) {
+        /* The texture cache does not see writes of the same launch. */
+        assert(apart(&call->in[i], &call->out) && apart(&call->in[i], &call->temp));
+        call->in[i].texture = 0;
+    }
+    if (gpu->reads == GI_READS_TEXTURE && !kernel->reads_samples &&
+        !gi_textures_bind(&gpu->textures, kernel, call, err))
+        return false;
+    kernel->cuda(call);
+    return gi_cuda_ok(cudaGetLastError(), "launch a kernel", err) ||
+           gi_error_wrap(err, "%s:", kernel->name);
+}
+
+/* Only a GPU that has already failed, and said so, fails to free. */
+static void release(gi_lane *lane)
+{
+    gpu_lane *gpu = (gpu_lane *)lane;
+    gi_error repeated;
+    for (int i = 0; i < gpu->device.count; i++)
+        free_device(gpu, &gpu->device.slots[i], &repeated);
+    for (int i = 0; i < gpu->pinned.count; i++)
+        free_pinned(gpu, &gpu->pinned.slots[i], &repeated);
+}
+
+static void destroy(gi_lane *lane)
+{
+    gpu_lane *gpu = (gpu_lane *)lane;
+    gi_error repeated;
+    release(lane);
+    if (gi_textures_drop(&gpu->textures, gpu->stream, &repeated))
+        gi_cuda_ok(cudaStreamDestroy(gpu->stream), "close a stream", &repeated);
+    free(gpu->device.slots);
+    free(gpu->pinned.slots);
+    free(gpu);
+}
+
+gi_lane *gi_gpu_lane(int number, gi_reads reads, gi_error *err)
+{
+    static const gi_lane_api api = {
+        reserve, staging, copy, clear, launch, finish, release, destroy
+    };
+    gpu_lane *gpu = GI_NEW(gpu_lane, 1);
+    if (!gi_cuda_ok(cudaSetDevice(number), "start", err) ||
+        !gi_textures_init(&gpu->textures, number, err) ||
+        !gi_cuda_ok(cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking), "open a stream",
+                    err)) {
+        free(gpu);
+        return NULL;
+    }
+    gpu->lane = { &api, false, gpu->textures.max_rows };
+    gpu->reads = reads;
+    return &gpu->lane;
+}
+
+bool gi_gpu_time(gi_lane *lane, bool (*work)(void *context, gi_error *), void *context,
+                 double *seconds, gi_error *err)
+{
+    const char *what = "time its work";
+    cudaStream_t stream = ((gpu_lane *)lane)->stream;
+    cudaEvent_t events[2];
+    int made = 0;
+    while (made < 2 && gi_cuda_ok(cudaEventCreate(&events[made]), what, err))
+        made++;
+    float milliseconds = 0;
+    bool ok = made == 2 && gi_cuda_ok(cudaEventRecord(events[0], stream), what, err) &&
+              work(context, err) && gi_cuda_ok(cudaEventRecord(events[1], stream), what, err) &&
+              finish(lane, err) &&
+              gi_cuda_ok(cudaEventElapsedTime(&milliseconds, events[0], events[1]), what, err);
+    gi_error later;
+    for (int i = 0; i < made; i++)
+        ok = gi_cuda_ok(cudaEventDestroy(events[i]), what, ok ? err : &later) && ok;
+    *seconds = 1e-3 * milliseconds;
+    return ok;
+}
