@@ -1,0 +1,105 @@
+/* Folds every window of a plane with an associative operation, columns first, by doubling: picks
+ * the kernels for a size. doubling.cuh says what an Op and a Sink are. */
+#ifndef GI_KERNELS_WINDOW_FOLD_CUH
+#define GI_KERNELS_WINDOW_FOLD_CUH
+
+#include "kernels/window/fold_lines.cuh"
+#include "kernels/window/fold_small.cuh"
+#include "kernels/window/fold_tile.cuh"
+
+static inline bool gi_fold_fits_tile(gi_size size)
+{
+    return size.width <= GI_TILE_MAX_SIZE && size.height <= GI_TILE_MAX_SIZE;
+}
+
+/* The working space for the column totals, where they pass from one launch to a second. */
+static inline gi_size gi_fold_temp(gi_size size, gi_size in, int out_rows)
+{
+    bool one_launch = gi_fold_fits_tile(size) || size.width == 1 || size.height == 1;
+    return one_launch ? gi_size{ 0, 0 } : gi_size{ in.width, out_rows };
+}
+
+/* The fold of `size` equal values. */
+template <class Op> float gi_fold_flat(float value, int size)
+{
+    float total = Op::identity();
+    for (; size > 0; size /= 2, value = Op::combine(value, value))
+        if (size & 1)
+            total = Op::combine(total, value);
+    return total;
+}
+
+template <class Op, class Reads, class Sink>
+void gi_fold_in_one_launch(const gi_fold<Sink> &fold, cudaStream_t stream)
+{
+    if (gi_fold_small<Op, Reads, 3>(fold, stream) || gi_fold_small<Op, Reads, 5>(fold, stream))
+        return;
+    if (gi_fold_fits_tile(fold.size))
+        gi_fold_tile<Op, Reads>(fold, stream);
+    else if (fold.size.height == 1)
+        gi_fold_rows<Op, Reads, 1023>(fold, stream, 2048, 160);
+    else if (fold.size.height <= 255)
+        gi_fold_columns<Op, Reads, 16, 255>(fold, stream, 256, 256);
+    else
+        gi_fold_columns<Op, Reads, 8, 1023>(fold, stream, 256, 256);
+}
+
+template <class Op, class Reads, class Sink>
+void gi_fold_with_reads(const gi_call *call, const gi_fold<Sink> &fold)
+{
+    cudaStream_t stream = (cudaStream_t)call->stream;
+    gi_size in = { fold.source.plane.width, fold.source.plane.height };
+    gi_rows rows = fold.sink.out.rows;
+    if (gi_fold_temp(fold.size, in, rows.count).width == 0)
+        return gi_fold_in_one_launch<Op, Reads>(fold, stream);
+
+    gi_source totals = {};
+    totals.plane = call->temp;
+    totals.plane.width = in.width;
+    totals.plane.height = fold.sink.out.height;
+    totals.plane.rows = rows;
+    totals.border = fold.source.border;
+    totals.outside = gi_fold_flat<Op>(fold.source.outside, fold.size.height);
+    totals.last_row = rows.first + rows.count - 1;
+    gi_fold<Sink> down = {
+        fold.source, { 1, fold.size.height }, { 0, fold.lead.height }, Sink::plain(totals.plane)
+    };
+    gi_fold<Sink> along = { totals, { fold.size.width, 1 }, { fold.lead.width, 0 }, fold.sink };
+    gi_fold_in_one_launch<Op, Reads>(down, stream);
+    gi_fold_in_one_launch<Op, Reads>(along, stream);
+}
+
+/* The call's input as the window sees it. A pixel that is left out reads as the identity, and if
+ * `counts`, any other as 1. */
+template <class Op>
+gi_source gi_fold_source(const gi_call *call, const gi_window *window, bool counts)
+{
+    int height = window->size.height;
+    gi_source source = {};
+    source.plane = call->in[0];
+    source.border = window->border;
+    source.last_row =
+        call->out.rows.first + call->out.rows.count + height - 2 - gi_window_lead(window, height);
+    source.replaces_nan = window->nan != GI_NAN_PROPAGATE;
+    source.counts = counts;
+    source.nan_value = Op::identity();
+    source.outside = window->border == GI_BORDER_SHRINK ? Op::identity()
+                                                        : source.substitute((float)window->fill);
+    return source;
+}
+
+/* Queues the fold of the source's windows into the sink. The call's `temp` is gi_fold_temp(). */
+template <class Op, class Sink>
+void gi_fold_windows(const gi_call *call, const gi_window *window, const gi_source &source,
+                     const Sink &sink)
+{
+    gi_size size = window->size;
+    gi_size lead = { gi_window_lead(window, size.width), gi_window_lead(window, size.height) };
+    gi_fold<Sink> fold = { source, size, lead, sink };
+    if (gi_reads_textures(call))
+        gi_fold_with_reads<Op, gi_texture_reads>(call, fold);
+    else
+        gi_fold_with_reads<Op, gi_global_reads>(call, fold);
+}
+
+#endif

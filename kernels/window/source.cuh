@@ -1,0 +1,105 @@
+/* How CUDA window filters read: quads of pixels at any position, with the border applied. */
+#ifndef GI_KERNELS_WINDOW_SOURCE_CUH
+#define GI_KERNELS_WINDOW_SOURCE_CUH
+
+#include "kernels/reads.cuh"
+#include "kernels/window/window.h"
+
+struct gi_source {
+    gi_plane plane;
+    int border;    /* enum gi_border */
+    float outside; /* stands wherever the border names no pixel, and is never substituted */
+    int last_row;  /* the last that a window covers; a tile may reach further */
+
+    /* For filters that leave NaN out: what replaces a NaN, and whether the rest count as 1. */
+    bool replaces_nan, counts;
+    float nan_value;
+
+    __host__ __device__ float substitute(float pixel) const
+    {
+        if (!replaces_nan)
+            return pixel;
+        return pixel != pixel ? nan_value : counts ? 1.0f : pixel;
+    }
+
+    __device__ float4 substitute(float4 quad) const
+    {
+        return make_float4(substitute(quad.x), substitute(quad.y), substitute(quad.z),
+                           substitute(quad.w));
+    }
+
+    /* Whether the plane holds all of the rectangle. */
+    __device__ bool holds(int x, int y, int width, int height) const
+    {
+        return x >= 0 && x + width <= plane.width && y >= plane.rows.first &&
+               y + height <= plane.rows.first + plane.rows.count;
+    }
+};
+
+/* The quad at x, a multiple of 4, if it is held, and some other quad if not. Having no branch, many
+ * of these can be in flight at once; gi_border_quad then mends the few that were not held. */
+template <class Reads> __device__ float4 gi_nearest_quad(const gi_source &source, int x, int y)
+{
+    const gi_plane &plane = source.plane;
+    return Reads(plane).quad_at(min(max(x, 0), plane.width - 1) >> 2,
+                                min(max(y - plane.rows.first, 0), plane.rows.count - 1));
+}
+
+template <class Reads> __device__ float gi_border_pixel(const gi_source &source, int x, int row)
+{
+    int column = gi_border_position(source.border, x, source.plane.width);
+    if (column == GI_OUTSIDE)
+        return source.outside;
+    return source.substitute(gi_pixel_at(Reads(source.plane), column, row));
+}
+
+/* The quad at any x that is a multiple of 4, in any row from the first window's top down. */
+template <class Reads>
+__device__ __noinline__ float4 gi_border_quad(const gi_source &source, int x, int y)
+{
+    int row = gi_border_row(source.border, &source.plane, min(y, source.last_row));
+    if (row == GI_OUTSIDE)
+        return make_float4(source.outside, source.outside, source.outside, source.outside);
+    if (x >= 0 && x + 4 <= source.plane.width)
+        return source.substitute(Reads(source.plane).quad_at(x >> 2, row));
+    return make_float4(
+        gi_border_pixel<Reads>(source, x, row), gi_border_pixel<Reads>(source, x + 1, row),
+        gi_border_pixel<Reads>(source, x + 2, row), gi_border_pixel<Reads>(source, x + 3, row));
+}
+
+/* The whole block reads `count` quads from (left, top) on, and hands each to put(index, quad). They
+ * form rows of ACROSS quads, or one row if that is 0. Each thread has BATCH reads in flight. */
+template <class Reads, int ACROSS, int BATCH, class Put>
+__device__ void gi_read_tile(const gi_source &source, int left, int top, unsigned count, Put put)
+{
+    constexpr unsigned across = ACROSS ? ACROSS : 1u << 31;
+    auto x_of = [=](unsigned index) { return left + 4 * (int)(index % across); };
+    auto y_of = [=](unsigned index) { return top + (int)(index / across); };
+
+    for (unsigned first = threadIdx.x; first < count; first += BATCH * blockDim.x) {
+        float4 quads[BATCH];
+#pragma unroll
+        for (int i = 0; i < BATCH; i++) {
+            unsigned index = first + i * blockDim.x;
+            quads[i] =
+                index < count ? gi_nearest_quad<Reads>(source, x_of(index), y_of(index)) : float4{};
+        }
+        if (source.replaces_nan) {
+#pragma unroll
+            for (int i = 0; i < BATCH; i++)
+                quads[i] = source.substitute(quads[i]);
+        }
+#pragma unroll
+        for (int i = 0; i < BATCH; i++)
+            if (first + i * blockDim.x < count)
+                put(first + i * blockDim.x, quads[i]);
+    }
+
+    if (source.holds(left, top, x_of(count - 1) + 4 - left, y_of(count - 1) + 1 - top))
+        return;
+    for (unsigned index = threadIdx.x; index < count; index += blockDim.x)
+        if (!source.holds(x_of(index), y_of(index), 4, 1))
+            put(index, gi_border_quad<Reads>(source, x_of(index), y_of(index)));
+}
+
+#endif
