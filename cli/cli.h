@@ -13,6 +13,7 @@ struct cli_options {
     struct gi_variable *variables;
     int variable_count;
     struct gi_settings settings; /* with every default filled in */
+    struct gi_size bench_size;   /* --size; zero leaves it to the device */
     bool json, quiet, verbose;
 };
 

@@ -1,0 +1,24 @@
+/* What `gpuimg bench` times. */
+#ifndef GI_CORE_BENCH_CASES_H
+#define GI_CORE_BENCH_CASES_H
+
+#include "kernels/study/study.h"
+
+/* A kernel with float32 planes and GI_ACCESS_FORWARD. */
+struct gi_bench_case {
+    const char *label;
+    const char *op;
+    const struct gi_kernel *kernel; /* NULL for the plain copy */
+    const void *args;
+    int inputs;
+    const struct gi_study *studies; /* more to time on a GPU; may be NULL */
+};
+
+extern const struct gi_bench_case gi_bench_copy;
+/* An operation's cases stand together. Ends with a NULL label. */
+extern const struct gi_bench_case gi_bench_cases[];
+
+/* Whether the case belongs to the operation. All belong to NULL. */
+bool gi_bench_case_matches(const struct gi_bench_case *bench_case, const char *op);
+
+#endif

@@ -1,0 +1,106 @@
+#include "core/bench/measure.h"
+
+#include <time.h>
+
+#include "core/base/text.h"
+#include "core/bench/study_setup.h"
+
+enum { MAX_RUNS = 21 };
+static const double enough_seconds = 0.3; /* slow kernels get fewer runs */
+
+struct work {
+    struct gi_lane *lane;
+    const struct gi_kernel *kernel;
+    struct gi_call call;
+};
+
+static bool launch(void *context, struct gi_error *err)
+{
+    const struct work *work = context;
+    struct gi_call call = work->call;
+    return gi_trial_launch(work->lane, work->kernel, &call, err);
+}
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static bool time_once(struct work *work, double *seconds, struct gi_error *err)
+{
+    if (!work->lane->on_host)
+        return gi_gpu_time(work->lane, launch, work, seconds, err);
+    double start = now();
+    bool ok = launch(work, err) && work->lane->api->finish(work->lane, err);
+    *seconds = now() - start;
+    return ok;
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* The checked run also takes the page faults and loads the kernel's code. */
+static bool check_and_time(struct gi_trial *trial, struct work *work, struct gi_bench_row *row,
+                           struct gi_error *err)
+{
+    if (!launch(work, err) || !gi_trial_check(trial, work->lane, &work->call, err))
+        return false;
+    double times[MAX_RUNS], total = 0;
+    int runs = 0;
+    do {
+        if (!time_once(work, &times[runs], err))
+            return false;
+        total += times[runs++];
+    } while (runs < MAX_RUNS && total < enough_seconds);
+
+    qsort(times, (size_t)runs, sizeof *times, compare_times);
+    row->runs = runs;
+    row->seconds = (times[(runs - 1) / 2] + times[runs / 2]) / 2;
+    row->bytes_per_second = gi_trial_bytes(trial) / row->seconds;
+    return true;
+}
+
+static bool measure(struct gi_trial *trial, struct gi_lane *lane, const struct gi_study *study,
+                    struct gi_bench_row *row, struct gi_error *err)
+{
+    if (GI_MAX(trial->in.height, trial->out.height) > lane->max_rows)
+        return gi_fail(err, GI_BAD_USAGE, "one launch takes at most %d rows", lane->max_rows);
+    struct work work = { .lane = lane, .kernel = trial->bench_case->kernel };
+    if (!gi_trial_load(trial, lane, &work.call, err))
+        return false;
+#if GI_WITH_CUDA
+    if (study) {
+        struct gi_study_setup setup = { 0 };
+        struct gi_error later;
+        work.kernel = &gi_study_kernel;
+        work.call.args = &setup;
+        bool ok =
+            gi_study_open(&setup, study, &work.call, err) && check_and_time(trial, &work, row, err);
+        return gi_study_close(&setup, ok ? err : &later) && ok;
+    }
+#else
+    (void)study;
+#endif
+    return check_and_time(trial, &work, row, err);
+}
+
+bool gi_bench_measure(struct gi_trial *trial, struct gi_lane *lane, const struct gi_study *study,
+                      struct gi_bench_row *row, struct gi_error *err)
+{
+    bool timed = measure(trial, lane, study, row, err);
+    lane->api->release(lane);
+    if (timed) {
+        row->outcome = GI_BENCH_TIMED;
+        return true;
+    }
+    if (err->status != GI_DIFFERENT && err->status != GI_BAD_USAGE)
+        return false;
+    row->outcome = err->status == GI_DIFFERENT ? GI_BENCH_WRONG : GI_BENCH_UNAVAILABLE;
+    row->reason = gi_copy(err->text);
+    return true;
+}

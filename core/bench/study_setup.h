@@ -1,0 +1,28 @@
+/* The textures that a study reads through. These functions exist only in a build with CUDA. */
+#ifndef GI_CORE_BENCH_STUDY_SETUP_H
+#define GI_CORE_BENCH_STUDY_SETUP_H
+
+#include "core/base/error.h"
+#include "kernels/study/study.h"
+
+GI_BEGIN_C
+
+/* Start it zeroed. */
+struct gi_study_setup {
+    const struct gi_study *study;
+    uint64_t textures[GI_MAX_INPUTS];
+    void *arrays[GI_MAX_INPUTS];
+};
+
+/* Runs a study on a lane with global reads; its args are the struct gi_study_setup. */
+extern const struct gi_kernel gi_study_kernel;
+
+/* Binds the call's inputs, which must be filled, on the thread's current GPU. Fails with
+ * GI_BAD_USAGE if they are too large for such a texture. Needs gi_study_close either way. */
+bool gi_study_open(struct gi_study_setup *setup, const struct gi_study *study,
+                   const struct gi_call *call, struct gi_error *err);
+bool gi_study_close(struct gi_study_setup *setup, struct gi_error *err);
+
+GI_END_C
+
+#endif
