@@ -59,7 +59,7 @@ static bool open_gpu(int gpu, struct device *device, struct gi_bench_report *rep
 
 static uint64_t bytes_needed(struct gi_size size)
 {
-    uint64_t pitch = GI_ROUND_UP((uint64_t)size.width * sizeof(float), GI_DEVICE_ALIGN);
+    uint64_t pitch = gi_device_pitch((size_t)size.width * sizeof(float));
     return FRAMES_HELD * pitch * (uint64_t)size.height;
 }
 

@@ -75,9 +75,9 @@ static bool measure(struct gi_trial *trial, struct gi_lane *lane, const struct g
         return false;
 #if GI_WITH_CUDA
     if (study) {
-        struct gi_study_setup setup = { 0 };
+        struct gi_study_setup setup;
         struct gi_error later;
-        work.kernel = &gi_study_kernel;
+        work.kernel = &setup.kernel;
         work.call.args = &setup;
         bool ok =
             gi_study_open(&setup, study, &work.call, err) && check_and_time(trial, &work, row, err);

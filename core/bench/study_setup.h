@@ -7,15 +7,13 @@
 
 GI_BEGIN_C
 
-/* Start it zeroed. */
 struct gi_study_setup {
+    struct gi_kernel
+        kernel; /* runs the study on a lane with global reads; its args are the setup */
     const struct gi_study *study;
     uint64_t textures[GI_MAX_INPUTS];
     void *arrays[GI_MAX_INPUTS];
 };
-
-/* Runs a study on a lane with global reads; its args are the struct gi_study_setup. */
-extern const struct gi_kernel gi_study_kernel;
 
 /* Binds the call's inputs, which must be filled, on the thread's current GPU. Fails with
  * GI_BAD_USAGE if they are too large for such a texture. Needs gi_study_close either way. */

@@ -11,7 +11,7 @@ enum {
 
 static size_t host_pitch(int width)
 {
-    return GI_ROUND_UP((size_t)width * sizeof(float), GI_HOST_ALIGN);
+    return gi_host_pitch((size_t)width * sizeof(float));
 }
 
 /* The buffer as `rows` of a frame of `size`. */

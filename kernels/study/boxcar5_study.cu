@@ -1,11 +1,12 @@
 /* The 5x5 mean with a clamped border, written twice: plainly, and with rows kept in registers. */
+#include "kernels/grid.cuh"
 #include "kernels/study/linear_reads.cuh"
 #include "kernels/study/study.h"
 
 namespace
 {
 
-constexpr int BLOCK_WIDTH = 32, BLOCK_HEIGHT = 8;
+constexpr int BLOCK_WIDTH = 32, BLOCK_HEIGHT = GI_GRID_THREADS / BLOCK_WIDTH;
 constexpr int THREAD_ROWS = 8; /* a thread reads 12 rows to write 8 */
 
 __device__ int clamp(int at, int length)
@@ -19,17 +20,11 @@ __device__ float sum5(float a, float b, float c, float d, float e)
     return a + ((b + c) + (d + e));
 }
 
-/* A grid has at most 65,535 blocks in y, so tall frames go on in z. */
-dim3 grid_for(int columns, int rows)
+/* Blocks span several rows, so that windows which overlap share an L1 cache. */
+gi_grid tiles_for(const gi_call *call, int items, int rows)
 {
-    int down = GI_DIV_UP(rows, BLOCK_HEIGHT), layers = GI_DIV_UP(down, 65535);
-    return dim3(GI_DIV_UP(columns, BLOCK_WIDTH), GI_DIV_UP(down, layers), layers);
-}
-
-__device__ int2 thread_place()
-{
-    return make_int2(blockIdx.x * BLOCK_WIDTH + threadIdx.x,
-                     (blockIdx.z * gridDim.y + blockIdx.y) * BLOCK_HEIGHT + threadIdx.y);
+    return { dim3(GI_DIV_UP(items, BLOCK_WIDTH), GI_DIV_UP(rows, BLOCK_HEIGHT)),
+             dim3(BLOCK_WIDTH, BLOCK_HEIGHT), (cudaStream_t)call->stream };
 }
 
 /* Pixels 4 * quad - 2 to 4 * quad + 5 of a row. */
@@ -51,8 +46,7 @@ __device__ void read_span(const Reads &in, int quad, int row, int width, float (
 
 template <class Reads> __global__ void in_registers(Reads in, gi_plane out)
 {
-    int2 place = thread_place();
-    int quad = place.x, top = place.y * THREAD_ROWS;
+    int quad = gi_grid_item(), top = gi_grid_row() * THREAD_ROWS;
     if (4 * quad >= out.width || top >= out.height)
         return;
 
@@ -73,16 +67,16 @@ template <class Reads> __global__ void in_registers(Reads in, gi_plane out)
                 sum5(columns[i], columns[i + 1], columns[i + 2], columns[i + 3], columns[i + 4]) /
                 25.0f;
         if (top + r - 4 < out.height)
-            ((float4 *)gi_plane_row(&out, top + r - 4))[quad] =
+            gi_out_row<float4>(out, top + r - 4)[quad] =
                 make_float4(means[0], means[1], means[2], means[3]);
     }
 }
 
 template <class Reads> void launch_in_registers(const gi_call *call)
 {
-    dim3 grid = grid_for(GI_DIV_UP(call->out.width, 4), GI_DIV_UP(call->out.height, THREAD_ROWS));
-    in_registers<<<grid, dim3(BLOCK_WIDTH, BLOCK_HEIGHT), 0, (cudaStream_t)call->stream>>>(
-        Reads(call->in[0]), call->out);
+    gi_grid grid =
+        tiles_for(call, GI_DIV_UP(call->out.width, 4), GI_DIV_UP(call->out.height, THREAD_ROWS));
+    in_registers GI_LAUNCH(grid)(Reads(call->in[0]), call->out);
 }
 
 /* A texture of float texels clamps for free. */
@@ -96,8 +90,8 @@ template <bool Texture> __device__ float plain_pixel(const gi_plane &in, int x, 
 /* A cache preference sticks to a kernel, so PreferL1 makes a second copy to hold it. */
 template <bool Texture, bool PreferL1> __global__ void plain(gi_plane in, gi_plane out)
 {
-    int2 place = thread_place();
-    if (place.x >= out.width || place.y >= out.height)
+    int x = gi_grid_item(), y = gi_grid_row();
+    if (x >= out.width || y >= out.height)
         return;
 
     float columns[5];
@@ -106,19 +100,17 @@ template <bool Texture, bool PreferL1> __global__ void plain(gi_plane in, gi_pla
         float pixels[5];
 #pragma unroll
         for (int j = 0; j < 5; j++)
-            pixels[j] = plain_pixel<Texture>(in, place.x + i - 2, place.y + j - 2);
+            pixels[j] = plain_pixel<Texture>(in, x + i - 2, y + j - 2);
         columns[i] = sum5(pixels[0], pixels[1], pixels[2], pixels[3], pixels[4]);
     }
-    ((float *)gi_plane_row(&out, place.y))[place.x] =
+    gi_out_row<float>(out, y)[x] =
         sum5(columns[0], columns[1], columns[2], columns[3], columns[4]) / 25.0f;
 }
 
 template <bool Texture, bool PreferL1> void launch_plain(const gi_call *call)
 {
-    dim3 grid = grid_for(call->out.width, call->out.height);
-    plain<Texture, PreferL1>
-        <<<grid, dim3(BLOCK_WIDTH, BLOCK_HEIGHT), 0, (cudaStream_t)call->stream>>>(call->in[0],
-                                                                                   call->out);
+    gi_grid grid = tiles_for(call, call->out.width, call->out.height);
+    plain<Texture, PreferL1> GI_LAUNCH(grid)(call->in[0], call->out);
 }
 
 template <bool Texture> int prefer_l1()

@@ -1,0 +1,189 @@
+#!/usr/bin/env python3
+"""Times gpuimg's GPU kernels beside NPP, CuPy and JAX, and prints Markdown."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gpu_peers import PEERS
+from harness import (
+    Report,
+    argument_parser,
+    markdown,
+    median_ms,
+    processor_name,
+    run_gpuimg,
+    verdict,
+)
+from scipy import ndimage
+
+READS = ("pitch-linear texture", "global")
+PEER_TIMEOUT_SECONDS = 90
+# A peer's top left CHECKED pixels are held to SciPy's answer on a corner that covers their windows.
+CHECKED, CORNER = 64, 256
+BATCH = 8
+
+
+@dataclass(frozen=True)
+class Share:
+    """At least this share of the copy's GB/s."""
+
+    least: float
+
+    def judge(self, result: dict[str, Any], _copy: dict[str, Any]) -> list[str]:
+        share = result["share_of_copy"]
+        return [f"{self.least:.0%} of its GB/s", f"{share:.1%}", verdict(share >= self.least)]
+
+
+@dataclass(frozen=True)
+class Times:
+    """At most this many times the copy's time."""
+
+    most: float
+
+    def judge(self, result: dict[str, Any], copy: dict[str, Any]) -> list[str]:
+        ratio = result["median_ms"] / copy["median_ms"]
+        return [f"{self.most} times its time", f"{ratio:.2f}", verdict(ratio <= self.most)]
+
+
+@dataclass(frozen=True)
+class Case:
+    op: str  # a method of the peers that have it
+    parameters: tuple[int, ...]
+    expected: Callable[[Any, Any], Any]
+    targets: tuple[Share | Times, ...] = ()  # in the order of READS
+    skip: tuple[str, ...] = ()  # peers that would take many seconds
+
+    @property
+    def kernel(self) -> str:
+        """As `gpuimg bench` labels it."""
+        return " ".join(map(str, (self.op, *self.parameters)))
+
+
+def boxcar(size: int, *targets: Share | Times, skip: tuple[str, ...] = ()) -> Case:
+    def expected(a: Any, _: Any) -> Any:
+        return ndimage.uniform_filter(a, size, mode="nearest")
+
+    return Case("boxcar", (size,), expected, targets, skip)
+
+
+CASES = [
+    Case("copy", (), lambda a, _: a),
+    Case("add", (), np.add, (Share(0.88), Share(0.97))),
+    boxcar(3, Share(0.80), Share(0.92)),
+    boxcar(5, Share(0.80), Share(0.92)),
+    boxcar(15, Times(2), Times(1.7)),
+    boxcar(31, Times(3), Times(2.6)),
+    boxcar(101, Times(3), Times(2.6)),
+    boxcar(255, Times(4.2), Times(3.8), skip=("NPP",)),
+]
+
+
+def time_case(peer: Any, case: Case) -> float:
+    launch = getattr(peer, case.op)(*case.parameters)
+    a, b, result = (peer.to_host(frame[:CORNER, :CORNER]) for frame in (peer.a, peer.b, launch()))
+    expected = case.expected(a, b)
+    if not np.allclose(result[:CHECKED, :CHECKED], expected[:CHECKED, :CHECKED], rtol=1e-3):
+        raise RuntimeError("its result differs from SciPy's")
+
+    def run_batch() -> None:
+        for _ in range(BATCH - 1):
+            launch()
+        peer.wait(launch())
+
+    # Quick kernels run back to back, so that Python's overhead does not count against them.
+    alone = median_ms(lambda: peer.wait(launch()))
+    return alone if alone > 10 else min(alone, median_ms(run_batch) / BATCH)
+
+
+def serve_peer(name: str, size: str) -> None:
+    """Prints a line of JSON for each figure as it comes."""
+    width, height = map(int, size.split("x"))
+    peer = PEERS[name](width, height)
+    print(json.dumps({"version": peer.version}), flush=True)
+    for case in CASES:
+        if name in case.skip or not hasattr(peer, case.op):
+            continue
+        try:
+            cell = f"{time_case(peer, case):.3f}"
+        except Exception as error:  # each library has its own kinds
+            cell = f"failed: {' '.join(str(error).split())[:100]}"
+        print(json.dumps({case.kernel: cell}), flush=True)
+
+
+def run_peer(name: str, report: Report) -> dict[str, str]:
+    """A process of its own gives each peer the whole GPU, and a crash loses nothing else."""
+    command = [sys.executable, __file__, "--peer", name, f"--size={report.width}x{report.height}"]
+    cells: dict[str, str] = {}
+    with tempfile.TemporaryFile("w+") as output:
+        try:
+            subprocess.run(
+                command,
+                stdout=output,
+                stderr=subprocess.PIPE,
+                text=True,
+                timeout=PEER_TIMEOUT_SECONDS,
+                check=True,
+            )
+        except subprocess.TimeoutExpired:
+            cells["failure"] = f"not done in {PEER_TIMEOUT_SECONDS} s"
+        except subprocess.CalledProcessError as error:
+            last_line = error.stderr.strip().rpartition("\n")[2]
+            cells["failure"] = f"status {error.returncode}: {last_line}"
+        output.seek(0)
+        for line in output:
+            if line.startswith("{"):
+                cells |= json.loads(line)
+    return cells
+
+
+def times_table(report: Report, peers: dict[str, dict[str, str]]) -> str:
+    rows = []
+    for case in CASES:
+        ours = [report.timed(case.kernel, None if case.op == "copy" else reads) for reads in READS]
+        cells = [f"{result['median_ms']:.3f}" if result else "not timed" for result in ours]
+        rows.append([case.kernel, *cells, *(peer.get(case.kernel, "") for peer in peers.values())])
+    names = [f"{name} {peer.get('version', '')}".strip() for name, peer in peers.items()]
+    return markdown(["Kernel", "gpuimg, texture", "gpuimg, global", *names], rows)
+
+
+def targets_table(report: Report) -> str:
+    copy = report.timed("copy")
+    rows = []
+    for case in CASES:
+        for reads, target in zip(READS, case.targets, strict=False):
+            result = report.timed(case.kernel, reads)
+            cells = target.judge(result, copy) if result and copy else ["", "not timed", ""]
+            rows.append([case.kernel, reads, *cells])
+    return markdown(["Kernel", "Reads", "Target, against the copy", "Measured", "Verdict"], rows)
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument(
+        "--peers", nargs="*", choices=list(PEERS), default=list(PEERS), help="default: all"
+    )
+    parser.add_argument("--peer", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.peer:
+        serve_peer(options.peer, options.size)
+        return
+
+    report = run_gpuimg(options, "cuda")
+    print(f"{report.name} on {processor_name()}, {report.width} x {report.height} float32.\n")
+    print(f"{report.table()}\n\n{targets_table(report)}\n", flush=True)
+    peers = {name: run_peer(name, report) for name in options.peers}
+    print(f"Median ms:\n\n{times_table(report, peers)}")
+    for name, peer in peers.items():
+        if "failure" in peer:
+            print(f"\n{name} failed: {peer['failure']}")
+
+
+if __name__ == "__main__":
+    main()
