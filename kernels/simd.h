@@ -24,6 +24,36 @@
 typedef float gi_vfloat __attribute__((vector_size(GI_LANES * 4)));
 typedef int32_t gi_vint __attribute__((vector_size(GI_LANES * 4)));
 
+/* A vector of doubles holds half as many lanes. */
+#define GI_WIDE_LANES (GI_LANES / 2)
+typedef double gi_vdouble __attribute__((vector_size(GI_LANES * 4)));
+typedef int64_t gi_vlong __attribute__((vector_size(GI_LANES * 4)));
+typedef float gi_vhalf_float __attribute__((vector_size(GI_LANES * 2)));
+
+GI_INLINE gi_vdouble gi_vload_wide(const double *from)
+{
+    gi_vdouble value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+GI_INLINE gi_vdouble gi_vload_widened(const float *from)
+{
+    gi_vhalf_float value;
+    memcpy(&value, from, sizeof value);
+    return __builtin_convertvector(value, gi_vdouble);
+}
+
+GI_INLINE void gi_vstore_wide(double *to, gi_vdouble value)
+{
+    memcpy(to, &value, sizeof value);
+}
+
+GI_INLINE gi_vdouble gi_vselect_wide(gi_vlong mask, gi_vdouble yes, gi_vdouble no)
+{
+    return (gi_vdouble)((mask & (gi_vlong)yes) | (~mask & (gi_vlong)no));
+}
+
 GI_INLINE gi_vfloat gi_vload(const float *from)
 {
     gi_vfloat value;

@@ -5,14 +5,22 @@
 #include "kernels/common.h"
 
 enum gi_opcode {
-    GI_OP_COPY,
     GI_OP_ADD,
     GI_OPCODES,
 };
 
+enum { GI_MAX_OPERANDS = 3 };
+
 GI_SHARED int gi_opcode_operands(enum gi_opcode opcode)
 {
-    return opcode == GI_OP_COPY ? 1 : 2;
+    (void)opcode;
+    return 2;
+}
+
+GI_SHARED float gi_opcode_apply(enum gi_opcode opcode, float a, float b, float c)
+{
+    (void)opcode, (void)c;
+    return a + b;
 }
 
 #endif

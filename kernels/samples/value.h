@@ -6,6 +6,16 @@
 
 #include "kernels/samples/type.h"
 
+/* gi_sample_traits has the same, but this folds to a constant, and works on a device. */
+GI_SHARED size_t gi_sample_bytes(enum gi_sample_type type)
+{
+    if (type == GI_UINT8 || type == GI_INT8)
+        return 1;
+    if (type == GI_UINT16 || type == GI_INT16 || type == GI_FLOAT16)
+        return 2;
+    return type == GI_FLOAT64 || type == GI_UINT64 || type == GI_INT64 ? 8 : 4;
+}
+
 GI_SHARED float gi_half_to_float(uint16_t half)
 {
     uint32_t sign = (uint32_t)(half & 0x8000) << 16, rest = (uint32_t)(half & 0x7fff) << 13;

@@ -1,0 +1,29 @@
+#include "kernels/pointwise/program.h"
+
+void gi_program_reference(const struct gi_call *call)
+{
+    const struct gi_program *program = call->args;
+    const struct gi_plane *out = &call->out;
+    float registers[GI_PROGRAM_REGISTERS] = { 0 };
+    memcpy(registers + GI_FIRST_CONSTANT, program->constants, sizeof program->constants);
+
+    for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++) {
+        float *result = gi_plane_row(out, y);
+        for (int x = 0; x < out->width; x++) {
+            for (int i = 0; i < call->in_count; i++)
+                registers[i] = ((const float *)gi_plane_row(&call->in[i], y))[x];
+            for (int i = 0; i < program->length; i++) {
+                const struct gi_instruction *now = &program->code[i];
+                result[x] = registers[now->to] =
+                    gi_opcode_apply(now->opcode, registers[now->from[0]], registers[now->from[1]],
+                                    registers[now->from[2]]);
+            }
+        }
+    }
+}
+
+const struct gi_kernel gi_program_kernel = {
+    .name = "formula",
+    .cpu = GI_CPU_PATHS(gi_program),
+    .cuda = GI_CUDA_PATH(gi_program),
+};

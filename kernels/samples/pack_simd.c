@@ -1,0 +1,93 @@
+#include "kernels/samples/pack.h"
+#include "kernels/simd.h"
+
+/* Each returns how many pixels of the row it has packed. A true comparison is -1, so subtracting
+ * comparisons counts them. */
+
+static int pack_float32(const struct gi_call *call, const float *row, float *samples)
+{
+    const struct gi_pack_args *args = call->args;
+    gi_vfloat marker = gi_vsplat(args->has_nodata ? (float)args->nodata : gi_nan());
+    gi_vint nans = { 0 }, infinities = { 0 }, markers = { 0 };
+    int width = call->out.width, channels = args->channels, x = 0;
+    for (; x + GI_LANES <= width; x += GI_LANES) {
+        gi_vfloat value = gi_vload(row + x);
+        gi_vint hole = gi_visnan(value);
+        nans -= hole;
+        infinities -= ((gi_vint)value & 0x7fffffff) == 0x7f800000;
+        markers -= value == marker;
+        value = gi_vselect(hole, marker, value);
+        if (channels == 1)
+            gi_vstore(samples + x, value);
+        else
+            for (int i = 0; i < GI_LANES; i++)
+                samples[(size_t)(x + i) * (size_t)channels + (size_t)call->channel] = value[i];
+    }
+    for (int i = 0; i < GI_LANES; i++) {
+        call->counts[GI_PACKED_NAN] += (uint64_t)nans[i];
+        call->counts[GI_PACKED_INF] += (uint64_t)infinities[i];
+        call->counts[GI_PACKED_AS_NODATA] += (uint64_t)markers[i];
+    }
+    return x;
+}
+
+GI_INLINE int pack_integers(const struct gi_call *call, const float *row, void *samples,
+                            size_t bytes)
+{
+    const struct gi_pack_args args = *(const struct gi_pack_args *)call->args;
+    const gi_vdouble zero = { 0 }, min = zero + args.min, max = zero + args.max;
+    const gi_vdouble for_holes = zero + (args.has_nodata ? args.nodata : 0);
+    const gi_vdouble marker = zero + (args.has_nodata ? args.nodata : NAN);
+    gi_vlong counts[GI_PACK_COUNTS] = { 0 };
+    size_t channel = (size_t)call->channel;
+    int width = call->out.width, x = 0;
+    for (; x + GI_WIDE_LANES <= width; x += GI_WIDE_LANES) {
+        gi_vdouble value = gi_vload_widened(row + x);
+        if (args.stretch)
+            value = (value - args.low) / (args.high - args.low) * (args.max - args.min) + args.min;
+        gi_vdouble rounded = (value + GI_ROUNDING_BIAS) - GI_ROUNDING_BIAS;
+        gi_vlong hole = value != value, under = rounded<min, over = rounded> max;
+        gi_vdouble kept = gi_vselect_wide(under, min, gi_vselect_wide(over, max, rounded));
+        counts[GI_PACKED_NAN] -= hole;
+        counts[GI_PACKED_CLIPPED] -= under | over;
+        counts[GI_PACKED_AS_NODATA] -= kept == marker;
+        counts[GI_PACKED_FRACTION] -= (rounded != value) & ~hole;
+        counts[GI_PACKED_OUTSIDE_UNIT] -= (value < 0) | (value > 1);
+        /* The bias leaves the integer in the low bits. */
+        gi_vlong bits = (gi_vlong)(gi_vselect_wide(hole, for_holes, kept) + GI_ROUNDING_BIAS);
+#pragma GCC unroll 8
+        for (int i = 0; i < GI_WIDE_LANES; i++)
+            gi_store_integer(samples, (size_t)(x + i) * (size_t)args.channels + channel, bytes,
+                             bits[i]);
+    }
+    for (int count = 0; count < GI_PACK_COUNTS; count++)
+        for (int i = 0; i < GI_WIDE_LANES; i++)
+            call->counts[count] += (uint64_t)counts[count][i];
+    return x;
+}
+
+static int pack_vectors(const struct gi_call *call, const float *row, void *samples)
+{
+    const struct gi_pack_args *args = call->args;
+    if (args->type == GI_FLOAT32)
+        return pack_float32(call, row, samples);
+    if (gi_sample_traits[args->type].is_float || (args->stretch && !(args->high > args->low)))
+        return 0;
+    switch (gi_sample_bytes(args->type)) {
+    case 1:
+        return pack_integers(call, row, samples, 1);
+    case 2:
+        return pack_integers(call, row, samples, 2);
+    default:
+        return pack_integers(call, row, samples, 4);
+    }
+}
+
+void GI_SIMD_NAME(gi_pack)(const struct gi_call *call)
+{
+    const struct gi_plane *out = &call->out;
+    for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++) {
+        int done = pack_vectors(call, gi_plane_row(&call->in[0], y), gi_plane_row(out, y));
+        gi_pack_row_from(call, y, done);
+    }
+}

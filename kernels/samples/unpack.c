@@ -1,0 +1,21 @@
+#include "kernels/samples/unpack.h"
+
+void gi_unpack_reference(const struct gi_call *call)
+{
+    const struct gi_plane *out = &call->out;
+    for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++)
+        for (int x = 0; x < out->width; x++)
+            gi_unpack_pixel(call->args, gi_plane_row(&call->in[0], y), call->channel, x,
+                            gi_plane_row(out, y));
+}
+
+#define UNPACKING \
+    .reads_samples = true, .cpu = GI_CPU_PATHS(gi_unpack), .cuda = GI_CUDA_PATH(gi_unpack)
+
+const struct gi_kernel gi_unpack_kernel = { .name = "unpack", UNPACKING };
+const struct gi_kernel gi_unpack_wide_kernel = { .name = "unpack", .wide_output = true, UNPACKING };
+const struct gi_kernel gi_widen_kernel = { .name = "widen", .wide_output = true, UNPACKING };
+const struct gi_kernel gi_narrow_kernel = { .name = "narrow", .wide_inputs = 1, UNPACKING };
+
+const struct gi_unpack_args gi_widen_args = { .type = GI_FLOAT32, .channels = 1, .wide = true };
+const struct gi_unpack_args gi_narrow_args = { .type = GI_FLOAT64, .channels = 1 };
