@@ -14,13 +14,18 @@ void gi_on_out_of_memory(void (*handler)(size_t bytes))
     out_of_memory = handler;
 }
 
-static void *checked(void *block, size_t bytes)
+void gi_out_of_memory(size_t bytes)
 {
-    if (block)
-        return block;
     if (out_of_memory)
         out_of_memory(bytes);
     abort();
+}
+
+static void *checked(void *block, size_t bytes)
+{
+    if (!block)
+        gi_out_of_memory(bytes);
+    return block;
 }
 
 void *gi_alloc(size_t count, size_t size)

@@ -10,6 +10,8 @@ GI_BEGIN_C
 
 /* The handler ends the process when a small block cannot be had. The default aborts. */
 void gi_on_out_of_memory(void (*handler)(size_t bytes));
+/* Calls it, for a block that a library could not have. */
+void gi_out_of_memory(size_t bytes) __attribute__((noreturn));
 
 /* Zeroed. Release all of these with free(). */
 void *gi_alloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));

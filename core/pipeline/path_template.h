@@ -16,6 +16,8 @@ struct gi_path_fields {
     int64_t page, index;
 };
 
+bool gi_path_template_check(const char *template, struct gi_error *err);
+
 /* The placeholders that a valid template holds, as bits. */
 unsigned gi_path_template_uses(const char *template);
 

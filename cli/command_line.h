@@ -1,0 +1,66 @@
+/* The tables of commands and options, which drive both parsing and help. */
+#ifndef GI_CLI_COMMAND_LINE_H
+#define GI_CLI_COMMAND_LINE_H
+
+#include <stdio.h>
+
+#include "cli/cli.h"
+
+enum cli_command_bit {
+    CLI_RUN = 1 << 0,
+    CLI_PLAN = 1 << 1,
+    CLI_INFO = 1 << 2,
+    CLI_OPS = 1 << 3,
+    CLI_DEVICES = 1 << 4,
+    CLI_BENCH = 1 << 5,
+    CLI_EVERY_COMMAND = 0xffff,
+};
+
+struct cli_command {
+    const char *name;
+    unsigned bit;
+    int (*run)(struct cli_options *options);
+    const char *operands; /* as the usage line shows them */
+    int min_operands, max_operands;
+    bool takes_variables;
+    const char *summary;
+};
+
+/* All that a command line asks for. */
+struct cli_request {
+    const struct cli_command *command; /* NULL only with `help` or `version` */
+    struct cli_options options;
+    bool help, version;
+};
+
+struct cli_option {
+    const char *name;  /* with its two dashes */
+    char letter;       /* or 0 */
+    const char *value; /* as help shows it; NULL for a switch */
+    unsigned commands;
+    /* Describes the machine, so commands that have no use for it let it pass: a script can then
+     * give the same ones to every command. */
+    bool is_setting;
+    const char *variable; /* of the environment, that gives the default */
+    /* Returns NULL, or what the value must be. */
+    const char *(*apply)(struct cli_request *request, const char *value);
+    size_t flag; /* for a switch instead: the offset in the request of the bool that it sets */
+    const char *help;
+};
+
+/* Both end with a NULL name. */
+extern const struct cli_command cli_commands[];
+extern const struct cli_option cli_option_table[];
+
+/* Fills in what no option has set. */
+bool cli_default_settings(struct gi_settings *settings, struct gi_error *err);
+
+/* `request` points into `argv`, and needs cli_request_free either way. */
+bool cli_parse(char **argv, struct cli_request *request, struct gi_error *err);
+void cli_request_free(struct cli_request *request);
+
+/* Of one command, or of all if it is NULL. */
+void cli_print_help(FILE *stream, const struct cli_command *command);
+void cli_print_version(void);
+
+#endif

@@ -1,0 +1,52 @@
+#include <stdlib.h>
+
+#include "cli/command_line.h"
+
+static void print_commands(FILE *stream)
+{
+    fputs("gpuimg runs image pipelines on a GPU or the CPU, with the same bytes from either.\n\n"
+          "Usage: gpuimg COMMAND [OPTION...]\n\nCommands:\n",
+          stream);
+    for (const struct cli_command *command = cli_commands; command->name; command++) {
+        char *usage = gi_format("%s %s", command->name, command->operands);
+        fprintf(stream, "  %-31s %s\n", usage, command->summary);
+        free(usage);
+    }
+}
+
+static void print_options(FILE *stream, unsigned commands)
+{
+    fputs("\nOptions:\n", stream);
+    for (const struct cli_option *option = cli_option_table; option->name; option++) {
+        if (!(option->commands & commands))
+            continue;
+        char letter[] = { '-', option->letter, ',', '\0' };
+        char *usage = gi_format("%s %s", option->name, option->value ? option->value : "");
+        fprintf(stream, "  %3s %-16s %s\n", option->letter ? letter : "", usage, option->help);
+        free(usage);
+    }
+}
+
+void cli_print_help(FILE *stream, const struct cli_command *command)
+{
+    if (command) {
+        fprintf(stream, "Usage: gpuimg %s [OPTION...]%s%s\n\n%s\n", command->name,
+                command->operands[0] ? " " : "", command->operands, command->summary);
+        if (command->takes_variables)
+            fputs("NAME=VALUE sets the pipeline's variable ${NAME}.\n", stream);
+        print_options(stream, command->bit);
+        return;
+    }
+    print_commands(stream);
+    print_options(stream, CLI_EVERY_COMMAND);
+    fputs(
+        "\nExit codes: 0 done, 2 bad command line or pipeline, 3 bad file, 4 bad device or too "
+        "little memory.\n"
+        "gpuimg COMMAND --help shows one command's options; gpuimg ops lists what a step can do.\n",
+        stream);
+}
+
+void cli_print_version(void)
+{
+    printf("gpuimg %s (%s CUDA)\n", GI_VERSION, GI_WITH_CUDA ? "with" : "without");
+}

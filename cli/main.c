@@ -1,0 +1,77 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "cli/command_line.h"
+#include "core/base/memory.h"
+
+const struct cli_command cli_commands[] = {
+    { "run", CLI_RUN, cli_run, "PIPELINE [NAME=VALUE...]", 1, 1, true,
+      "Runs a pipeline; - reads it from standard input." },
+    { "plan", CLI_PLAN, cli_plan, "PIPELINE [NAME=VALUE...]", 1, 1, true,
+      "Checks a pipeline and shows how it would run; writes nothing." },
+    { "info", CLI_INFO, cli_info, "FILE...", 1, INT_MAX, false,
+      "Describes image files and their samples." },
+    { "ops", CLI_OPS, cli_ops, "[OP]", 0, 1, false,
+      "Lists the operations, or one's keys with an example." },
+    { "devices", CLI_DEVICES, cli_devices, "", 0, 0, false,
+      "Shows the CPU and each GPU, or why there is none." },
+    { "bench", CLI_BENCH, cli_bench, "[OP]", 0, 1, false,
+      "Times kernels on this machine beside a plain copy." },
+    { 0 },
+};
+
+/* Any thread may get here, so exit handlers must not run. */
+static void exit_out_of_memory(size_t bytes)
+{
+    fprintf(stderr, "gpuimg: out of memory: %zu more bytes are needed\n", bytes);
+    _exit(GI_BAD_DEVICE);
+}
+
+/* An output file that took the number of a closed stream would get our messages as pixels. */
+static void occupy_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
+static int serve(struct cli_request *request)
+{
+    if (request->help)
+        cli_print_help(stdout, request->command);
+    else if (request->version)
+        cli_print_version();
+    else
+        return request->command->run(&request->options);
+    return GI_OK;
+}
+
+static int finish_output(int status)
+{
+    errno = EIO; /* the cause of an earlier failure is no longer known */
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    struct gi_error err;
+    gi_error_from_errno(&err, "standard output", "write");
+    cli_print_error(&err);
+    return status > GI_DIFFERENT ? status : GI_BAD_FILE;
+}
+
+int main(int argc, char **argv)
+{
+    occupy_closed_streams();
+    gi_on_out_of_memory(exit_out_of_memory);
+    signal(SIGXFSZ, SIG_IGN); /* a write past the file size limit then fails like any other */
+    if (argc < 2) {
+        cli_print_help(stderr, NULL);
+        return GI_BAD_USAGE;
+    }
+    struct cli_request request;
+    struct gi_error err;
+    int status = cli_parse(argv, &request, &err) ? serve(&request) : cli_print_error(&err);
+    cli_request_free(&request);
+    return finish_output(status);
+}

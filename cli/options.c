@@ -1,0 +1,151 @@
+/* Every option, its meaning and its default. */
+#include <ctype.h>
+#include <limits.h>
+#include <strings.h>
+
+#include "cli/command_line.h"
+#include "core/base/system.h"
+#include "core/pipeline/scan.h"
+
+enum { MAX_THREADS = 4096 };
+
+static bool parse_count(const char *text, int64_t min, int64_t max, int *count)
+{
+    int64_t value;
+    if (!gi_parse_integer(text, &value) || value < min || value > max)
+        return false;
+    *count = (int)value;
+    return true;
+}
+
+static const char *set_device(struct cli_request *request, const char *value)
+{
+    struct gi_settings *settings = &request->options.settings;
+    settings->gpu = 0;
+    if (strcasecmp(value, "auto") == 0)
+        settings->device = GI_DEVICE_AUTO;
+    else if (strcasecmp(value, "cpu") == 0)
+        settings->device = GI_DEVICE_CPU;
+    else if (strcasecmp(value, "cuda") == 0 || (strncasecmp(value, "cuda:", 5) == 0 &&
+                                                parse_count(value + 5, 0, INT_MAX, &settings->gpu)))
+        settings->device = GI_DEVICE_CUDA;
+    else
+        return "auto, cpu, cuda or cuda:N";
+    return NULL;
+}
+
+static const char *set_reads(struct cli_request *request, const char *value)
+{
+    bool global = strcasecmp(value, "global") == 0;
+    request->options.settings.reads = global ? GI_READS_GLOBAL : GI_READS_TEXTURE;
+    return global || strcasecmp(value, "texture") == 0 ? NULL : "texture or global";
+}
+
+static const char *set_threads(struct cli_request *request, const char *value)
+{
+    bool ok = parse_count(value, 1, MAX_THREADS, &request->options.settings.threads);
+    return ok ? NULL : "a whole number within 1..4096";
+}
+
+/* M, MB and MiB all mean 2^20. */
+static bool parse_bytes(const char *text, uint64_t *bytes)
+{
+    static const char units[] = "KMGT";
+    double amount;
+    if (!gi_scan_number(&text, &amount))
+        return false;
+    const char *unit = *text ? strchr(units, toupper((unsigned char)*text)) : NULL;
+    if (unit) {
+        amount *= (double)(1ull << 10 * (unit - units + 1));
+        text += strcasecmp(text + 1, "iB") == 0 ? 2 : 1;
+    }
+    if ((*text && strcasecmp(text, "B") != 0) || !(amount >= 1 && amount <= 0x1p60))
+        return false;
+    *bytes = (uint64_t)amount;
+    return true;
+}
+
+static const char *set_memory(struct cli_request *request, const char *value)
+{
+    bool ok = parse_bytes(value, &request->options.settings.memory_bytes);
+    return ok ? NULL : "a size above zero, such as 512M or 1.5G";
+}
+
+static const char *set_scratch(struct cli_request *request, const char *value)
+{
+    request->options.settings.scratch_folder = value;
+    return value[0] ? NULL : "a folder";
+}
+
+#define SWITCH(field) .flag = offsetof(struct cli_request, field)
+
+const struct cli_option cli_option_table[] = {
+    { .name = "--device",
+      .value = "DEVICE",
+      .commands = CLI_RUN | CLI_PLAN | CLI_BENCH,
+      .is_setting = true,
+      .variable = "GPUIMG_DEVICE",
+      .apply = set_device,
+      .help = "auto, cpu, cuda or cuda:N (default: GPUIMG_DEVICE, else auto)" },
+    { .name = "--reads",
+      .value = "WAY",
+      .commands = CLI_RUN | CLI_PLAN | CLI_BENCH,
+      .is_setting = true,
+      .apply = set_reads,
+      .help = "how GPU kernels read images: texture (default) or global" },
+    { .name = "--threads",
+      .letter = 'j',
+      .value = "N",
+      .commands = CLI_RUN | CLI_PLAN | CLI_INFO | CLI_DEVICES | CLI_BENCH,
+      .is_setting = true,
+      .apply = set_threads,
+      .help = "threads to use (default: every processor allowed)" },
+    { .name = "--memory",
+      .value = "SIZE",
+      .commands = CLI_RUN | CLI_PLAN | CLI_DEVICES,
+      .is_setting = true,
+      .apply = set_memory,
+      .help = "cap on working memory, such as 512M (default: half of what is free)" },
+    { .name = "--scratch",
+      .value = "DIR",
+      .commands = CLI_RUN,
+      .is_setting = true,
+      .variable = "TMPDIR",
+      .apply = set_scratch,
+      .help = "folder for temporary data (default: TMPDIR, else /tmp)" },
+    { .name = "--json",
+      .commands = CLI_EVERY_COMMAND & ~CLI_RUN,
+      SWITCH(options.json),
+      .help = "print the result as JSON" },
+    { .name = "--quiet",
+      .letter = 'q',
+      .commands = CLI_EVERY_COMMAND,
+      SWITCH(options.quiet),
+      .help = "leave out progress and the summary, but not warnings and errors" },
+    { .name = "--verbose",
+      .letter = 'v',
+      .commands = CLI_EVERY_COMMAND,
+      SWITCH(options.verbose),
+      .help = "say more about the work" },
+    { .name = "--help",
+      .letter = 'h',
+      .commands = CLI_EVERY_COMMAND,
+      SWITCH(help),
+      .help = "show this help" },
+    { .name = "--version",
+      .commands = CLI_EVERY_COMMAND,
+      SWITCH(version),
+      .help = "show the version, and whether CUDA is built in" },
+    { 0 },
+};
+
+bool cli_default_settings(struct gi_settings *settings, struct gi_error *err)
+{
+    if (!settings->threads)
+        settings->threads = gi_usable_processors();
+    if (!settings->memory_bytes)
+        settings->memory_bytes = gi_usable_memory() / 2;
+    if (!settings->scratch_folder)
+        settings->scratch_folder = "/tmp";
+    return gi_simd_choose(&settings->simd, err);
+}

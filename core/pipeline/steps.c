@@ -1,0 +1,275 @@
+#include "core/pipeline/steps.h"
+
+#include <strings.h>
+
+#include "core/base/memory.h"
+#include "core/base/text.h"
+#include "core/pipeline/images.h"
+#include "core/pipeline/values.h"
+
+/* A key that the step's operation takes, and what was typed for it. */
+struct slot {
+    const char *key;
+    const struct gi_param *param; /* NULL for op, in and out */
+    const struct gi_entry *entry;
+    bool is_guess; /* the entry's key is misspelt; reading it quietly avoids follow-on faults */
+};
+
+/* One step under construction. */
+struct draft {
+    struct gi_step *step;
+    const struct gi_section *section;
+    struct slot *slots;
+    int slot_count;
+    bool keys_are_sound;
+    const char *result_name;
+    struct gi_image_scope *images;
+    struct gi_faults *faults;
+};
+
+const struct gi_op *gi_op_find(const char *name, struct gi_error *err)
+{
+    struct gi_speller speller = { .typed = name };
+    for (const struct gi_op *const *op = gi_ops; *op; op++)
+        if (strcasecmp((*op)->name, name) == 0)
+            return *op;
+    for (const struct gi_op *const *op = gi_ops; *op; op++)
+        gi_speller_offer(&speller, (*op)->name);
+    gi_error_set(err, GI_BAD_USAGE, "unknown op '" GI_TYPED "'%s", name,
+                 speller.nearest[0] ? gi_speller_hint(&speller).chars : "; gpuimg ops lists them");
+    return NULL;
+}
+
+int gi_step_line(const struct gi_step *step, const char *key)
+{
+    for (int i = 0; key && i < step->key_count; i++)
+        if (strcmp(step->key_lines[i].key, key) == 0)
+            return step->key_lines[i].line;
+    return step->line;
+}
+
+static const struct gi_op *choose_op(const struct gi_section *section, struct gi_faults *faults)
+{
+    const struct gi_entry *entry = gi_section_find(section, "op");
+    if (entry ? !entry->value : !section->name[0])
+        return NULL;
+    struct gi_error err;
+    const struct gi_op *op = gi_op_find(entry ? entry->value : section->name, &err);
+    if (!op && entry)
+        gi_fault(faults, entry->line, "%s", err.text);
+    else if (!op && !section->damaged)
+        gi_fault(faults, section->line, "%s (without an op key, the section's name is the op)",
+                 err.text);
+    return op;
+}
+
+static void add_slot(struct draft *draft, const char *key, const struct gi_param *param)
+{
+    *GI_APPEND(draft->slots, draft->slot_count) = (struct slot){ .key = key, .param = param };
+}
+
+static void list_slots(struct draft *draft)
+{
+    const struct gi_op *op = draft->step->op;
+    for (const struct gi_param *param = op->params; param && param->name; param++)
+        add_slot(draft, param->name, param);
+    if (op->max_inputs > 0)
+        add_slot(draft, "in", NULL);
+    if (op->role != GI_ROLE_SAVE)
+        add_slot(draft, "out", NULL);
+    add_slot(draft, "op", NULL);
+}
+
+static struct slot *find_slot(const struct draft *draft, const char *key)
+{
+    for (int i = 0; i < draft->slot_count; i++)
+        if (strcasecmp(draft->slots[i].key, key) == 0)
+            return &draft->slots[i];
+    return NULL;
+}
+
+static void bind_known_key(struct draft *draft, struct slot *slot, const struct gi_entry *entry)
+{
+    if (slot->entry) {
+        gi_fault(draft->faults, entry->line, "repeated key %s, first on line %d", slot->key,
+                 slot->entry->line);
+        if (!slot->param || slot->param->type == GI_PARAM_IMAGE)
+            gi_images_excuse_all(draft->images);
+        return;
+    }
+    slot->entry = entry;
+    *GI_APPEND(draft->step->key_lines, draft->step->key_count) =
+        (struct gi_key_line){ slot->key, entry->line };
+}
+
+static void bind_unknown_key(struct draft *draft, const struct gi_entry *entry)
+{
+    struct gi_speller speller = { .typed = entry->key };
+    struct slot *nearest = NULL;
+    struct gi_text keys = { 0 };
+    for (int i = 0; i < draft->slot_count; i++) {
+        if (gi_speller_offer(&speller, draft->slots[i].key))
+            nearest = &draft->slots[i];
+        gi_text_printf(&keys, "%s %s", i ? "," : "; it takes", draft->slots[i].key);
+    }
+    gi_fault(draft->faults, entry->line, "unknown key '%s' for %s%s", entry->key,
+             draft->step->op->name, nearest ? gi_speller_hint(&speller).chars : keys.chars);
+    free(keys.chars);
+    draft->keys_are_sound = false;
+    if (nearest && !nearest->entry) {
+        nearest->entry = entry;
+        nearest->is_guess = true;
+    } else if (entry->value && gi_name_table_get(&draft->images->names, entry->value) >= 0) {
+        gi_images_find(draft->images, entry->value, entry->line);
+    }
+}
+
+/* Keys that are spelt right go first, so that no guess takes their slots. */
+static void bind_keys(struct draft *draft)
+{
+    const struct gi_section *section = draft->section;
+    for (int i = 0; i < section->entry_count; i++) {
+        struct slot *slot = find_slot(draft, section->entries[i].key);
+        if (slot)
+            bind_known_key(draft, slot, &section->entries[i]);
+    }
+    for (int i = 0; i < section->entry_count; i++)
+        if (!find_slot(draft, section->entries[i].key))
+            bind_unknown_key(draft, &section->entries[i]);
+}
+
+static bool read_image_param(struct draft *draft, const struct gi_param *param, const char *name,
+                             int line)
+{
+    struct gi_operand *operand = (void *)((char *)draft->step->args + param->offset);
+    if (name)
+        *operand = gi_images_find(draft->images, name, line);
+    else
+        gi_images_excuse_all(draft->images);
+    bool found = operand->kind == GI_OPERAND_IMAGE;
+    if (param->changes_image) {
+        draft->result_name = found ? draft->images->pipeline->images[operand->image].name : NULL;
+        draft->images->name_lost |= !found;
+    }
+    return found;
+}
+
+static bool read_param(struct draft *draft, const struct gi_param *param,
+                       const struct gi_entry *entry)
+{
+    struct gi_step *step = draft->step;
+    if (!entry && param->required)
+        return !draft->section->damaged && gi_fault(draft->faults, step->line, "%s needs %s: %s",
+                                                    step->op->name, param->name, param->help);
+    if (!entry && !param->fallback)
+        return true;
+    if (param->has_given)
+        *((bool *)step->args + param->given_offset) = entry != NULL;
+    const char *text = entry ? entry->value : param->fallback;
+    int line = entry ? entry->line : step->line;
+    if (param->type == GI_PARAM_IMAGE)
+        return read_image_param(draft, param, text, line);
+    struct gi_error err;
+    return text && (gi_value_parse(param, text, step->args, &err) ||
+                    gi_fault(draft->faults, line, "%s", err.text));
+}
+
+static void read_out(struct draft *draft, const struct gi_entry *out)
+{
+    draft->result_name = out->value;
+    if (out->value && (!out->value[0] || strchr(out->value, ','))) {
+        gi_fault(draft->faults, out->line, "out must be one image's name, not '" GI_TYPED "'",
+                 out->value);
+        draft->result_name = NULL;
+    }
+    draft->images->name_lost |= !draft->result_name;
+}
+
+static void read_slot(struct draft *draft, const struct slot *slot)
+{
+    draft->faults->muted = slot->is_guess;
+    if (slot->param) {
+        draft->keys_are_sound &= read_param(draft, slot->param, slot->entry);
+    } else if (strcmp(slot->key, "in") == 0) {
+        draft->faults->muted |= !slot->entry && draft->section->damaged;
+        gi_images_read_in(draft->images, draft->step, slot->entry);
+    } else if (strcmp(slot->key, "out") == 0 && slot->entry) {
+        read_out(draft, slot->entry);
+    }
+    draft->faults->muted = false;
+}
+
+static void read_keys(struct draft *draft)
+{
+    struct gi_step *step = draft->step;
+    step->args = gi_alloc(1, step->op->args_size);
+    list_slots(draft);
+    bind_keys(draft);
+    for (int i = 0; i < draft->slot_count; i++)
+        read_slot(draft, &draft->slots[i]);
+    free(draft->slots);
+    if (!draft->keys_are_sound || !step->op->check)
+        return;
+    struct gi_problem problem = step->op->check(step->args);
+    if (problem.cause)
+        gi_fault(draft->faults, gi_step_line(step, problem.key), "%s", problem.cause);
+}
+
+static void build_step(const struct gi_section *section, struct gi_image_scope *images)
+{
+    struct gi_step *step = GI_APPEND(images->pipeline->steps, images->pipeline->step_count);
+    *step = (struct gi_step){ .name = gi_copy(section->name), .line = section->line, .result = -1 };
+    struct draft draft = { .step = step,
+                           .section = section,
+                           .keys_are_sound = !section->damaged,
+                           .result_name = section->name,
+                           .images = images,
+                           .faults = images->faults };
+    step->op = choose_op(section, draft.faults);
+    if (step->op)
+        read_keys(&draft);
+    else if (gi_section_find(section, "out"))
+        read_out(&draft, gi_section_find(section, "out"));
+
+    if (!step->op || step->op->role != GI_ROLE_SAVE)
+        gi_images_define(images, draft.result_name ? draft.result_name : section->name);
+    if (!step->op || !draft.result_name || section->damaged)
+        gi_images_excuse_all(images);
+}
+
+void gi_steps_build(const struct gi_document *document, struct gi_pipeline *pipeline,
+                    struct gi_faults *faults)
+{
+    struct gi_image_scope images = { .pipeline = pipeline, .document = document, .faults = faults };
+    struct gi_name_table section_lines = { 0 };
+    for (int i = 0; i < document->section_count; i++) {
+        const struct gi_section *section = &document->sections[i];
+        faults->section = section->name;
+        int first_line = gi_name_table_get(&section_lines, section->name);
+        if (first_line < 0)
+            gi_name_table_set(&section_lines, section->name, section->line);
+        else
+            gi_fault(faults, section->line, "repeated section, first on line %d%s", first_line,
+                     gi_section_is_vars(section) ? ""
+                                                 : "; give it a name of its own and an op key");
+        if (!gi_section_is_vars(section))
+            build_step(section, &images);
+        if (first_line >= 0)
+            gi_images_excuse_all(&images);
+    }
+    gi_name_table_free(&section_lines);
+    gi_images_finish(&images);
+    if (pipeline->step_count == 0 && faults->count == 0)
+        gi_fault(faults, 0, "the pipeline has no steps; it needs at least a [load] and a [save]");
+}
+
+void gi_step_free(struct gi_step *step)
+{
+    if (step->op)
+        for (const struct gi_param *param = step->op->params; param && param->name; param++)
+            gi_value_free(param, step->args);
+    free(step->name);
+    free(step->args);
+    free(step->in);
+    free(step->key_lines);
+}
