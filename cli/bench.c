@@ -122,8 +122,6 @@ static bool wants_gpu(enum gi_device_choice device)
 
 static bool bench(const struct cli_options *options, struct gi_error *err)
 {
-    if (options->operand_count > 1)
-        return gi_fail(err, GI_BAD_USAGE, "bench takes at most one operation");
     const char *op = options->operand_count ? options->operands[0] : NULL;
     if (!check_op(op, err))
         return false;

@@ -77,6 +77,17 @@ static const char *set_scratch(struct cli_request *request, const char *value)
     return value[0] ? NULL : "a folder";
 }
 
+static const char *set_size(struct cli_request *request, const char *value)
+{
+    int64_t width, height;
+    if (!gi_scan_integer(&value, &width) || tolower((unsigned char)*value) != 'x' ||
+        !gi_parse_integer(value + 1, &height) || width < 1 || width > GI_MAX_WIDTH || height < 1 ||
+        height > GI_MAX_HEIGHT)
+        return "WxH, from 1x1 to 500000x10000000";
+    request->options.bench_size = (struct gi_size){ (int)width, (int)height };
+    return NULL;
+}
+
 #define SWITCH(field) .flag = offsetof(struct cli_request, field)
 
 const struct cli_option cli_option_table[] = {
@@ -102,7 +113,7 @@ const struct cli_option cli_option_table[] = {
       .help = "threads to use (default: every processor allowed)" },
     { .name = "--memory",
       .value = "SIZE",
-      .commands = CLI_RUN | CLI_PLAN | CLI_DEVICES,
+      .commands = CLI_RUN | CLI_PLAN | CLI_DEVICES | CLI_BENCH,
       .is_setting = true,
       .apply = set_memory,
       .help = "cap on working memory, such as 512M (default: half of what is free)" },
@@ -113,6 +124,11 @@ const struct cli_option cli_option_table[] = {
       .variable = "TMPDIR",
       .apply = set_scratch,
       .help = "folder for temporary data (default: TMPDIR, else /tmp)" },
+    { .name = "--size",
+      .value = "WxH",
+      .commands = CLI_BENCH,
+      .apply = set_size,
+      .help = "frames to time (default: 16384x16384 on a GPU, 2048x2048 on the CPU)" },
     { .name = "--json",
       .commands = CLI_EVERY_COMMAND & ~CLI_RUN,
       SWITCH(options.json),

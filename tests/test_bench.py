@@ -67,7 +67,7 @@ def test_a_given_size_is_never_changed(gpuimg):
     ("args", "cause"),
     [
         (["blur"], "choose from add, boxcar"),
-        (["add", "boxcar"], "at most one"),
+        (["add", "boxcar"], "unexpected argument"),
         *((["--size", size], "--size") for size in ("0x4", "4x", "-4x4", "4x4x4", "500001x1")),
     ],
 )
