@@ -8,8 +8,9 @@
 /* One frame of a file. A run keeps one for every frame, so it stays small. */
 struct gi_page {
     struct gi_shape shape;
-    enum gi_sample_type type; /* as a reader delivers it: uint12 comes as uint16, float24 as float32 */
-    uint8_t bits;             /* as stored */
+    enum gi_sample_type
+        type;     /* as a reader delivers it: uint12 comes as uint16, float24 as float32 */
+    uint8_t bits; /* as stored */
     bool has_nodata;
     double nodata;
     /* Rows that decode together, from row 0 on: a compressed strip's, a tile's, or all of a PNG's.
@@ -19,6 +20,7 @@ struct gi_page {
 
     /* For readers. */
     uint16_t codec;
+    uint64_t reader_bytes; /* see gi_reader_memory */
     uint64_t directory_at;
     uint64_t pixels_at; /* where the rows lie side by side as delivered, byte order aside; else 0 */
 };
@@ -42,6 +44,9 @@ struct gi_image_file {
  * its path and the cause. `file` needs gi_image_file_free either way. Any thread may call it. */
 bool gi_image_file_probe(const char *path, struct gi_image_file *file, struct gi_error *err);
 void gi_image_file_free(struct gi_image_file *file);
+
+/* The compression of a page as people call it: "none", "deflate", "lzw"... */
+const char *gi_page_codec_name(const struct gi_page *page);
 
 /* False, with errno set, if there is no such file. Links are followed. */
 bool gi_file_identify(const char *path, struct gi_file_identity *identity);

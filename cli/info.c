@@ -1,0 +1,191 @@
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "cli/cli.h"
+#include "core/base/memory.h"
+#include "core/io/reader.h"
+#include "kernels/samples/value.h"
+
+enum { BAND_BYTES = 1 << 20 };
+
+/* Of the samples as `load` gives them: float32, with nodata as NaN. */
+struct tally {
+    uint64_t count, nan_count; /* `count` leaves NaN out */
+    double min, max, sum;
+};
+
+struct summary {
+    struct gi_image_file file;
+    struct tally tally;
+    char type[16];
+    bool uniform; /* every frame has the first one's shape, type, compression and nodata */
+};
+
+static void tally_samples(struct tally *tally, const struct gi_page *page, const void *samples,
+                          size_t count)
+{
+    struct gi_nodata nodata = gi_nodata_for(page->has_nodata ? page->nodata : NAN, page->type);
+    struct tally band = { .min = tally->min, .max = tally->max };
+    for (size_t i = 0; i < count; i++) {
+        double value = gi_sample_float(samples, i, page->type);
+        if (isnan(value) || gi_sample_is_nodata(samples, i, page->type, nodata))
+            continue;
+        band.count++;
+        band.sum += value;
+        band.min = GI_MIN(band.min, value);
+        band.max = GI_MAX(band.max, value);
+    }
+    *tally = (struct tally){ tally->count + band.count, tally->nan_count + count - band.count,
+                             band.min, band.max, tally->sum + band.sum };
+}
+
+static bool tally_page(struct summary *summary, struct gi_reader *reader, int index,
+                       struct gi_buffer *band, struct gi_error *err)
+{
+    const struct gi_page *page = &summary->file.pages[index];
+    struct gi_shape shape = page->shape;
+    size_t row_bytes = gi_row_bytes(shape, page->type);
+    int step = (int)GI_MIN((size_t)shape.height, GI_MAX(1, BAND_BYTES / row_bytes));
+    if (!gi_buffer_reserve(band, (size_t)step * row_bytes, err))
+        return gi_error_wrap(err, "%s:", summary->file.path);
+    for (int row = 0; row < shape.height; row += step) {
+        struct gi_rows rows = { row, GI_MIN(step, shape.height - row) };
+        if (!gi_reader_read(reader, index, rows, band->data, err))
+            return false;
+        tally_samples(&summary->tally, page, band->data,
+                      (size_t)rows.count * (size_t)shape.width * (size_t)shape.channels);
+    }
+    return true;
+}
+
+static bool pages_alike(const struct gi_page *a, const struct gi_page *b)
+{
+    return memcmp(&a->shape, &b->shape, sizeof a->shape) == 0 && a->type == b->type &&
+           a->bits == b->bits && a->codec == b->codec && a->has_nodata == b->has_nodata &&
+           (a->nodata == b->nodata || (isnan(a->nodata) && isnan(b->nodata)));
+}
+
+static bool summarise(const char *path, struct summary *summary, struct gi_error *err)
+{
+    *summary = (struct summary){ .tally = { .min = INFINITY, .max = -INFINITY }, .uniform = true };
+    if (!gi_image_file_probe(path, &summary->file, err))
+        return false;
+    const struct gi_page *pages = summary->file.pages;
+    const char *name = gi_sample_traits[pages->type].name;
+    snprintf(summary->type, sizeof summary->type, "%.*s%d", (int)strcspn(name, "0123456789"), name,
+             pages->bits);
+    struct gi_buffer band = { 0 };
+    struct gi_reader *reader = gi_reader_open(&summary->file, err);
+    bool ok = reader != NULL;
+    for (int i = 0; ok && i < summary->file.page_count; i++) {
+        summary->uniform &= pages_alike(pages, &pages[i]);
+        ok = tally_page(summary, reader, i, &band, err);
+    }
+    gi_reader_close(reader);
+    gi_buffer_free(&band);
+    if (summary->tally.count == 0)
+        summary->tally.min = summary->tally.max = NAN;
+    return ok;
+}
+
+static double mean_of(const struct tally *tally)
+{
+    double mean = tally->sum / (double)tally->count;
+    return isnan(mean) ? NAN : mean; /* never printed as -nan */
+}
+
+static void print_summary(const struct summary *summary)
+{
+    const struct gi_page *page = summary->file.pages;
+    const struct tally *tally = &summary->tally;
+    char *path = cli_printable(summary->file.path);
+    printf("%s\n", path);
+    free(path);
+    printf("  frames       %d%s\n", summary->file.page_count,
+           summary->uniform ? "" : " (not all like the first)");
+    printf("  size         %dx%d\n", page->shape.width, page->shape.height);
+    printf("  channels     %d\n", page->shape.channels);
+    printf("  type         %s\n", summary->type);
+    printf("  compression  %s\n", gi_page_codec_name(page));
+    if (page->has_nodata)
+        printf("  nodata       %.10g\n", page->nodata);
+    printf("  min          %.9g\n", tally->min);
+    printf("  max          %.9g\n", tally->max);
+    printf("  mean         %.9g\n", mean_of(tally));
+    printf("  NaN count    %" PRIu64 "\n", tally->nan_count);
+}
+
+/* JSON has no NaN or Inf, and null already means that there is no nodata value. */
+static void add_nodata(struct gi_json *json, const struct gi_page *page)
+{
+    if (!page->has_nodata)
+        gi_json_string(json, "nodata", NULL);
+    else if (isfinite(page->nodata))
+        gi_json_number(json, "nodata", page->nodata);
+    else
+        gi_json_string(json, "nodata",
+                       isnan(page->nodata) ? "nan"
+                       : page->nodata < 0  ? "-inf"
+                                           : "inf");
+}
+
+static void add_summary(struct gi_json *json, const struct summary *summary)
+{
+    const struct gi_page *page = summary->file.pages;
+    gi_json_object(json, NULL);
+    gi_json_string(json, "file", summary->file.path);
+    gi_json_int(json, "frames", summary->file.page_count);
+    gi_json_bool(json, "uniform", summary->uniform);
+    gi_json_int(json, "width", page->shape.width);
+    gi_json_int(json, "height", page->shape.height);
+    gi_json_int(json, "channels", page->shape.channels);
+    gi_json_string(json, "type", summary->type);
+    gi_json_string(json, "compression", gi_page_codec_name(page));
+    add_nodata(json, page);
+    gi_json_number(json, "min", summary->tally.min);
+    gi_json_number(json, "max", summary->tally.max);
+    gi_json_number(json, "mean", mean_of(&summary->tally));
+    gi_json_int(json, "nan_count", (int64_t)summary->tally.nan_count);
+    gi_json_close(json);
+}
+
+static void add_failure(struct gi_json *json, const char *path, const struct gi_error *err)
+{
+    gi_json_object(json, NULL);
+    gi_json_string(json, "file", path);
+    gi_json_string(json, "error", err->text);
+    gi_json_close(json);
+}
+
+/* Prints text if `json` is NULL. */
+static int report_file(const char *path, struct gi_json *json)
+{
+    struct summary summary;
+    struct gi_error err;
+    bool ok = summarise(path, &summary, &err);
+    if (ok && json)
+        add_summary(json, &summary);
+    else if (ok)
+        print_summary(&summary);
+    else if (json)
+        add_failure(json, path, &err);
+    gi_image_file_free(&summary.file);
+    return ok ? GI_OK : cli_print_error(&err);
+}
+
+int cli_info(struct cli_options *options)
+{
+    struct gi_json json = { 0 };
+    int worst = GI_OK;
+    if (options->json)
+        gi_json_array(&json, NULL);
+    for (int i = 0; i < options->operand_count; i++) {
+        int status = report_file(options->operands[i], options->json ? &json : NULL);
+        worst = GI_MAX(worst, status);
+    }
+    if (options->json) {
+        gi_json_close(&json);
+        cli_print_json(&json);
+    }
+    return worst;
+}

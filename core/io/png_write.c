@@ -1,0 +1,117 @@
+#include "core/io/png_write.h"
+
+#include <png.h>
+#include <zlib.h>
+
+#include "core/base/memory.h"
+#include "core/io/file_bytes.h"
+#include "core/io/unpack.h"
+
+enum { CHUNK_BYTES = 128 << 10 };
+
+struct gi_png_writer {
+    int fd;
+    const char *name;
+    struct gi_error *err; /* of the call under way */
+    png_structp png;
+    png_infop info;
+    size_t row_bytes;
+    int rows_left;
+    uint64_t at;
+};
+
+static void on_error(png_structp png, const char *message)
+{
+    struct gi_png_writer *writer = png_get_error_ptr(png);
+    gi_error_set(writer->err, GI_BAD_FILE, "%s: cannot write: %s", writer->name, message);
+    png_longjmp(png, 1);
+}
+
+static void on_write(png_structp png, png_bytep data, size_t bytes)
+{
+    struct gi_png_writer *writer = png_get_io_ptr(png);
+    if (!gi_write_at(writer->fd, data, bytes, writer->at)) {
+        gi_error_from_errno(writer->err, writer->name, "write");
+        png_longjmp(png, 1);
+    }
+    writer->at += bytes;
+}
+
+static void on_flush(png_structp png)
+{
+    (void)png;
+}
+
+static bool write_header(struct gi_png_writer *writer, struct gi_shape shape, int bits)
+{
+    static const int colour_types[] = { PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
+                                        PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA };
+    /* With any warning taken for an error, libpng never prints. */
+    writer->png = png_create_write_struct(PNG_LIBPNG_VER_STRING, writer, on_error, on_error);
+    writer->info = png_create_info_struct(writer->png);
+    if (!writer->info)
+        return gi_fail(writer->err, GI_BAD_DEVICE, "%s: out of memory", writer->name);
+    png_structp png = writer->png;
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    png_set_write_fn(png, writer, on_write, on_flush);
+    png_set_user_limits(png, GI_MAX_WIDTH, GI_MAX_HEIGHT);
+    /* One cheap filter and run lengths get most of what a search for matches would. */
+    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
+    png_set_compression_level(png, 1);
+    png_set_compression_strategy(png, Z_RLE);
+    png_set_compression_buffer_size(png, CHUNK_BYTES);
+    png_set_IHDR(png, writer->info, (png_uint_32)shape.width, (png_uint_32)shape.height, bits,
+                 colour_types[shape.channels - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE,
+                 PNG_FILTER_TYPE_BASE);
+    png_write_info(png, writer->info);
+    if (GI_LITTLE_ENDIAN)
+        png_set_swap(png); /* has no effect before png_write_info */
+    return true;
+}
+
+struct gi_png_writer *gi_png_writer_open(int fd, const char *name, const struct gi_layout *layout,
+                                         struct gi_error *err)
+{
+    struct gi_shape shape = layout->shapes[0];
+    if (layout->page_count != 1 || shape.channels > 4 ||
+        (layout->type != GI_UINT8 && layout->type != GI_UINT16)) {
+        gi_error_set(
+            err, GI_BAD_FILE,
+            "%s: a PNG holds one frame of uint8 or uint16, with 1 to 4 channels; use a TIFF", name);
+        return NULL;
+    }
+    struct gi_png_writer *writer = GI_NEW(struct gi_png_writer, 1);
+    *writer = (struct gi_png_writer){
+        .fd = fd,
+        .name = name,
+        .err = err,
+        .row_bytes = gi_row_bytes(shape, layout->type),
+        .rows_left = shape.height,
+    };
+    if (write_header(writer, shape, 8 * gi_sample_traits[layout->type].bytes))
+        return writer;
+    gi_png_writer_free(writer);
+    return NULL;
+}
+
+bool gi_png_writer_append(struct gi_png_writer *writer, const uint8_t *rows, size_t bytes,
+                          struct gi_error *err)
+{
+    writer->err = err;
+    if (setjmp(png_jmpbuf(writer->png)))
+        return false;
+    for (size_t at = 0; at < bytes; at += writer->row_bytes, writer->rows_left--)
+        png_write_row(writer->png, rows + at);
+    if (writer->rows_left == 0)
+        png_write_end(writer->png, NULL);
+    return true;
+}
+
+void gi_png_writer_free(struct gi_png_writer *writer)
+{
+    if (!writer)
+        return;
+    png_destroy_write_struct(&writer->png, &writer->info);
+    free(writer);
+}

@@ -1,0 +1,169 @@
+#include "core/io/strips.h"
+
+#include <libdeflate.h>
+#include <pthread.h>
+#include <zstd.h>
+
+#include "core/base/memory.h"
+#include "core/io/tiff_handle.h"
+#include "core/io/unpack.h"
+
+/* A strip, its differences and its compressed bytes fit in a core's cache together. */
+enum { STRIP_BYTES = 256 << 10, DEFLATE_LEVEL = 1, ZSTD_LEVEL = 1 };
+
+/* Each thread keeps one, across files: setting up a compressor costs as much as a small strip. */
+struct encoder {
+    struct libdeflate_compressor *deflate;
+    ZSTD_CCtx *zstd;
+    struct gi_buffer differences, packed;
+};
+
+int gi_strip_rows(const struct gi_layout *layout, int page)
+{
+    struct gi_shape shape = layout->shapes[page];
+    size_t row_bytes = gi_row_bytes(shape, layout->type);
+    int rows = 1;
+    while (rows < shape.height && 2 * (size_t)rows * row_bytes <= STRIP_BYTES)
+        rows *= 2;
+    return rows;
+}
+
+uint64_t gi_strip_bound(enum gi_compression compression, uint64_t bytes)
+{
+    if (compression == GI_UNCOMPRESSED)
+        return bytes;
+    /* LZW may spend 12 bits on every byte; the others fall back on stored blocks. */
+    return bytes + (compression == GI_LZW ? bytes / 2 : 0) + bytes / 128 + 128;
+}
+
+uint16_t gi_strip_predictor(enum gi_sample_type type)
+{
+    return gi_sample_traits[type].is_float ? PREDICTOR_FLOATINGPOINT : PREDICTOR_HORIZONTAL;
+}
+
+/* to[i] = from[i] - from[i - step], wrapping, and from[i] for the first pixel. */
+#define DEFINE_DIFFERENCE(name, type)                                                            \
+    static void name(const void *row, size_t count, size_t step, void *result)                   \
+    {                                                                                            \
+        typedef type lanes __attribute__((vector_size(16), aligned(1), may_alias));              \
+        const size_t width = sizeof(lanes) / sizeof(type);                                       \
+        const type *from = row;                                                                  \
+        type *to = result;                                                                       \
+        size_t i = step;                                                                         \
+        memcpy(to, from, step * sizeof(type));                                                   \
+        for (; i + width <= count; i += width)                                                   \
+            *(lanes *)(to + i) = *(const lanes *)(from + i) - *(const lanes *)(from + i - step); \
+        for (; i < count; i++)                                                                   \
+            to[i] = (type)(from[i] - from[i - step]);                                            \
+    }
+DEFINE_DIFFERENCE(difference_8, uint8_t)
+DEFINE_DIFFERENCE(difference_16, uint16_t)
+DEFINE_DIFFERENCE(difference_32, uint32_t)
+DEFINE_DIFFERENCE(difference_64, uint64_t)
+
+/* The highest bytes of all samples come first, then the next highest. */
+static void split_bytes(const uint8_t *row, size_t count, size_t size, uint8_t *planes)
+{
+    for (size_t plane = 0; plane < size; plane++) {
+        const uint8_t *from = row + (GI_LITTLE_ENDIAN ? size - 1 - plane : plane);
+        for (size_t i = 0; i < count; i++)
+            planes[plane * count + i] = from[i * size];
+    }
+}
+
+static void predict_row(const uint8_t *row, struct gi_shape shape, enum gi_sample_type type,
+                        uint8_t *spare, uint8_t *result)
+{
+    size_t size = (size_t)gi_sample_traits[type].bytes, step = (size_t)shape.channels;
+    size_t count = (size_t)shape.width * step;
+    if (gi_sample_traits[type].is_float) {
+        split_bytes(row, count, size, spare);
+        difference_8(spare, count * size, step, result);
+    } else if (size <= 2) {
+        (size == 1 ? difference_8 : difference_16)(row, count, step, result);
+    } else {
+        (size == 4 ? difference_32 : difference_64)(row, count, step, result);
+    }
+}
+
+/* libtiff's LZW is reached only through a file, so the bytes become one row of a pretended one. */
+static size_t pack_lzw(void *data, size_t bytes, void *packed, size_t capacity,
+                       struct gi_error *err)
+{
+    struct gi_tiff tiff;
+    bool ok = gi_tiff_create(&tiff, -1, "LZW", true, err) &&
+              TIFFSetField(tiff.tif, TIFFTAG_IMAGEWIDTH, (uint32_t)bytes) &&
+              TIFFSetField(tiff.tif, TIFFTAG_IMAGELENGTH, 1) &&
+              TIFFSetField(tiff.tif, TIFFTAG_BITSPERSAMPLE, 8) &&
+              TIFFSetField(tiff.tif, TIFFTAG_COMPRESSION, COMPRESSION_LZW);
+    tiff.capture = packed;
+    tiff.capture_capacity = capacity;
+    ok =
+        ok && bytes <= UINT32_MAX && TIFFWriteEncodedStrip(tiff.tif, 0, data, (tmsize_t)bytes) >= 0;
+    gi_tiff_close(&tiff);
+    return ok ? tiff.captured : 0;
+}
+
+/* Gives the packed size, or 0. */
+static size_t pack(struct encoder *encoder, enum gi_compression compression, size_t bytes,
+                   size_t capacity, struct gi_error *err)
+{
+    void *data = encoder->differences.data, *packed = encoder->packed.data;
+    if (compression == GI_LZW)
+        return pack_lzw(data, bytes, packed, capacity, err);
+    if (compression == GI_DEFLATE) {
+        if (!encoder->deflate && !(encoder->deflate = libdeflate_alloc_compressor(DEFLATE_LEVEL)))
+            return 0;
+        return libdeflate_zlib_compress(encoder->deflate, data, bytes, packed, capacity);
+    }
+    if (!encoder->zstd && !(encoder->zstd = ZSTD_createCCtx()))
+        return 0;
+    size_t result = ZSTD_compressCCtx(encoder->zstd, packed, capacity, data, bytes, ZSTD_LEVEL);
+    return ZSTD_isError(result) ? 0 : result;
+}
+
+static pthread_key_t encoder_key;
+
+static void free_encoder(void *value)
+{
+    struct encoder *encoder = value;
+    libdeflate_free_compressor(encoder->deflate);
+    ZSTD_freeCCtx(encoder->zstd);
+    gi_buffer_free(&encoder->differences);
+    gi_buffer_free(&encoder->packed);
+    free(encoder);
+}
+
+static void make_encoder_key(void)
+{
+    pthread_key_create(&encoder_key, free_encoder);
+}
+
+static struct encoder *thread_encoder(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_encoder_key);
+    struct encoder *encoder = pthread_getspecific(encoder_key);
+    if (!encoder) {
+        encoder = GI_NEW(struct encoder, 1);
+        pthread_setspecific(encoder_key, encoder);
+    }
+    return encoder;
+}
+
+bool gi_strip_encode(const struct gi_layout *layout, int page, struct gi_strip *strip,
+                     struct gi_error *err)
+{
+    struct encoder *encoder = thread_encoder();
+    struct gi_shape shape = layout->shapes[page];
+    size_t capacity = gi_strip_bound(layout->compression, strip->bytes);
+    if (!gi_buffer_reserve(&encoder->differences, strip->bytes, err) ||
+        !gi_buffer_reserve(&encoder->packed, capacity, err))
+        return false;
+    for (size_t at = 0; at < strip->bytes; at += gi_row_bytes(shape, layout->type))
+        predict_row((uint8_t *)strip->data + at, shape, layout->type, encoder->packed.data,
+                    (uint8_t *)encoder->differences.data + at);
+    strip->bytes = pack(encoder, layout->compression, strip->bytes, capacity, err);
+    strip->data = encoder->packed.data;
+    return strip->bytes > 0 || gi_fail(err, GI_BAD_DEVICE, "out of memory for compression");
+}

@@ -1,0 +1,131 @@
+#include "core/io/tiff_grid.h"
+
+#include "core/io/shape_limits.h"
+#include "core/io/tiff_codec.h"
+
+/* Decoding a whole strip is about twice as fast as streaming it, so it is worth this much. */
+enum { WHOLE_STRIP_BYTES = 16 << 20 };
+
+static uint16_t short_field(TIFF *tif, uint32_t tag)
+{
+    uint16_t value = 0;
+    TIFFGetFieldDefaulted(tif, tag, &value);
+    return value;
+}
+
+static uint32_t long_field(TIFF *tif, uint32_t tag)
+{
+    uint32_t value = 0;
+    TIFFGetFieldDefaulted(tif, tag, &value);
+    return value;
+}
+
+static bool refuse(const struct gi_tiff *tiff, const char *what, struct gi_error *err)
+{
+    return gi_fail(err, GI_BAD_FILE, "%s: %s not supported", tiff->path, what);
+}
+
+static bool describe_samples(struct gi_tiff *tiff, struct gi_page *page, struct gi_error *err)
+{
+    static const enum gi_sample_type unsigned_types[] = { GI_UINT8, GI_UINT16, GI_UINT32,
+                                                          GI_UINT64 };
+    static const enum gi_sample_type signed_types[] = { GI_INT8, GI_INT16, GI_INT32, GI_INT64 };
+    static const enum gi_sample_type float_types[] = { GI_FLOAT16, GI_FLOAT32, GI_FLOAT64 };
+    int bits = short_field(tiff->tif, TIFFTAG_BITSPERSAMPLE);
+    int format = short_field(tiff->tif, TIFFTAG_SAMPLEFORMAT);
+    if (format == SAMPLEFORMAT_COMPLEXINT || format == SAMPLEFORMAT_COMPLEXIEEEFP)
+        return refuse(tiff, "complex samples are", err);
+    bool is_float = format == SAMPLEFORMAT_IEEEFP;
+    if (is_float ? bits != 16 && bits != 24 && bits != 32 && bits != 64 : bits < 1 || bits > 64)
+        return gi_fail(err, GI_BAD_FILE, "%s: %s samples of %d bits are not supported", tiff->path,
+                       is_float ? "float" : "integer", bits);
+    int rank = (bits > 8) + (bits > 16) + (bits > 32);
+    page->bits = (uint8_t)bits;
+    if (is_float)
+        page->type = float_types[rank - 1];
+    else
+        page->type = format == SAMPLEFORMAT_INT ? signed_types[rank] : unsigned_types[rank];
+    return true;
+}
+
+static bool describe_codec(struct gi_tiff *tiff, struct gi_page *page, struct gi_error *err)
+{
+    page->codec = short_field(tiff->tif, TIFFTAG_COMPRESSION);
+    page->compressed = page->codec != COMPRESSION_NONE;
+    if (gi_codec_find(page->codec) && TIFFIsCODECConfigured(page->codec))
+        return true;
+    const TIFFCodec *known = TIFFFindCODEC(page->codec);
+    return gi_fail(err, GI_BAD_FILE, "%s: TIFF compression %u (%s) is not supported", tiff->path,
+                   page->codec, known ? known->name : "unknown");
+}
+
+static bool prepare_colour(struct gi_tiff *tiff, const struct gi_page *page, struct gi_error *err)
+{
+    if (short_field(tiff->tif, TIFFTAG_PHOTOMETRIC) != PHOTOMETRIC_YCBCR)
+        return true;
+    if (page->codec == COMPRESSION_JPEG) {
+        if (short_field(tiff->tif, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE)
+            return refuse(tiff, "JPEG YCbCr in separate planes is", err);
+        return gi_tiff_check(
+            tiff, TIFFSetField(tiff->tif, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB), err);
+    }
+    uint16_t x = 0, y = 0;
+    TIFFGetFieldDefaulted(tiff->tif, TIFFTAG_YCBCRSUBSAMPLING, &x, &y);
+    return (x == 1 && y == 1) || refuse(tiff, "subsampled YCbCr without JPEG is", err);
+}
+
+static enum gi_block_access choose_access(const struct gi_tiff_grid *grid,
+                                          const struct gi_page *page)
+{
+    if (!page->compressed)
+        return GI_BLOCKS_PLAIN;
+    bool big =
+        gi_row_bytes(page->shape, page->type) * (size_t)grid->block_height > WHOLE_STRIP_BYTES;
+    return big && !grid->tiled && gi_codec_find(page->codec)->streams ? GI_BLOCKS_STREAMED
+                                                                      : GI_BLOCKS_WHOLE;
+}
+
+static bool describe_grid(struct gi_tiff *tiff, const struct gi_page *page,
+                          struct gi_tiff_grid *grid, struct gi_error *err)
+{
+    TIFF *tif = tiff->tif;
+    struct gi_shape shape = page->shape;
+    bool tiled = TIFFIsTiled(tif);
+    uint32_t width = tiled ? long_field(tif, TIFFTAG_TILEWIDTH) : (uint32_t)shape.width;
+    uint32_t height = tiled ? long_field(tif, TIFFTAG_TILELENGTH)
+                            : GI_MIN(long_field(tif, TIFFTAG_ROWSPERSTRIP), (uint32_t)shape.height);
+    if (width < 1 || width > 2 * GI_MAX_WIDTH || height < 1 || height > 2 * GI_MAX_HEIGHT)
+        return gi_fail(err, GI_BAD_FILE, "%s: damaged TIFF: blocks of %ux%u", tiff->path, width,
+                       height);
+    bool separate = short_field(tif, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+    *grid = (struct gi_tiff_grid){
+        .tiled = tiled,
+        .bits_reversed = short_field(tif, TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB,
+        .block_width = (int)width,
+        .block_height = (int)height,
+        .across = GI_DIV_UP(shape.width, (int)width),
+        .down = GI_DIV_UP(shape.height, (int)height),
+        .planes = separate ? shape.channels : 1,
+        .block_channels = separate ? 1 : shape.channels,
+    };
+    grid->row_bytes = GI_DIV_UP((size_t)width * (size_t)grid->block_channels * page->bits, 8);
+    grid->access = choose_access(grid, page);
+    uint64_t blocks = (uint64_t)grid->across * (uint64_t)grid->down * (uint64_t)grid->planes;
+    if (grid->row_bytes != (tiled ? TIFFTileRowSize64(tif) : TIFFScanlineSize64(tif)) ||
+        blocks != (tiled ? TIFFNumberOfTiles(tif) : TIFFNumberOfStrips(tif)))
+        return refuse(tiff, "this layout of strips or tiles is", err);
+    return true;
+}
+
+bool gi_tiff_describe(struct gi_tiff *tiff, struct gi_page *page, struct gi_tiff_grid *grid,
+                      struct gi_error *err)
+{
+    TIFF *tif = tiff->tif;
+    if (long_field(tif, TIFFTAG_IMAGEDEPTH) > 1)
+        return refuse(tiff, "volumes in one page (ImageDepth) are", err);
+    return gi_accept_shape(tiff->path, long_field(tif, TIFFTAG_IMAGEWIDTH),
+                           long_field(tif, TIFFTAG_IMAGELENGTH),
+                           short_field(tif, TIFFTAG_SAMPLESPERPIXEL), &page->shape, err) &&
+           describe_codec(tiff, page, err) && describe_samples(tiff, page, err) &&
+           prepare_colour(tiff, page, err) && describe_grid(tiff, page, grid, err);
+}
