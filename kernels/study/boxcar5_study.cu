@@ -7,7 +7,7 @@ namespace
 {
 
 constexpr int BLOCK_WIDTH = 32, BLOCK_HEIGHT = GI_GRID_THREADS / BLOCK_WIDTH;
-constexpr int THREAD_ROWS = 8; /* a thread reads 12 rows to write 8 */
+constexpr int THREAD_ROWS = 6; /* of output; with 8, the rows read no longer fit in registers */
 
 __device__ int clamp(int at, int length)
 {
@@ -27,47 +27,62 @@ gi_grid tiles_for(const gi_call *call, int items, int rows)
              dim3(BLOCK_WIDTH, BLOCK_HEIGHT), (cudaStream_t)call->stream };
 }
 
-/* Pixels 4 * quad - 2 to 4 * quad + 5 of a row. */
+/* Pixels 4 * quad - 2 to 4 * quad + 5 of each row that a thread's windows cover. */
+typedef float patch[THREAD_ROWS + 4][8];
+
+/* No branch parts the fetches, so that all can be under way at once. */
 template <class Reads>
-__device__ void read_span(const Reads &in, int quad, int row, int width, float (&span)[8])
+__device__ void read_inside(const Reads &in, int quad, int top, int height, patch &rows)
 {
-    if (quad > 0 && 4 * quad + 5 < width) {
+#pragma unroll
+    for (int r = 0; r < THREAD_ROWS + 4; r++) {
+        int row = clamp(top + r - 2, height);
         float4 left = in.quad_at(quad - 1, row), own = in.quad_at(quad, row);
         float4 right = in.quad_at(quad + 1, row);
+        float *span = rows[r];
         span[0] = left.z, span[1] = left.w;
         span[2] = own.x, span[3] = own.y, span[4] = own.z, span[5] = own.w;
         span[6] = right.x, span[7] = right.y;
-        return;
     }
-#pragma unroll
-    for (int i = 0; i < 8; i++)
-        span[i] = gi_pixel_at(in, clamp(4 * quad - 2 + i, width), row);
 }
 
-template <class Reads> __global__ void in_registers(Reads in, gi_plane out)
+template <class Reads>
+__device__ void read_edge(const Reads &in, int quad, int top, gi_size frame, patch &rows)
+{
+#pragma unroll
+    for (int r = 0; r < THREAD_ROWS + 4; r++)
+#pragma unroll
+        for (int i = 0; i < 8; i++)
+            rows[r][i] = gi_pixel_at(in, clamp(4 * quad - 2 + i, frame.width),
+                                     clamp(top + r - 2, frame.height));
+}
+
+template <class Reads>
+__global__ void __launch_bounds__(GI_GRID_THREADS, 2) in_registers(Reads in, gi_plane out)
 {
     int quad = gi_grid_item(), top = gi_grid_row() * THREAD_ROWS;
     if (4 * quad >= out.width || top >= out.height)
         return;
 
-    float rows[THREAD_ROWS + 4][8];
+    patch rows;
+    if (quad > 0 && 4 * quad + 5 < out.width)
+        read_inside(in, quad, top, out.height, rows);
+    else
+        read_edge(in, quad, top, { out.width, out.height }, rows);
 #pragma unroll
-    for (int r = 0; r < THREAD_ROWS + 4; r++) {
-        read_span(in, quad, clamp(top + r - 2, out.height), out.width, rows[r]);
-        if (r < 4)
-            continue;
+    for (int r = 0; r < THREAD_ROWS; r++) {
         float columns[8], means[4];
 #pragma unroll
         for (int i = 0; i < 8; i++)
             columns[i] =
-                sum5(rows[r - 4][i], rows[r - 3][i], rows[r - 2][i], rows[r - 1][i], rows[r][i]);
+                sum5(rows[r][i], rows[r + 1][i], rows[r + 2][i], rows[r + 3][i], rows[r + 4][i]);
 #pragma unroll
         for (int i = 0; i < 4; i++)
             means[i] =
                 sum5(columns[i], columns[i + 1], columns[i + 2], columns[i + 3], columns[i + 4]) /
                 25.0f;
-        if (top + r - 4 < out.height)
-            gi_out_row<float4>(out, top + r - 4)[quad] =
+        if (top + r < out.height)
+            gi_out_row<float4>(out, top + r)[quad] =
                 make_float4(means[0], means[1], means[2], means[3]);
     }
 }
