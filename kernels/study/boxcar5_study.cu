@@ -7,7 +7,7 @@ namespace
 {
 
 constexpr int BLOCK_WIDTH = 32, BLOCK_HEIGHT = GI_GRID_THREADS / BLOCK_WIDTH;
-constexpr int THREAD_ROWS = 6; /* of output; with 8, the rows read no longer fit in registers */
+constexpr int THREAD_ROWS = 4; /* of output; with 6 or 8, registers spill */
 
 __device__ int clamp(int at, int length)
 {
