@@ -7,7 +7,7 @@ namespace
 {
 
 constexpr int BLOCK_WIDTH = 32, BLOCK_HEIGHT = GI_GRID_THREADS / BLOCK_WIDTH;
-constexpr int THREAD_ROWS = 4; /* of output; with 6 or 8, registers spill */
+constexpr int THREAD_ROWS = 8; /* a thread reads 12 rows to write 8 */
 
 __device__ int clamp(int at, int length)
 {
@@ -27,34 +27,19 @@ gi_grid tiles_for(const gi_call *call, int items, int rows)
              dim3(BLOCK_WIDTH, BLOCK_HEIGHT), (cudaStream_t)call->stream };
 }
 
-/* Pixels 4 * quad - 2 to 4 * quad + 5 of each row that a thread's windows cover. */
-typedef float patch[THREAD_ROWS + 4][8];
-
-/* No branch parts the fetches, so that all can be under way at once. */
+/* Pixels 4 * quad - 2 to 4 * quad + 5 of a row. Borders take no branch, which would keep the
+ * fetches of several rows from being under way at once. */
 template <class Reads>
-__device__ void read_inside(const Reads &in, int quad, int top, int height, patch &rows)
+__device__ void read_span(const Reads &in, int quad, int row, int width, float (&span)[8])
 {
+    float4 left = in.quad_at(max(quad - 1, 0), row), own = in.quad_at(quad, row);
+    float4 right = in.quad_at(min(quad + 1, (width - 1) / 4), row);
+    span[0] = quad > 0 ? left.z : own.x, span[1] = quad > 0 ? left.w : own.x;
+    span[2] = own.x, span[3] = own.y, span[4] = own.z, span[5] = own.w;
+    span[6] = right.x, span[7] = right.y;
 #pragma unroll
-    for (int r = 0; r < THREAD_ROWS + 4; r++) {
-        int row = clamp(top + r - 2, height);
-        float4 left = in.quad_at(quad - 1, row), own = in.quad_at(quad, row);
-        float4 right = in.quad_at(quad + 1, row);
-        float *span = rows[r];
-        span[0] = left.z, span[1] = left.w;
-        span[2] = own.x, span[3] = own.y, span[4] = own.z, span[5] = own.w;
-        span[6] = right.x, span[7] = right.y;
-    }
-}
-
-template <class Reads>
-__device__ void read_edge(const Reads &in, int quad, int top, gi_size frame, patch &rows)
-{
-#pragma unroll
-    for (int r = 0; r < THREAD_ROWS + 4; r++)
-#pragma unroll
-        for (int i = 0; i < 8; i++)
-            rows[r][i] = gi_pixel_at(in, clamp(4 * quad - 2 + i, frame.width),
-                                     clamp(top + r - 2, frame.height));
+    for (int i = 3; i < 8; i++)
+        span[i] = 4 * quad - 2 + i < width ? span[i] : span[i - 1];
 }
 
 template <class Reads>
@@ -64,11 +49,10 @@ __global__ void __launch_bounds__(GI_GRID_THREADS, 2) in_registers(Reads in, gi_
     if (4 * quad >= out.width || top >= out.height)
         return;
 
-    patch rows;
-    if (quad > 0 && 4 * quad + 5 < out.width)
-        read_inside(in, quad, top, out.height, rows);
-    else
-        read_edge(in, quad, top, { out.width, out.height }, rows);
+    float rows[THREAD_ROWS + 4][8];
+#pragma unroll
+    for (int r = 0; r < THREAD_ROWS + 4; r++)
+        read_span(in, quad, clamp(top + r - 2, out.height), out.width, rows[r]);
 #pragma unroll
     for (int r = 0; r < THREAD_ROWS; r++) {
         float columns[8], means[4];
