@@ -21,6 +21,7 @@ template <class Sink> struct gi_fold {
     Sink sink;
 };
 
+/* How many pieces cover the length. */
 static inline int gi_pieces(int length, int piece)
 {
     return (length + piece - 1) / piece;

@@ -4,7 +4,6 @@
 #define GI_KERNELS_WINDOW_FOLD_CUH
 
 #include "kernels/window/fold_lines.cuh"
-#include "kernels/window/fold_small.cuh"
 #include "kernels/window/fold_tile.cuh"
 
 static inline bool gi_fold_fits_tile(gi_size size)
@@ -29,19 +28,25 @@ template <class Op> float gi_fold_flat(float value, int size)
     return total;
 }
 
+/* The fastest of those timed on an H100. Tall windows need tall tiles, which must be narrower. */
+using gi_short_rows = gi_lines_shape<255, 1, 2048, 128, 5, 8>;
+using gi_long_rows = gi_lines_shape<1023, 1, 2048, 128, 7, 6>;
+using gi_short_columns = gi_lines_shape<255, 16, 512, 512, 6, 2>;
+using gi_long_columns = gi_lines_shape<1023, 8, 1024, 256, 8, 3>;
+
 template <class Op, class Reads, class Sink>
 void gi_fold_in_one_launch(const gi_fold<Sink> &fold, cudaStream_t stream)
 {
-    if (gi_fold_small<Op, Reads, 3>(fold, stream) || gi_fold_small<Op, Reads, 5>(fold, stream))
-        return;
     if (gi_fold_fits_tile(fold.size))
         gi_fold_tile<Op, Reads>(fold, stream);
-    else if (fold.size.height == 1)
-        gi_fold_rows<Op, Reads, 1023>(fold, stream, 2048, 160);
-    else if (fold.size.height <= 255)
-        gi_fold_columns<Op, Reads, 16, 255>(fold, stream, 256, 256);
+    else if (fold.size.width > gi_short_rows::max_size)
+        gi_fold_rows<Op, Reads, gi_long_rows>(fold, stream);
+    else if (fold.size.width > 1)
+        gi_fold_rows<Op, Reads, gi_short_rows>(fold, stream);
+    else if (fold.size.height > gi_short_columns::max_size)
+        gi_fold_columns<Op, Reads, gi_long_columns>(fold, stream);
     else
-        gi_fold_columns<Op, Reads, 8, 1023>(fold, stream, 256, 256);
+        gi_fold_columns<Op, Reads, gi_short_columns>(fold, stream);
 }
 
 template <class Op, class Reads, class Sink>

@@ -1,4 +1,4 @@
-/* Folds both axes of a middling window in one launch, in a tile of shared memory that holds in turn
+/* Folds both axes of a small window in one launch, in a tile of shared memory that holds in turn
  * the pixels, the column totals and the results. */
 #ifndef GI_KERNELS_WINDOW_FOLD_TILE_CUH
 #define GI_KERNELS_WINDOW_FOLD_TILE_CUH
@@ -9,6 +9,8 @@ enum {
     GI_TILE_MAX_SIZE = 31,
     GI_TILE_QUADS = 32, /* read across; the results are fewer by the window's width */
     GI_TILE_COLUMNS = 4 * GI_TILE_QUADS,
+    GI_TILE_ROWS = 32, /* of results */
+    GI_TILE_THREADS = GI_TILE_ROWS * GI_TILE_COLUMNS / GI_RUN,
     /* Odd in quads and in floats, so that lanes which take a row each use different banks. */
     GI_TILE_PITCH = GI_TILE_COLUMNS + 4,
     GI_TILE_TOTALS_PITCH = GI_TILE_COLUMNS + 1,
@@ -29,10 +31,9 @@ template <class Op> __device__ void gi_fold_tile_columns(float *tile, int size)
 }
 
 /* Each thread takes a run along one row. The first window starts `skew` columns in. */
-template <class Op, int ROWS>
-__device__ void gi_fold_tile_rows(float *tile, int size, int skew, int columns)
+template <class Op> __device__ void gi_fold_tile_rows(float *tile, int size, int skew, int columns)
 {
-    int row = threadIdx.x % ROWS, column = threadIdx.x / ROWS * GI_RUN;
+    int row = threadIdx.x % GI_TILE_ROWS, column = threadIdx.x / GI_TILE_ROWS * GI_RUN;
     float totals[GI_RUN];
     gi_start_run<Op>(totals);
     if (column < columns)
@@ -45,44 +46,50 @@ __device__ void gi_fold_tile_rows(float *tile, int size, int skew, int columns)
         results[i / 4] = make_float4(totals[i], totals[i + 1], totals[i + 2], totals[i + 3]);
 }
 
-template <class Op, class Reads, int ROWS, int BLOCKS, int BATCH, class Sink>
-__global__ void __launch_bounds__(ROWS *GI_TILE_COLUMNS / GI_RUN, BLOCKS)
+template <class Op, class Reads, class Sink>
+__global__ void __launch_bounds__(GI_TILE_THREADS, 4)
     gi_fold_tile_kernel(const __grid_constant__ gi_fold<Sink> fold, int columns)
 {
-    constexpr int threads = ROWS * GI_TILE_COLUMNS / GI_RUN, pitch = GI_TILE_PITCH / 4;
+    constexpr int pitch = GI_TILE_PITCH / 4;
+    constexpr int batch = (GI_TILE_ROWS + GI_TILE_MAX_SIZE + 1) * GI_TILE_QUADS / GI_TILE_THREADS;
     extern __shared__ float4 shared[];
-    __builtin_assume(blockDim.x == threads);
-    const gi_plane &out = fold.sink.out;
-    int x = blockIdx.x * columns, y = out.rows.first + blockIdx.y * ROWS;
-    int skew = -fold.lead.width & 3;
 
-    gi_read_tile<Reads, GI_TILE_QUADS, BATCH>(
+    const gi_plane &out = fold.sink.out;
+    int x = blockIdx.x * columns, y = out.rows.first + blockIdx.y * GI_TILE_ROWS;
+    int skew = -fold.lead.width & 3;
+    auto slot = [](unsigned index) {
+        return index / GI_TILE_QUADS * pitch + index % GI_TILE_QUADS;
+    };
+
+    gi_read_tile<Reads, GI_TILE_QUADS, GI_TILE_THREADS, batch>(
         fold.source, x - fold.lead.width - skew, y - fold.lead.height,
-        (ROWS + fold.size.height - 1) * GI_TILE_QUADS, [&](unsigned index, float4 quad) {
-            shared[index / GI_TILE_QUADS * pitch + index % GI_TILE_QUADS] = quad;
+        (GI_TILE_ROWS + fold.size.height - 1) * GI_TILE_QUADS,
+        [&](unsigned index, int ahead, float4 quad) {
+            (shared + slot(index))[slot(ahead)] = quad;
         });
     __syncthreads();
     gi_fold_tile_columns<Op>((float *)shared, fold.size.height);
     __syncthreads();
-    gi_fold_tile_rows<Op, ROWS>((float *)shared, fold.size.width, skew, columns);
+    gi_fold_tile_rows<Op>((float *)shared, fold.size.width, skew, columns);
     __syncthreads();
 
-    int quad = threadIdx.x % GI_TILE_QUADS, rows = min(ROWS, out.rows.first + out.rows.count - y);
+    int quad = threadIdx.x % GI_TILE_QUADS,
+        rows = min(GI_TILE_ROWS, out.rows.first + out.rows.count - y);
     if (4 * quad < min(columns, out.width - x))
-        for (int row = threadIdx.x / GI_TILE_QUADS; row < rows; row += threads / GI_TILE_QUADS)
+        for (int row = threadIdx.x / GI_TILE_QUADS; row < rows;
+             row += GI_TILE_THREADS / GI_TILE_QUADS)
             fold.sink.put(x + 4 * quad, y + row, shared[row * pitch + quad]);
 }
 
-template <class Op, class Reads, int ROWS = 32, int BLOCKS = 4, int BATCH = 6, class Sink>
+template <class Op, class Reads, class Sink>
 void gi_fold_tile(const gi_fold<Sink> &fold, cudaStream_t stream)
 {
     const gi_plane &out = fold.sink.out;
     /* Whole 32-byte sectors, so that no two blocks write parts of one. */
     int columns = (GI_TILE_COLUMNS - (-fold.lead.width & 3) - (fold.size.width - 1)) & ~7;
-    size_t bytes = (ROWS + fold.size.height - 1) * GI_TILE_PITCH * sizeof(float);
-    dim3 grid(gi_pieces(out.width, columns), gi_pieces(out.rows.count, ROWS));
-    gi_fold_tile_kernel<Op, Reads, ROWS, BLOCKS, BATCH>
-        <<<grid, ROWS * GI_TILE_COLUMNS / GI_RUN, bytes, stream>>>(fold, columns);
+    size_t bytes = (GI_TILE_ROWS + fold.size.height - 1) * GI_TILE_PITCH * sizeof(float);
+    dim3 grid(gi_pieces(out.width, columns), gi_pieces(out.rows.count, GI_TILE_ROWS));
+    gi_fold_tile_kernel<Op, Reads><<<grid, GI_TILE_THREADS, bytes, stream>>>(fold, columns);
 }
 
 #endif

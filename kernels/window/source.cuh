@@ -19,7 +19,8 @@ struct gi_source {
     {
         if (!replaces_nan)
             return pixel;
-        return pixel != pixel ? nan_value : counts ? 1.0f : pixel;
+        float kept = counts ? 1.0f : pixel;
+        return pixel != pixel ? nan_value : kept;
     }
 
     __device__ float4 substitute(float4 quad) const
@@ -36,13 +37,16 @@ struct gi_source {
     }
 };
 
-/* The quad at x, a multiple of 4, if it is held, and some other quad if not. Having no branch, many
- * of these can be in flight at once; gi_border_quad then mends the few that were not held. */
-template <class Reads> __device__ float4 gi_nearest_quad(const gi_source &source, int x, int y)
+/* The quad at x, a multiple of 4, if it is held and not below `bottom`, and some other quad if not.
+ * Having no branch, many can be in flight at once; gi_border_quad mends those that were not held.
+ */
+template <class Reads>
+__device__ float4 gi_nearest_quad(const gi_source &source, int x, int y, int bottom)
 {
     const gi_plane &plane = source.plane;
-    return Reads(plane).quad_at(min(max(x, 0), plane.width - 1) >> 2,
-                                min(max(y - plane.rows.first, 0), plane.rows.count - 1));
+    int last_row = min(bottom - plane.rows.first, plane.rows.count - 1);
+    return Reads(plane).quad_at(max(min(x, plane.width - 1), 0) >> 2,
+                                max(min(y - plane.rows.first, last_row), 0));
 }
 
 template <class Reads> __device__ float gi_border_pixel(const gi_source &source, int x, int row)
@@ -67,23 +71,27 @@ __device__ __noinline__ float4 gi_border_quad(const gi_source &source, int x, in
         gi_border_pixel<Reads>(source, x + 2, row), gi_border_pixel<Reads>(source, x + 3, row));
 }
 
-/* The whole block reads `count` quads from (left, top) on, and hands each to put(index, quad). They
- * form rows of ACROSS quads, or one row if that is 0. Each thread has BATCH reads in flight. */
-template <class Reads, int ACROSS, int BATCH, class Put>
+/* A block of THREADS reads `count` quads from (left, top) on. They form rows of ACROSS quads, or
+ * one row if that is 0. Each thread has BATCH reads in flight. Quad number index + ahead goes to
+ * put(index, ahead, quad), where `ahead` is a constant multiple of THREADS that folds into an
+ * address. */
+template <class Reads, int ACROSS, int THREADS, int BATCH, class Put>
 __device__ void gi_read_tile(const gi_source &source, int left, int top, unsigned count, Put put)
 {
     constexpr unsigned across = ACROSS ? ACROSS : 1u << 31;
-    auto x_of = [=](unsigned index) { return left + 4 * (int)(index % across); };
-    auto y_of = [=](unsigned index) { return top + (int)(index / across); };
+    static_assert(!ACROSS || THREADS % across == 0);
+    auto right_by = [](unsigned index) { return 4 * (int)(index % across); };
+    auto down_by = [](unsigned index) { return (int)(index / across); };
+    int right = left + right_by(count - 1), bottom = top + down_by(count - 1);
 
-    for (unsigned first = threadIdx.x; first < count; first += BATCH * blockDim.x) {
+#pragma unroll 1
+    for (unsigned index = threadIdx.x; index < count; index += BATCH * THREADS) {
+        int x = left + right_by(index), y = top + down_by(index);
         float4 quads[BATCH];
 #pragma unroll
-        for (int i = 0; i < BATCH; i++) {
-            unsigned index = first + i * blockDim.x;
-            quads[i] =
-                index < count ? gi_nearest_quad<Reads>(source, x_of(index), y_of(index)) : float4{};
-        }
+        for (int i = 0; i < BATCH; i++)
+            quads[i] = gi_nearest_quad<Reads>(source, min(x + right_by(i * THREADS), right),
+                                              y + down_by(i * THREADS), bottom);
         if (source.replaces_nan) {
 #pragma unroll
             for (int i = 0; i < BATCH; i++)
@@ -91,15 +99,17 @@ __device__ void gi_read_tile(const gi_source &source, int left, int top, unsigne
         }
 #pragma unroll
         for (int i = 0; i < BATCH; i++)
-            if (first + i * blockDim.x < count)
-                put(first + i * blockDim.x, quads[i]);
+            if (index + i * THREADS < count)
+                put(index, i * THREADS, quads[i]);
     }
 
-    if (source.holds(left, top, x_of(count - 1) + 4 - left, y_of(count - 1) + 1 - top))
+    if (source.holds(left, top, right + 4 - left, bottom + 1 - top))
         return;
-    for (unsigned index = threadIdx.x; index < count; index += blockDim.x)
-        if (!source.holds(x_of(index), y_of(index), 4, 1))
-            put(index, gi_border_quad<Reads>(source, x_of(index), y_of(index)));
+    for (unsigned index = threadIdx.x; index < count; index += THREADS) {
+        int x = left + right_by(index), y = top + down_by(index);
+        if (!source.holds(x, y, 4, 1))
+            put(index, 0, gi_border_quad<Reads>(source, x, y));
+    }
 }
 
 #endif
