@@ -86,8 +86,10 @@ static struct gi_size temp_size(const void *args, struct gi_size in, int out_row
 static double cost(const void *args)
 {
     const struct gi_window *window = args;
-    double passes = log2((double)window->size.width * window->size.height) + 1;
-    return 0.1 * passes * (window->nan == GI_NAN_PROPAGATE ? 1 : 2);
+    double width = window->size.width, height = window->size.height;
+    /* Fitted to AVX2 on frames of 2048x2048: the doublings, then the strips' overlap. */
+    double with_nan = 0.15 + 0.1 * log2(width * height) + 0.0025 * (width + height);
+    return window->nan == GI_NAN_PROPAGATE ? with_nan : 2.2 * with_nan;
 }
 
 const struct gi_kernel gi_boxcar_kernel = {
