@@ -27,3 +27,23 @@ struct gi_nodata gi_nodata_for(double value, enum gi_sample_type type)
     uint64_t bits = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
     return (struct gi_nodata){ true, bits & (UINT64_MAX >> (64 - 8 * traits->bytes)) };
 }
+
+double gi_nodata_value(struct gi_nodata nodata, enum gi_sample_type type)
+{
+    switch (type) {
+    case GI_FLOAT32:
+        return gi_float_from_bits((uint32_t)nodata.bits);
+    case GI_FLOAT16:
+        return gi_half_to_float((uint16_t)nodata.bits);
+    case GI_FLOAT64: {
+        double value;
+        memcpy(&value, &nodata.bits, sizeof value);
+        return value;
+    }
+    default: {
+        const struct gi_sample_traits *traits = &gi_sample_traits[type];
+        double value = (double)nodata.bits;
+        return value > traits->max ? value - ldexp(1, 8 * traits->bytes) : value;
+    }
+    }
+}

@@ -113,6 +113,7 @@ GI_BEGIN_C
 /* A float type takes the value rounded to it, an integer type only a value that it holds. NaN needs
  * no marker. */
 struct gi_nodata gi_nodata_for(double value, enum gi_sample_type type);
+double gi_nodata_value(struct gi_nodata nodata, enum gi_sample_type type);
 GI_END_C
 
 #endif

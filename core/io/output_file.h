@@ -1,0 +1,24 @@
+/* A file that takes its name only when it is whole. Until then it is hidden in the same folder. */
+#ifndef GI_CORE_IO_OUTPUT_FILE_H
+#define GI_CORE_IO_OUTPUT_FILE_H
+
+#include "core/base/error.h"
+
+struct gi_output_file {
+    const char *name;   /* for errors */
+    const char *target; /* the path that it will have */
+    char *temporary;    /* NULL once it is committed or discarded */
+    int fd;             /* -1 once it is closed */
+};
+
+/* Makes any missing folders. `name` and `target` must outlive the file. */
+bool gi_output_file_create(struct gi_output_file *file, const char *name, const char *target,
+                           struct gi_error *err);
+/* Some file systems report a full disk only here. */
+bool gi_output_file_close(struct gi_output_file *file, struct gi_error *err);
+/* Gives the closed file its name, in place of any other. */
+bool gi_output_file_commit(struct gi_output_file *file, struct gi_error *err);
+/* Does nothing to a file that is zeroed, committed or discarded. */
+void gi_output_file_discard(struct gi_output_file *file);
+
+#endif

@@ -1,0 +1,215 @@
+#include "core/plan/bands.h"
+
+#include "core/backend/backend.h"
+#include "core/base/memory.h"
+#include "core/base/text.h"
+#include "core/plan/budget.h"
+
+enum {
+    /* A few buffers of this size stay in a core's second-level cache. */
+    HOST_BAND_BYTES = 256 << 10,
+    /* Enough to make a launch and a transfer worth starting, and little to pin. */
+    DEVICE_BAND_BYTES = 2 << 20,
+    /* A band this many times its halo spends little on rows that its neighbours also work out. */
+    HALOS_IN_A_BAND = 8,
+};
+
+struct sizing {
+    const struct gi_graph *graph;
+    const struct gi_stage *stage;
+    struct gi_band_limits limits;
+    struct gi_rows *needs;
+};
+
+static int stage_height(const struct sizing *sizing)
+{
+    return sizing->graph->nodes[gi_stage_last(sizing->stage)->node].largest.height;
+}
+
+/* A band in the middle of a frame has the most rows round it. */
+static void find_needs(const struct sizing *sizing, int rows)
+{
+    struct gi_rows middle = { (stage_height(sizing) - rows) / 2, rows };
+    gi_stage_needs(sizing->graph, sizing->stage, -1, middle, sizing->needs);
+}
+
+static uint64_t block_bytes(const struct sizing *sizing, size_t row_bytes, uint64_t rows)
+{
+    return (sizing->limits.on_device ? gi_device_pitch(row_bytes) : gi_host_pitch(row_bytes)) *
+           rows;
+}
+
+static uint64_t band_bytes(const struct sizing *sizing, gi_value value, int rows)
+{
+    const struct gi_node *node = &sizing->graph->nodes[value];
+    return block_bytes(sizing, gi_node_row_bytes(node, node->largest.width),
+                       (uint64_t)rows * (uint64_t)node->largest.channels);
+}
+
+static uint64_t temp_bytes(const struct sizing *sizing, const struct gi_item *item, int rows)
+{
+    if (item->kind != GI_ITEM_KERNEL || !item->kernel->temp_size)
+        return 0;
+    const struct gi_node *in = &sizing->graph->nodes[sizing->stage->items[item->in[0]].node];
+    struct gi_size size = item->kernel->temp_size(item->args, gi_shape_size(in->largest), rows,
+                                                  sizing->limits.on_device);
+    return block_bytes(sizing, (size_t)size.width * sizeof(float), (uint64_t)size.height);
+}
+
+/* What a leaf holds on its way to its buffer. */
+static uint64_t staging_bytes(const struct sizing *sizing, const struct gi_item *item, int rows)
+{
+    const struct gi_source *source = sizing->graph->nodes[item->node].source;
+    if (item->kind == GI_ITEM_READ)
+        return source->reader_bytes +
+               source->row_bytes * (uint64_t)rows * (sizing->limits.on_device ? 2 : 1);
+    bool staged = item->kind == GI_ITEM_FETCH && sizing->limits.on_device;
+    return staged ? band_bytes(sizing, item->node, rows) : 0;
+}
+
+/* Two totals, or packed rows and their compressed form; on a device, also their way home. */
+static uint64_t ending_bytes(const struct sizing *sizing, int rows)
+{
+    const struct gi_stage *stage = sizing->stage;
+    uint64_t copies = sizing->limits.on_device;
+    if (stage->kind == GI_STAGE_FOLD)
+        copies += 2;
+    if (stage->kind == GI_STAGE_SAVE) {
+        const struct gi_save_args *args = sizing->graph->pipeline->steps[stage->sink->step].args;
+        copies += args->compression == GI_UNCOMPRESSED ? 1 : 2;
+        copies *= args->type == GI_FLOAT64 ? 2 : 1;
+    }
+    return copies * band_bytes(sizing, stage->result, rows);
+}
+
+/* UINT64_MAX if a plane would be too tall for the device. */
+static uint64_t worker_bytes(const struct sizing *sizing, int rows)
+{
+    const struct gi_stage *stage = sizing->stage;
+    uint64_t *buffers = GI_NEW(uint64_t, (size_t)stage->buffer_count);
+    uint64_t total = ending_bytes(sizing, rows), temp = 0;
+    bool too_tall = false;
+    find_needs(sizing, rows);
+    for (int at = 0; at < stage->item_count; at++) {
+        const struct gi_item *item = &stage->items[at];
+        int held = sizing->needs[at].count;
+        uint64_t own = band_bytes(sizing, item->node, held),
+                 own_temp = temp_bytes(sizing, item, held);
+        buffers[item->buffer] = GI_MAX(buffers[item->buffer], own);
+        temp = GI_MAX(temp, own_temp);
+        total += staging_bytes(sizing, item, held);
+        too_tall |= held > sizing->limits.max_rows;
+    }
+    for (int i = 0; i < stage->buffer_count; i++)
+        total += buffers[i];
+    free(buffers);
+    return too_tall ? UINT64_MAX : total + temp;
+}
+
+static int find_halo(const struct sizing *sizing)
+{
+    int halo = 0;
+    find_needs(sizing, 1);
+    for (int at = 0; at < sizing->stage->item_count; at++)
+        halo = GI_MAX(halo, sizing->needs[at].count - 1);
+    return halo;
+}
+
+static int ideal_rows(const struct sizing *sizing, int halo)
+{
+    uint64_t row_bytes = 1;
+    for (int at = 0; at < sizing->stage->item_count; at++) {
+        uint64_t own = band_bytes(sizing, sizing->stage->items[at].node, 1);
+        row_bytes = GI_MAX(row_bytes, own);
+    }
+    uint64_t wanted = sizing->limits.on_device ? DEVICE_BAND_BYTES : HOST_BAND_BYTES;
+    int rows = GI_MAX((int)GI_DIV_UP(wanted, row_bytes), HALOS_IN_A_BAND * halo);
+    return GI_MIN(rows, stage_height(sizing));
+}
+
+/* The tallest band up to `most` rows that fits; 1 if none does. */
+static int fitting_rows(const struct sizing *sizing, int most, uint64_t budget)
+{
+    if (worker_bytes(sizing, most) <= budget)
+        return most;
+    int fits = 1;
+    while (most - fits > 1) {
+        int middle = fits + (most - fits) / 2;
+        *(worker_bytes(sizing, middle) <= budget ? &fits : &most) = middle;
+    }
+    return fits;
+}
+
+static void settle(const struct sizing *sizing, uint64_t budget, struct gi_stage_bands *bands)
+{
+    bands->rows = fitting_rows(sizing, ideal_rows(sizing, bands->halo), budget);
+    bands->bytes = worker_bytes(sizing, bands->rows);
+    bands->item_rows = GI_NEW(int, (size_t)sizing->stage->item_count);
+    for (int at = 0; at < sizing->stage->item_count; at++)
+        bands->item_rows[at] = sizing->needs[at].count;
+}
+
+static bool refuse(const struct sizing *sizing, uint64_t bytes, struct gi_error *err)
+{
+    const struct gi_pipeline *pipeline = sizing->graph->pipeline;
+    if (bytes == UINT64_MAX)
+        gi_error_set(err, GI_BAD_DEVICE, "one band needs more rows than the GPU's textures hold");
+    else
+        gi_error_set(err, GI_BAD_DEVICE, "%s of memory is too little: it needs --memory %s",
+                     gi_size_label(sizing->limits.memory_bytes).chars,
+                     gi_size_label(gi_cap_for(bytes, GI_SHARE_BANDS)).chars);
+    const struct gi_node *node = &sizing->graph->nodes[sizing->stage->result];
+    return gi_step_blame(pipeline, &pipeline->steps[node->step], NULL, err);
+}
+
+/* Fewer workers are better than bands that are mostly halo. */
+static bool count_workers(struct sizing *sizing, const struct gi_stages *stages,
+                          struct gi_bands *bands, struct gi_error *err)
+{
+    uint64_t budget = gi_budget(sizing->limits.memory_bytes, GI_SHARE_BANDS), neediest = 0;
+    const struct gi_stage *neediest_stage = stages->all;
+    bands->workers = sizing->limits.threads;
+    for (int i = 0; i < stages->count; i++) {
+        sizing->stage = &stages->all[i];
+        int halo = bands->stages[i].halo = find_halo(sizing);
+        uint64_t least = worker_bytes(sizing, 1);
+        uint64_t fair = worker_bytes(sizing, GI_MIN(GI_MAX(halo, 1), stage_height(sizing)));
+        bands->workers = (int)GI_MAX(GI_MIN((uint64_t)bands->workers, budget / fair), 1);
+        if (least > neediest) {
+            neediest = least;
+            neediest_stage = sizing->stage;
+        }
+    }
+    sizing->stage = neediest_stage;
+    return neediest <= budget || refuse(sizing, neediest, err);
+}
+
+bool gi_bands_choose(const struct gi_graph *graph, const struct gi_stages *stages,
+                     struct gi_band_limits limits, struct gi_bands *bands, struct gi_error *err)
+{
+    int most_items = 1;
+    for (int i = 0; i < stages->count; i++)
+        most_items = GI_MAX(most_items, stages->all[i].item_count);
+    struct sizing sizing = { graph, NULL, limits, GI_NEW(struct gi_rows, (size_t)most_items) };
+    *bands = (struct gi_bands){ .stages = GI_NEW(struct gi_stage_bands, (size_t)stages->count),
+                                .stage_count = stages->count };
+    bool ok = count_workers(&sizing, stages, bands, err);
+    uint64_t budget = gi_budget(limits.memory_bytes, GI_SHARE_BANDS) / (uint64_t)bands->workers;
+    uint64_t all_stages = 0;
+    for (int i = 0; i < stages->count && ok; i++) {
+        sizing.stage = &stages->all[i];
+        settle(&sizing, budget, &bands->stages[i]);
+        all_stages += bands->stages[i].bytes;
+    }
+    bands->keep_buffers = all_stages <= budget;
+    free(sizing.needs);
+    return ok;
+}
+
+void gi_bands_free(struct gi_bands *bands)
+{
+    for (int i = 0; i < bands->stage_count; i++)
+        free(bands->stages[i].item_rows);
+    free(bands->stages);
+    *bands = (struct gi_bands){ 0 };
+}

@@ -1,0 +1,34 @@
+/* How tall each stage's bands are on one kind of device, and how many workers the memory holds. */
+#ifndef GI_CORE_PLAN_BANDS_H
+#define GI_CORE_PLAN_BANDS_H
+
+#include "core/plan/stage.h"
+
+struct gi_band_limits {
+    bool on_device;
+    uint64_t memory_bytes; /* the whole cap */
+    int threads;
+    int max_rows; /* of one plane */
+};
+
+struct gi_stage_bands {
+    int rows;
+    int halo;       /* rows read besides a band's own */
+    uint64_t bytes; /* for one worker */
+    int *item_rows; /* the most that each item holds */
+};
+
+struct gi_bands {
+    struct gi_stage_bands *stages;
+    int stage_count;
+    int workers;
+    bool keep_buffers; /* whether a worker can afford its buffers for all the stages at once */
+};
+
+/* Fails, with the cap that would do, if one row of some stage does not fit. `bands` needs
+ * gi_bands_free either way. */
+bool gi_bands_choose(const struct gi_graph *graph, const struct gi_stages *stages,
+                     struct gi_band_limits limits, struct gi_bands *bands, struct gi_error *err);
+void gi_bands_free(struct gi_bands *bands);
+
+#endif

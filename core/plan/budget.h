@@ -1,0 +1,25 @@
+/* How the memory cap is shared out. The rest is slack, for the program and its lists. */
+#ifndef GI_CORE_PLAN_BUDGET_H
+#define GI_CORE_PLAN_BUDGET_H
+
+#include <stdint.h>
+
+/* Sixteenths of the cap. */
+enum gi_share {
+    GI_SHARE_BANDS = 8,   /* the workers' buffers */
+    GI_SHARE_KEPT = 5,    /* whole frames that stages hand on; past it they spill to scratch */
+    GI_SHARE_BACKLOG = 1, /* compressed rows that wait for earlier ones */
+};
+
+static inline uint64_t gi_budget(uint64_t cap, enum gi_share share)
+{
+    return cap / 16 * share;
+}
+
+/* The cap that makes a share this large. */
+static inline uint64_t gi_cap_for(uint64_t bytes, enum gi_share share)
+{
+    return (bytes / share + 1) * 16;
+}
+
+#endif

@@ -1,0 +1,122 @@
+#include "core/plan/describe.h"
+
+#include <stdio.h>
+
+#include "core/base/memory.h"
+#include "core/base/text.h"
+
+static struct gi_buffer_name buffer_name(int buffer)
+{
+    struct gi_buffer_name name;
+    snprintf(name.chars, sizeof name.chars, "%c%.0d", 'A' + buffer % 26, buffer / 26);
+    return name;
+}
+
+static char *step_names(const struct gi_plan *plan, const struct gi_item *item)
+{
+    const struct gi_step *steps = plan->pipeline->steps;
+    if (!item->fused)
+        return gi_copy(steps[plan->graph.nodes[item->node].step].name);
+    struct gi_text text = { 0 };
+    for (int i = 0; i < item->fused->program.length; i++) {
+        int first = 0, step = item->fused->steps[i];
+        while (item->fused->steps[first] != step)
+            first++;
+        if (first == i)
+            gi_text_printf(&text, "%s%s", i ? "+" : "", steps[step].name);
+    }
+    return gi_text_take(&text);
+}
+
+static bool is_in_place(const struct gi_plan *plan, const struct gi_node *node)
+{
+    const struct gi_step *step = &plan->pipeline->steps[node->step];
+    return node->name && step->result >= 0 && plan->pipeline->images[step->result].replaces >= 0;
+}
+
+static struct gi_action describe_item(const struct gi_plan *plan, const struct gi_stage *stage,
+                                      const struct gi_item *item)
+{
+    struct gi_action action = { .step = step_names(plan, item),
+                                .kernel = item->kind == GI_ITEM_READ ? "read" : "fetch",
+                                .writes = buffer_name(item->buffer),
+                                .read_count = item->in_count };
+    if (item->kind == GI_ITEM_KERNEL) {
+        action.kernel = item->kernel->name;
+        action.in_place = is_in_place(plan, &plan->graph.nodes[item->node]);
+    }
+    for (int i = 0; i < item->in_count; i++)
+        action.reads[i] = buffer_name(stage->items[item->in[i]].buffer);
+    return action;
+}
+
+struct gi_actions gi_describe_stage(const struct gi_plan *plan, const struct gi_stage *stage)
+{
+    struct gi_actions actions = { 0 };
+    for (int at = 0; at < stage->item_count; at++)
+        *GI_APPEND(actions.all, actions.count) = describe_item(plan, stage, &stage->items[at]);
+
+    const struct gi_node *node = &plan->graph.nodes[stage->result];
+    const char *step = plan->pipeline->steps[stage->sink ? stage->sink->step : node->step].name;
+    struct gi_buffer_name last = buffer_name(gi_stage_last(stage)->buffer);
+    if (stage->kind == GI_STAGE_FOLD) {
+        struct gi_action fold = { .step = gi_copy(step),
+                                  .kernel = node->kernel->name,
+                                  .reads = { buffer_name(stage->buffer_count), last },
+                                  .read_count = 2,
+                                  .writes = buffer_name(stage->buffer_count + 1),
+                                  .in_place = true,
+                                  .swaps = true };
+        *GI_APPEND(actions.all, actions.count) = fold;
+        last = fold.writes;
+    }
+    static const char *const endings[] = { [GI_STAGE_KEEP] = "keep",
+                                           [GI_STAGE_FOLD] = "keep",
+                                           [GI_STAGE_MEASURE] = "measure",
+                                           [GI_STAGE_SAVE] = "write" };
+    *GI_APPEND(actions.all, actions.count) = (struct gi_action){
+        .step = gi_copy(step), .kernel = endings[stage->kind], .reads = { last }, .read_count = 1
+    };
+    return actions;
+}
+
+void gi_actions_free(struct gi_actions *actions)
+{
+    for (int i = 0; i < actions->count; i++)
+        free(actions->all[i].step);
+    free(actions->all);
+}
+
+uint64_t gi_plan_band_bytes(const struct gi_plan *plan)
+{
+    const struct gi_bands *bands = &plan->host_bands;
+    uint64_t bytes = 0;
+    for (int i = 0; i < bands->stage_count; i++)
+        bytes = GI_MAX(bytes, bands->stages[i].bytes);
+    return bytes * (uint64_t)bands->workers;
+}
+
+static uint64_t kept_by(const struct gi_plan *plan, const struct gi_job *job)
+{
+    const struct gi_stage *stage = gi_job_stage(plan, job);
+    bool keeps = stage->kind == GI_STAGE_KEEP || stage->kind == GI_STAGE_FOLD;
+    return keeps ? gi_node_bytes(&plan->graph.nodes[stage->result]) : 0;
+}
+
+uint64_t gi_plan_kept_bytes(const struct gi_plan *plan)
+{
+    const struct gi_jobs *jobs = &plan->jobs;
+    int *uses = GI_NEW(int, (size_t)jobs->count);
+    uint64_t held = 0, most = 0;
+    for (const struct gi_job *job = jobs->all; job < jobs->all + jobs->count; job++) {
+        held += kept_by(plan, job);
+        most = GI_MAX(most, held);
+        for (int i = 0; i < job->need_count; i++) {
+            int need = jobs->needs[job->first_need + (size_t)i];
+            if (++uses[need] == jobs->all[need].users)
+                held -= kept_by(plan, &jobs->all[need]);
+        }
+    }
+    free(uses);
+    return most;
+}

@@ -1,0 +1,91 @@
+#include "core/plan/fusion.h"
+
+static struct gi_program_size measure(const struct gi_graph *graph, const struct gi_member *members,
+                                      const struct gi_node *node)
+{
+    struct gi_program_size size = { .length = 1, .temporaries = 1 };
+    int held = 0;
+    for (int i = 0; i < node->in_count; i++) {
+        const struct gi_member *in = &members[node->in[i]];
+        if (graph->nodes[node->in[i]].kind == GI_NODE_CONSTANT) {
+            size.constants++;
+        } else if (!in->fused) {
+            size.inputs++;
+        } else {
+            size.length += in->size.length;
+            size.inputs += in->size.inputs;
+            size.constants += in->size.constants;
+            size.temporaries = GI_MAX(size.temporaries, held + in->size.temporaries);
+            held++;
+        }
+    }
+    return size;
+}
+
+static bool has_room(struct gi_program_size size)
+{
+    return size.length <= GI_PROGRAM_LENGTH && size.inputs <= GI_MAX_INPUTS &&
+           size.constants <= GI_PROGRAM_CONSTANTS && size.temporaries <= GI_PROGRAM_TEMPORARIES;
+}
+
+void gi_fuse_inputs(const struct gi_graph *graph, struct gi_member *members, gi_value value)
+{
+    const struct gi_node *node = &graph->nodes[value];
+    for (int i = 0; i < node->in_count; i++) {
+        struct gi_member *in = &members[node->in[i]];
+        if (!in->computed || in->uses > 1 || graph->nodes[node->in[i]].kind != GI_NODE_POINTWISE)
+            continue;
+        in->fused = true;
+        in->fused = has_room(measure(graph, members, node));
+    }
+    members[value].size = measure(graph, members, node);
+}
+
+struct writing {
+    const struct gi_graph *graph;
+    const struct gi_member *members;
+    struct gi_fused *fused;
+    gi_value *inputs;
+    int input_count;
+};
+
+static int input_register(struct writing *writing, gi_value value)
+{
+    int number = 0;
+    while (number < writing->input_count && writing->inputs[number] != value)
+        number++;
+    if (number == writing->input_count)
+        writing->inputs[writing->input_count++] = value;
+    return number;
+}
+
+/* Leaves the node's value in `temporary`, and may use those above it. */
+static void write_node(struct writing *writing, gi_value value, int temporary)
+{
+    const struct gi_node *node = &writing->graph->nodes[value];
+    struct gi_program *program = &writing->fused->program;
+    struct gi_instruction instruction = { .opcode = (uint8_t)node->opcode,
+                                          .to = (uint8_t)temporary };
+    for (int i = 0; i < node->in_count; i++) {
+        const struct gi_node *in = &writing->graph->nodes[node->in[i]];
+        if (in->kind == GI_NODE_CONSTANT) {
+            instruction.from[i] = (uint8_t)(GI_FIRST_CONSTANT + program->constant_count);
+            program->constants[program->constant_count++] = in->constant;
+        } else if (writing->members[node->in[i]].fused) {
+            write_node(writing, node->in[i], temporary);
+            instruction.from[i] = (uint8_t)temporary++;
+        } else {
+            instruction.from[i] = (uint8_t)input_register(writing, node->in[i]);
+        }
+    }
+    writing->fused->steps[program->length] = node->step;
+    program->code[program->length++] = instruction;
+}
+
+int gi_fuse_program(const struct gi_graph *graph, const struct gi_member *members, gi_value value,
+                    struct gi_fused *fused, gi_value *inputs)
+{
+    struct writing writing = { graph, members, fused, inputs, 0 };
+    write_node(&writing, value, GI_FIRST_TEMPORARY);
+    return writing.input_count;
+}

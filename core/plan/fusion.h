@@ -1,0 +1,28 @@
+/* Joins trees of pointwise nodes into programs, as far as one program has room. */
+#ifndef GI_CORE_PLAN_FUSION_H
+#define GI_CORE_PLAN_FUSION_H
+
+#include "core/plan/stage.h"
+
+/* What a program for a node, with all that is fused into it, takes. */
+struct gi_program_size {
+    int length, inputs, constants, temporaries;
+};
+
+/* A node's part in the stage under construction. */
+struct gi_member {
+    bool computed; /* here, rather than read or fetched */
+    int uses;
+    bool fused; /* into its one user */
+    struct gi_program_size size;
+    int item; /* or -1 */
+};
+
+/* Decides which of the node's inputs fuse into it. Inputs must have been decided first. */
+void gi_fuse_inputs(const struct gi_graph *graph, struct gi_member *members, gi_value value);
+
+/* Writes the program, and lists the nodes that are its inputs. Returns their number. */
+int gi_fuse_program(const struct gi_graph *graph, const struct gi_member *members, gi_value value,
+                    struct gi_fused *fused, gi_value *inputs);
+
+#endif

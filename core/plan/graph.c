@@ -1,0 +1,228 @@
+#include "core/plan/graph.h"
+
+#include "core/base/memory.h"
+#include "core/plan/pairing.h"
+#include "kernels/samples/unpack.h"
+
+enum { MAX_NODES = 200000 };
+
+struct building {
+    struct gi_builder builder;
+    struct gi_graph *graph;
+    gi_value *images; /* the value of each of the pipeline's */
+    int step;
+    bool failed;
+    struct gi_messages *warnings;
+    struct gi_error *err;
+};
+
+static void find_largest(struct gi_node *node)
+{
+    for (int i = 0; i < node->frame_count; i++) {
+        struct gi_shape shape = node->frames[i].shape;
+        node->largest.width = GI_MAX(node->largest.width, shape.width);
+        node->largest.height = GI_MAX(node->largest.height, shape.height);
+        node->largest.channels = GI_MAX(node->largest.channels, shape.channels);
+    }
+}
+
+static bool set_frames(struct building *building, struct gi_node *node)
+{
+    switch (node->kind) {
+    case GI_NODE_CONSTANT:
+        return true;
+    case GI_NODE_LOAD:
+        node->is_series = node->source->is_series;
+        node->frame_count = node->source->frame_count;
+        node->frames = node->source->frames;
+        return true;
+    case GI_NODE_FOLD:
+        return gi_reduce_frames(building->graph, node, building->err);
+    default:
+        return gi_pair_frames(building->graph, node, building->warnings, building->err);
+    }
+}
+
+static gi_value add_node(struct building *building, struct gi_node node)
+{
+    struct gi_graph *graph = building->graph;
+    if (!building->failed && graph->node_count == MAX_NODES)
+        building->failed = !gi_fail(building->err, GI_BAD_USAGE,
+                                    "the pipeline has more than %d operations in all", MAX_NODES);
+    if (building->failed)
+        return GI_NO_VALUE;
+    if (node.kind != GI_NODE_LOAD)
+        node.step = building->step;
+    node.converted = GI_NO_VALUE;
+    for (int i = 0; i < node.in_count; i++)
+        node.pass = GI_MAX(node.pass, graph->nodes[node.in[i]].pass);
+    node.pass += node.kind == GI_NODE_FOLD;
+    building->failed = !set_frames(building, &node);
+    find_largest(&node);
+    *GI_APPEND(graph->nodes, graph->node_count) = node;
+    return building->failed ? GI_NO_VALUE : graph->node_count - 1;
+}
+
+static struct gi_node conversion(const struct gi_node *from, gi_value value)
+{
+    if (from->kind == GI_NODE_LOAD) /* straight from the file, so that float64 is never rounded */
+        return (struct gi_node){ .kind = GI_NODE_LOAD,
+                                 .step = from->step,
+                                 .source = from->source,
+                                 .wide = true,
+                                 .name = from->name };
+    return (struct gi_node){ .kind = GI_NODE_MAP,
+                             .in = { value },
+                             .in_count = 1,
+                             .kernel = from->wide ? &gi_narrow_kernel : &gi_widen_kernel,
+                             .args = from->wide ? &gi_narrow_args : &gi_widen_args,
+                             .wide = !from->wide };
+}
+
+static gi_value with_precision(struct building *building, gi_value value, bool wide)
+{
+    if (building->failed)
+        return GI_NO_VALUE;
+    const struct gi_node *node = &building->graph->nodes[value];
+    if (node->wide == wide)
+        return value;
+    if (node->converted != GI_NO_VALUE)
+        return node->converted;
+    gi_value converted = add_node(building, conversion(node, value));
+    building->graph->nodes[value].converted = converted;
+    return converted;
+}
+
+static gi_value operand(struct gi_builder *builder, struct gi_operand given)
+{
+    struct building *building = (struct building *)builder;
+    if (given.kind == GI_OPERAND_NUMBER)
+        return add_node(building,
+                        (struct gi_node){ .kind = GI_NODE_CONSTANT, .constant = given.number });
+    return given.kind == GI_OPERAND_IMAGE ? building->images[given.image] : GI_NO_VALUE;
+}
+
+static bool is_series(struct gi_builder *builder, gi_value value)
+{
+    struct building *building = (struct building *)builder;
+    return !building->failed && building->graph->nodes[value].is_series;
+}
+
+static gi_value pointwise(struct gi_builder *builder, enum gi_opcode opcode, const gi_value *in)
+{
+    struct building *building = (struct building *)builder;
+    struct gi_node node = { .kind = GI_NODE_POINTWISE,
+                            .opcode = opcode,
+                            .in_count = gi_opcode_operands(opcode) };
+    float numbers[GI_MAX_OPERANDS] = { 0 };
+    bool all_numbers = true;
+    for (int i = 0; i < node.in_count; i++) {
+        node.in[i] = with_precision(building, in[i], false);
+        if (building->failed)
+            return GI_NO_VALUE;
+        numbers[i] = building->graph->nodes[node.in[i]].constant;
+        all_numbers &= building->graph->nodes[node.in[i]].kind == GI_NODE_CONSTANT;
+    }
+    if (all_numbers)
+        node = (struct gi_node){ .kind = GI_NODE_CONSTANT,
+                                 .constant =
+                                     gi_opcode_apply(opcode, numbers[0], numbers[1], numbers[2]) };
+    return add_node(building, node);
+}
+
+static gi_value map(struct gi_builder *builder, const struct gi_kernel *kernel, const void *args,
+                    const gi_value *in, int in_count)
+{
+    struct building *building = (struct building *)builder;
+    struct gi_node node = { .kind = GI_NODE_MAP,
+                            .kernel = kernel,
+                            .args = args,
+                            .in_count = in_count,
+                            .wide = kernel->wide_output };
+    for (int i = 0; i < in_count; i++)
+        node.in[i] = with_precision(building, in[i], kernel->wide_inputs >> i & 1);
+    return add_node(building, node);
+}
+
+static gi_value fold(struct gi_builder *builder, const struct gi_kernel *kernel, const void *args,
+                     gi_value start, gi_value frames)
+{
+    struct building *building = (struct building *)builder;
+    struct gi_node node = { .kind = GI_NODE_FOLD, .kernel = kernel, .args = args, .wide = true };
+    node.in[node.in_count++] = with_precision(building, frames, false);
+    if (start != GI_NO_VALUE)
+        node.in[node.in_count++] = with_precision(building, start, true);
+    return add_node(building, node);
+}
+
+static void add_sink(struct building *building, const struct gi_step *step)
+{
+    const struct gi_save_args *args = step->args;
+    struct gi_graph *graph = building->graph;
+    struct gi_sink sink = { building->step, building->images[step->in[0].image], GI_NO_VALUE };
+    if (args->type != GI_FLOAT64)
+        sink.value = with_precision(building, sink.value, false);
+    if (args->range.kind == GI_RANGE_PERCENTILES)
+        sink.range = add_node(building, (struct gi_node){ .kind = GI_NODE_MEASURE,
+                                                          .in = { sink.value },
+                                                          .in_count = 1,
+                                                          .args = &args->range });
+    *GI_APPEND(graph->sinks, graph->sink_count) = sink;
+}
+
+static gi_value lower_step(struct building *building, const struct gi_step *step)
+{
+    if (step->op->role == GI_ROLE_LOAD)
+        return add_node(
+            building,
+            (struct gi_node){ .kind = GI_NODE_LOAD,
+                              .step = building->step,
+                              .source = &building->graph->inputs->sources[building->step] });
+    gi_value *in = GI_NEW(gi_value, (size_t)step->in_count);
+    for (int i = 0; i < step->in_count; i++)
+        in[i] = operand(&building->builder, step->in[i]);
+    gi_value result = step->op->lower(step->args, in, step->in_count, &building->builder);
+    free(in);
+    return result;
+}
+
+static void add_step(struct building *building, const struct gi_step *step)
+{
+    if (step->op->role == GI_ROLE_SAVE) {
+        add_sink(building, step);
+        return;
+    }
+    gi_value result = building->images[step->result] = lower_step(building, step);
+    if (!building->failed)
+        building->graph->nodes[result].name = building->graph->pipeline->images[step->result].name;
+}
+
+bool gi_graph_build(const struct gi_pipeline *pipeline, const struct gi_inputs *inputs,
+                    struct gi_graph *graph, struct gi_messages *warnings, struct gi_error *err)
+{
+    *graph = (struct gi_graph){ .pipeline = pipeline, .inputs = inputs };
+    struct building building = { .builder = { operand, is_series, pointwise, map, fold },
+                                 .graph = graph,
+                                 .images = GI_NEW(gi_value, (size_t)pipeline->image_count),
+                                 .warnings = warnings,
+                                 .err = err };
+    for (; building.step < pipeline->step_count; building.step++) {
+        add_step(&building, &pipeline->steps[building.step]);
+        if (building.failed) {
+            gi_step_blame(pipeline, &pipeline->steps[building.step], "in", err);
+            break;
+        }
+    }
+    free(building.images);
+    return !building.failed;
+}
+
+void gi_graph_free(struct gi_graph *graph)
+{
+    for (int i = 0; i < graph->node_count; i++)
+        if (graph->nodes[i].owns_frames)
+            free(graph->nodes[i].frames);
+    free(graph->nodes);
+    free(graph->sinks);
+    *graph = (struct gi_graph){ 0 };
+}

@@ -1,0 +1,165 @@
+#include "core/plan/jobs.h"
+
+#include "core/base/memory.h"
+#include "core/plan/budget.h"
+
+enum {
+    /* A fold visits this many files for each band, and then hands its total to the next job. */
+    FRAMES_IN_A_FOLD_JOB = 32,
+    MAX_DEPTH = 5000, /* of stages, which bounds the recursion */
+};
+
+/* The latest job to keep a frame, and the latest to use it. Both count from 1; 0 means none. */
+struct kept_frame {
+    int job, last_user;
+};
+
+struct listing {
+    const struct gi_graph *graph;
+    const struct gi_stages *stages;
+    const struct gi_settings *settings;
+    struct gi_jobs *jobs;
+    struct kept_frame **kept; /* by stage, then by position */
+    int depth;
+    bool too_deep;
+};
+
+static int require(struct listing *listing, gi_value value, int position);
+
+static int add_job(struct listing *listing, struct gi_job job)
+{
+    const struct gi_stage *stage = &listing->stages->all[job.stage];
+    struct gi_jobs *jobs = listing->jobs;
+    int *needs = NULL;
+    for (int position = job.position; position < job.position + job.frame_count; position++)
+        for (int at = 0; at < stage->item_count; at++)
+            if (stage->items[at].kind == GI_ITEM_FETCH) {
+                int need = require(listing, stage->items[at].node, position);
+                *GI_APPEND(needs, job.need_count) = need;
+            }
+    if (job.extra >= 0)
+        *GI_APPEND(needs, job.need_count) = job.extra;
+
+    job.first_need = jobs->need_count;
+    for (int i = 0; i < job.need_count && !listing->too_deep; i++) {
+        *GI_APPEND(jobs->needs, jobs->need_count) = needs[i];
+        jobs->all[needs[i]].users++;
+    }
+    free(needs);
+    *GI_APPEND(jobs->all, jobs->count) = job;
+    return jobs->count - 1;
+}
+
+static struct gi_job job_for(int stage, int position)
+{
+    return (struct gi_job){ .stage = stage,
+                            .position = position,
+                            .frame_count = 1,
+                            .output = -1,
+                            .extra = -1,
+                            .after = -1 };
+}
+
+/* The frames that a fold's job fetches are all held at once, while the next job's are made. */
+static int frames_in_a_fold_job(const struct listing *listing, const struct gi_stage *stage)
+{
+    uint64_t bytes = 1;
+    for (int at = 0; at < stage->item_count; at++) {
+        const struct gi_node *node = &listing->graph->nodes[stage->items[at].node];
+        if (stage->items[at].kind == GI_ITEM_FETCH && node->is_series)
+            bytes += gi_node_bytes(node);
+    }
+    uint64_t affordable = gi_budget(listing->settings->memory_bytes, GI_SHARE_KEPT) / 4 / bytes;
+    return (int)GI_MAX(GI_MIN(affordable, FRAMES_IN_A_FOLD_JOB), 1);
+}
+
+static int add_fold_jobs(struct listing *listing, int number)
+{
+    const struct gi_stage *stage = &listing->stages->all[number];
+    const struct gi_node *node = &listing->graph->nodes[stage->result];
+    int frame_count = listing->graph->nodes[node->in[0]].frame_count;
+    int at_once = frames_in_a_fold_job(listing, stage);
+    int total = node->in_count > 1 ? require(listing, node->in[1], 0) : -1;
+    for (int first = 0; first < frame_count; first += at_once) {
+        struct gi_job job = job_for(number, first);
+        job.frame_count = GI_MIN(at_once, frame_count - first);
+        job.extra = total;
+        total = add_job(listing, job);
+    }
+    return total;
+}
+
+/* A single is made once. A frame of a series is made again if its last use lies far back, as in an
+ * earlier pass: holding it until now would mean holding the whole series. */
+static bool can_reuse(const struct listing *listing, const struct gi_node *node,
+                      const struct kept_frame *kept)
+{
+    int recent = 2 * listing->stages->count;
+    return kept->job > 0 &&
+           (node->frame_count == 1 || listing->jobs->count - kept->last_user <= recent);
+}
+
+static int require(struct listing *listing, gi_value value, int position)
+{
+    const struct gi_node *node = &listing->graph->nodes[value];
+    int stage = listing->stages->of_node[value];
+    listing->too_deep |= listing->depth == MAX_DEPTH;
+    if (listing->too_deep)
+        return -1;
+    if (!node->is_series)
+        position = 0;
+    if (!listing->kept[stage])
+        listing->kept[stage] = GI_NEW(struct kept_frame, (size_t)node->frame_count);
+    struct kept_frame *kept = &listing->kept[stage][position];
+    if (!can_reuse(listing, node, kept)) {
+        listing->depth++;
+        kept->job = 1 + (node->kind == GI_NODE_FOLD ? add_fold_jobs(listing, stage)
+                                                    : add_job(listing, job_for(stage, position)));
+        listing->depth--;
+    }
+    kept->last_user = listing->jobs->count;
+    return kept->job - 1;
+}
+
+static void add_output_jobs(struct listing *listing, const struct gi_output *output, int number)
+{
+    const struct gi_sink *sink = output->sink;
+    int stage = listing->stages->first_sink + (int)(sink - listing->graph->sinks), previous = -1;
+    for (int page = 0; page < output->layout.page_count; page++) {
+        struct gi_job job = job_for(stage, output->positions[page]);
+        job.output = number;
+        job.page = page;
+        if (sink->range != GI_NO_VALUE)
+            job.extra = require(listing, sink->range, job.position);
+        if (gi_layout_is_ordered(&output->layout))
+            job.after = previous;
+        previous = add_job(listing, job);
+    }
+}
+
+bool gi_jobs_list(const struct gi_graph *graph, const struct gi_stages *stages,
+                  const struct gi_outputs *outputs, const struct gi_settings *settings,
+                  struct gi_jobs *jobs, struct gi_error *err)
+{
+    *jobs = (struct gi_jobs){ 0 };
+    struct listing listing = { .graph = graph,
+                               .stages = stages,
+                               .settings = settings,
+                               .jobs = jobs,
+                               .kept = GI_NEW(struct kept_frame *, (size_t)stages->count) };
+    for (int i = 0; i < outputs->count; i++)
+        add_output_jobs(&listing, &outputs->all[i], i);
+    for (int i = 0; i < stages->count; i++)
+        free(listing.kept[i]);
+    free(listing.kept);
+    return !listing.too_deep ||
+           gi_fail(err, GI_BAD_USAGE, "%s: more than %d steps in a row each need whole frames",
+                   graph->pipeline->source, MAX_DEPTH);
+}
+
+void gi_jobs_free(struct gi_jobs *jobs)
+{
+    free(jobs->all);
+    free(jobs->needs);
+    *jobs = (struct gi_jobs){ 0 };
+}

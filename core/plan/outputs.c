@@ -1,0 +1,247 @@
+#include "core/plan/outputs.h"
+
+#include <math.h>
+
+#include "core/base/memory.h"
+#include "core/base/text.h"
+#include "core/io/paths.h"
+#include "core/pipeline/path_template.h"
+#include "kernels/samples/value.h"
+
+enum { PNG_MAX_CHANNELS = 4 };
+
+/* One frame that a step saves. */
+struct claim {
+    char *path, *resolved;
+    const struct gi_sink *sink;
+    int position;
+};
+
+static const struct gi_step *step_of(const struct gi_graph *graph, const struct gi_sink *sink)
+{
+    return &graph->pipeline->steps[sink->step];
+}
+
+static const struct gi_frame *frame_of(const struct gi_graph *graph, const struct claim *claim)
+{
+    return gi_node_frame(&graph->nodes[claim->sink->value], claim->position);
+}
+
+static struct claim *list_claims(const struct gi_graph *graph, size_t *count)
+{
+    struct claim *claims = NULL;
+    struct gi_path_resolver resolver = { 0 };
+    *count = 0;
+    for (const struct gi_sink *sink = graph->sinks; sink < graph->sinks + graph->sink_count;
+         sink++) {
+        const struct gi_save_args *args = step_of(graph, sink)->args;
+        for (int position = 0; position < graph->nodes[sink->value].frame_count; position++) {
+            struct claim claim = { .sink = sink, .position = position };
+            const struct gi_frame *frame = frame_of(graph, &claim);
+            const struct gi_input *input = &graph->inputs->files[frame->file];
+            struct gi_path_fields fields = { input->image.path + input->below, frame->page,
+                                             position };
+            claim.path = gi_path_template_fill(args->path, &fields);
+            claim.resolved = gi_path_resolve(&resolver, claim.path);
+            *GI_APPEND(claims, *count) = claim;
+        }
+    }
+    gi_path_resolver_free(&resolver);
+    return claims;
+}
+
+static int compare_claims(const void *left, const void *right)
+{
+    const struct claim *a = left, *b = right;
+    int order = strcmp(a->resolved, b->resolved);
+    return order                ? order
+           : a->sink != b->sink ? a->sink->step - b->sink->step
+                                : a->position - b->position;
+}
+
+static bool check_sharing(const struct gi_graph *graph, const struct claim *first,
+                          const struct claim *other, enum gi_format format, struct gi_error *err)
+{
+    const struct gi_save_args *args = step_of(graph, first->sink)->args;
+    const struct gi_image_file *a = &graph->inputs->files[frame_of(graph, first)->file].image;
+    const struct gi_image_file *b = &graph->inputs->files[frame_of(graph, other)->file].image;
+    bool one_file =
+        a->identity.device == b->identity.device && a->identity.inode == b->identity.inode;
+    if (first->sink != other->sink)
+        gi_error_set(err, GI_BAD_USAGE, "%s is also written by [%s]", other->path,
+                     step_of(graph, first->sink)->name);
+    else if (!one_file && gi_path_template_uses(args->path) & GI_PLACEHOLDER_STEM)
+        gi_error_set(err, GI_BAD_USAGE,
+                     "%s and %s would both be written to %s: add {dir} or {index} to the path",
+                     a->path, b->path, other->path);
+    else if (format == GI_FORMAT_PNG)
+        gi_error_set(err, GI_BAD_USAGE,
+                     "%s would get several frames, and a PNG holds one: add {index} or {page} to "
+                     "the path",
+                     other->path);
+    else
+        return true;
+    return gi_step_blame(graph->pipeline, step_of(graph, other->sink), "path", err);
+}
+
+static bool choose_png_type(const struct gi_graph *graph, const struct claim *claim,
+                            struct gi_layout *layout, struct gi_error *err)
+{
+    const struct gi_save_args *args = step_of(graph, claim->sink)->args;
+    const struct gi_frame *frame = frame_of(graph, claim);
+    enum gi_sample_type source = gi_frame_page(graph->inputs, frame)->type;
+    if (frame->shape.channels > PNG_MAX_CHANNELS)
+        return gi_fail(err, GI_BAD_FILE, "%s would have %d channels, and a PNG holds at most %d",
+                       claim->path, frame->shape.channels, PNG_MAX_CHANNELS);
+    if (!args->has_type)
+        layout->type = args->range.kind != GI_RANGE_ABSENT ? GI_UINT8 : source;
+    if (layout->type == GI_UINT8 || layout->type == GI_UINT16)
+        return true;
+    return gi_fail(err, GI_BAD_USAGE,
+                   "%s is %s, which a PNG cannot hold: give range (such as range = auto) or type",
+                   graph->inputs->files[frame->file].image.path, gi_sample_traits[source].name);
+}
+
+static void choose_nodata(const struct gi_graph *graph, const struct claim *claim,
+                          struct gi_layout *layout)
+{
+    const struct gi_save_args *args = step_of(graph, claim->sink)->args;
+    if (args->nodata.kind != GI_OPTIONAL_ABSENT) {
+        layout->has_nodata = args->nodata.kind == GI_OPTIONAL_NUMBER;
+        layout->nodata = args->nodata.number;
+        return;
+    }
+    if (layout->format == GI_FORMAT_PNG ||
+        !gi_frame_nodata(graph->inputs, frame_of(graph, claim), &layout->nodata))
+        return;
+    if (gi_sample_traits[layout->type].is_float)
+        layout->nodata = NAN;
+    layout->has_nodata = gi_sample_traits[layout->type].is_float ||
+                         gi_nodata_for(layout->nodata, layout->type).matches;
+}
+
+/* `claims` all have one path, and `at` is the first's place among all claims. */
+static bool add_output(const struct gi_graph *graph, struct claim *claims, size_t count, size_t at,
+                       struct gi_outputs *outputs, struct gi_error *err)
+{
+    const struct gi_step *step = step_of(graph, claims->sink);
+    const struct gi_save_args *args = step->args;
+    struct gi_layout layout = { .type = args->type,
+                                .compression = args->compression,
+                                .page_count = (int)count,
+                                .shapes = outputs->shapes + at };
+    gi_format_from_path(args->path, &layout.format);
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && !check_sharing(graph, claims, &claims[i], layout.format, err))
+            return false;
+        outputs->positions[at + i] = claims[i].position;
+        outputs->shapes[at + i] = frame_of(graph, &claims[i])->shape;
+    }
+    if (layout.format == GI_FORMAT_PNG && !choose_png_type(graph, claims, &layout, err))
+        return gi_step_blame(graph->pipeline, step, "path", err);
+    choose_nodata(graph, claims, &layout);
+    *GI_APPEND(outputs->all, outputs->count) =
+        (struct gi_output){ claims->path, claims->resolved, claims->sink, layout,
+                            outputs->positions + at };
+    claims->path = claims->resolved = NULL;
+    return true;
+}
+
+static int compare_outputs(const void *left, const void *right, void *context)
+{
+    const struct gi_graph *graph = context;
+    const struct gi_output *a = left, *b = right;
+    int order = graph->nodes[a->sink->value].pass - graph->nodes[b->sink->value].pass;
+    if (order == 0)
+        order = a->positions[0] - b->positions[0];
+    return order ? order : a->sink->step - b->sink->step;
+}
+
+struct known_file {
+    uint64_t device, inode;
+    int output;
+};
+
+static int compare_known(const void *left, const void *right)
+{
+    const struct known_file *a = left, *b = right;
+    if (a->device != b->device)
+        return a->device < b->device ? -1 : 1;
+    return a->inode < b->inode ? -1 : a->inode > b->inode;
+}
+
+static bool check_replacing(const struct gi_graph *graph, const struct gi_output *output,
+                            const char *input, struct gi_error *err)
+{
+    const struct gi_step *step = step_of(graph, output->sink);
+    if (((const struct gi_save_args *)step->args)->replace_input)
+        return true;
+    gi_error_set(
+        err, GI_BAD_USAGE,
+        "%s would replace the input %s. If that is an earlier run's output, save elsewhere "
+        "or narrow what is loaded; to replace it, add replace_input = true",
+        output->path, input);
+    return gi_step_blame(graph->pipeline, step, "path", err);
+}
+
+static bool find_replaced_inputs(const struct gi_graph *graph, struct gi_outputs *outputs,
+                                 struct gi_error *err)
+{
+    struct known_file *existing = GI_NEW(struct known_file, (size_t)outputs->count);
+    size_t count = 0;
+    for (int i = 0; i < outputs->count; i++) {
+        struct gi_file_identity identity;
+        if (gi_file_identify(outputs->all[i].resolved, &identity))
+            existing[count++] = (struct known_file){ identity.device, identity.inode, i };
+    }
+    qsort(existing, count, sizeof *existing, compare_known);
+    bool ok = true;
+    outputs->replacing = GI_NEW(int, (size_t)graph->inputs->file_count);
+    for (int file = 0; file < graph->inputs->file_count && ok; file++) {
+        const struct gi_image_file *image = &graph->inputs->files[file].image;
+        struct known_file key = { image->identity.device, image->identity.inode, 0 };
+        const struct known_file *found = bsearch(&key, existing, count, sizeof key, compare_known);
+        outputs->replacing[file] = found ? found->output : -1;
+        ok = !found || check_replacing(graph, &outputs->all[found->output], image->path, err);
+    }
+    free(existing);
+    return ok;
+}
+
+bool gi_outputs_find(const struct gi_graph *graph, struct gi_outputs *outputs, struct gi_error *err)
+{
+    size_t count;
+    struct claim *claims = list_claims(graph, &count);
+    *outputs = (struct gi_outputs){ .positions = GI_NEW(int, count),
+                                    .shapes = GI_NEW(struct gi_shape, count) };
+    if (count > 1)
+        qsort(claims, count, sizeof *claims, compare_claims);
+    bool ok = true;
+    for (size_t first = 0, end = 0; first < count && ok; first = end) {
+        while (end < count && strcmp(claims[end].resolved, claims[first].resolved) == 0)
+            end++;
+        ok = add_output(graph, claims + first, end - first, first, outputs, err);
+    }
+    for (size_t i = 0; i < count; i++) {
+        free(claims[i].path);
+        free(claims[i].resolved);
+    }
+    free(claims);
+    if (ok && outputs->count > 1)
+        qsort_r(outputs->all, (size_t)outputs->count, sizeof *outputs->all, compare_outputs,
+                (void *)graph);
+    return ok && find_replaced_inputs(graph, outputs, err);
+}
+
+void gi_outputs_free(struct gi_outputs *outputs)
+{
+    for (int i = 0; i < outputs->count; i++) {
+        free(outputs->all[i].path);
+        free(outputs->all[i].resolved);
+    }
+    free(outputs->all);
+    free(outputs->replacing);
+    free(outputs->positions);
+    free(outputs->shapes);
+    *outputs = (struct gi_outputs){ 0 };
+}

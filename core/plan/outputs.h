@@ -1,0 +1,29 @@
+/* The files that a pipeline writes, and which frames go into each. */
+#ifndef GI_CORE_PLAN_OUTPUTS_H
+#define GI_CORE_PLAN_OUTPUTS_H
+
+#include "core/io/writer.h"
+#include "core/plan/graph.h"
+
+struct gi_output {
+    char *path;     /* as the pipeline spells it */
+    char *resolved; /* absolute, through any links */
+    const struct gi_sink *sink;
+    struct gi_layout layout;
+    const int *positions; /* of each page's frame in the series */
+};
+
+struct gi_outputs {
+    struct gi_output *all; /* by pass, then by first frame, then by step */
+    int count;
+    int *replacing; /* for each input file, the output that replaces it, or -1 */
+    int *positions;
+    struct gi_shape *shapes;
+};
+
+/* `outputs` needs gi_outputs_free either way. */
+bool gi_outputs_find(const struct gi_graph *graph, struct gi_outputs *outputs,
+                     struct gi_error *err);
+void gi_outputs_free(struct gi_outputs *outputs);
+
+#endif

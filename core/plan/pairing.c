@@ -1,0 +1,201 @@
+#include "core/plan/pairing.h"
+
+#include <ctype.h>
+
+#include "core/base/memory.h"
+#include "core/base/text.h"
+
+static const char *name_of(const struct gi_graph *graph, const struct gi_node *node)
+{
+    while (!node->name && node->in_count > 0)
+        node = &graph->nodes[node->in[0]];
+    return node->name ? node->name : graph->pipeline->steps[node->step].name;
+}
+
+/* "raw (a.tif, 640x480)" */
+static char *describe(const struct gi_graph *graph, const struct gi_node *node, int position)
+{
+    const struct gi_frame *frame = gi_node_frame(node, position);
+    struct gi_text text = { 0 };
+    char *label = gi_frame_label(graph->inputs, frame);
+    gi_text_printf(&text, "%s (%s, %dx%d", name_of(graph, node), label, frame->shape.width,
+                   frame->shape.height);
+    if (frame->shape.channels > 1)
+        gi_text_printf(&text, ", %d channels", frame->shape.channels);
+    gi_text_add(&text, ")", 1);
+    free(label);
+    return gi_text_take(&text);
+}
+
+struct side {
+    const struct gi_node *node;
+    int position;
+};
+
+static bool misfit(const struct gi_graph *graph, struct side a, struct side b, const char *way_out,
+                   struct gi_error *err)
+{
+    char *first = describe(graph, a.node, a.position),
+         *second = describe(graph, b.node, b.position);
+    gi_error_set(err, GI_BAD_FILE, "%s does not fit %s: %s", second, first, way_out);
+    free(first);
+    free(second);
+    return false;
+}
+
+static bool check_fit(const struct gi_graph *graph, struct side a, struct side b,
+                      struct gi_error *err)
+{
+    struct gi_shape first = gi_node_frame(a.node, a.position)->shape;
+    struct gi_shape second = gi_node_frame(b.node, b.position)->shape;
+    if (first.width != second.width || first.height != second.height)
+        return misfit(graph, a, b, "they must have one size, so load only frames that do", err);
+    if (first.channels != second.channels && first.channels != 1 && second.channels != 1)
+        return misfit(graph, a, b,
+                      "they must have as many channels, or one: load's channel key keeps one", err);
+    return true;
+}
+
+/* The last run of digits in the file's name, or -1. */
+static long long file_number(const struct gi_graph *graph, const struct gi_frame *frame)
+{
+    const char *path = graph->inputs->files[frame->file].image.path, *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path, *end = name + strlen(name);
+    while (end > name && !isdigit((unsigned char)end[-1]))
+        end--;
+    const char *start = end;
+    while (start > name && isdigit((unsigned char)start[-1]))
+        start--;
+    return start == end || end - start > 18 ? -1 : strtoll(start, NULL, 10);
+}
+
+static bool keep_in_step(const struct gi_graph *graph, const struct gi_frame *a,
+                         const struct gi_frame *b)
+{
+    if (a[-1].file == a->file || b[-1].file == b->file)
+        return true;
+    long long a0 = file_number(graph, a - 1), a1 = file_number(graph, a);
+    long long b0 = file_number(graph, b - 1), b1 = file_number(graph, b);
+    return a0 < 0 || a1 < 0 || b0 < 0 || b1 < 0 || a1 - a0 == b1 - b0;
+}
+
+/* A file that is missing from one series shifts every later pair. */
+static void warn_if_out_of_step(const struct gi_graph *graph, const struct gi_node *node,
+                                const struct gi_node *a, const struct gi_node *b,
+                                struct gi_messages *warnings)
+{
+    for (int i = 1; i < a->frame_count && a->frames != b->frames; i++) {
+        if (!keep_in_step(graph, &a->frames[i], &b->frames[i])) {
+            gi_messages_add(
+                warnings,
+                "[%s] the numbered files of %s and %s do not keep in step: %s pairs with %s",
+                graph->pipeline->steps[node->step].name, name_of(graph, a), name_of(graph, b),
+                graph->inputs->files[a->frames[i].file].image.path,
+                graph->inputs->files[b->frames[i].file].image.path);
+            return;
+        }
+    }
+}
+
+/* The first series, else the first image. NULL if all are constants. */
+static const struct gi_node *leading_input(const struct gi_graph *graph, const struct gi_node *node)
+{
+    const struct gi_node *leader = NULL;
+    for (int i = 0; i < node->in_count; i++) {
+        const struct gi_node *in = &graph->nodes[node->in[i]];
+        if (in->frame_count > 0 && (!leader || (in->is_series && !leader->is_series)))
+            leader = in;
+    }
+    return leader;
+}
+
+static bool result_shape(const struct gi_graph *graph, const struct gi_node *node,
+                         const struct gi_node *leader, int position, struct gi_shape *shape,
+                         struct gi_error *err)
+{
+    struct side richest = { leader, position };
+    for (int i = 0; i < node->in_count; i++) {
+        struct side other = { &graph->nodes[node->in[i]], position };
+        if (other.node->frame_count == 0 || other.node == leader)
+            continue;
+        if (!check_fit(graph, richest, other, err))
+            return false;
+        if (gi_node_frame(other.node, position)->shape.channels > 1)
+            richest = other;
+    }
+    *shape = gi_node_frame(richest.node, position)->shape;
+    if (!node->kernel || !node->kernel->size)
+        return true;
+    struct gi_size size;
+    const char *cause = node->kernel->size(node->args, gi_shape_size(*shape), &size);
+    if (cause) {
+        char *what = describe(graph, leader, position);
+        gi_error_set(err, GI_BAD_FILE, "%s: %s", what, cause);
+        free(what);
+        return false;
+    }
+    *shape = (struct gi_shape){ size.width, size.height, shape->channels };
+    return true;
+}
+
+static void own_frames(struct gi_node *node)
+{
+    size_t count = (size_t)node->frame_count;
+    node->frames =
+        memcpy(GI_NEW(struct gi_frame, count), node->frames, count * sizeof *node->frames);
+    node->owns_frames = true;
+}
+
+bool gi_pair_frames(const struct gi_graph *graph, struct gi_node *node,
+                    struct gi_messages *warnings, struct gi_error *err)
+{
+    const struct gi_node *leader = leading_input(graph, node);
+    node->is_series = leader->is_series;
+    node->frame_count = leader->frame_count;
+    node->frames = leader->frames;
+    for (int i = 0; i < node->in_count; i++) {
+        const struct gi_node *other = &graph->nodes[node->in[i]];
+        if (!other->is_series || other == leader)
+            continue;
+        if (other->frame_count != leader->frame_count)
+            return gi_fail(
+                err, GI_BAD_FILE,
+                "%s has %d frame%s and %s has %d, but series pair by position: give them "
+                "equal counts with load's frames = START:STOP, or make one a single with "
+                "frames = 0 or a reduction",
+                name_of(graph, leader), leader->frame_count,
+                gi_plural((uint64_t)leader->frame_count), name_of(graph, other),
+                other->frame_count);
+        warn_if_out_of_step(graph, node, leader, other, warnings);
+    }
+    for (int position = 0; position < node->frame_count; position++) {
+        struct gi_shape shape;
+        if (!result_shape(graph, node, leader, position, &shape, err))
+            return false;
+        if (memcmp(&shape, &node->frames[position].shape, sizeof shape) == 0)
+            continue;
+        if (!node->owns_frames)
+            own_frames(node);
+        node->frames[position].shape = shape;
+    }
+    return true;
+}
+
+bool gi_reduce_frames(const struct gi_graph *graph, struct gi_node *node, struct gi_error *err)
+{
+    const struct gi_node *series = &graph->nodes[node->in[0]];
+    struct side richest = { &graph->nodes[node->in[node->in_count - 1]], 0 };
+    node->frame_count = 1;
+    node->frames = richest.node->frames;
+    own_frames(node);
+    for (int position = 0; position < series->frame_count; position++) {
+        struct side frame = { series, position };
+        if (!check_fit(graph, richest, frame, err))
+            return false;
+        if (series->frames[position].shape.channels > node->frames->shape.channels) {
+            node->frames->shape = series->frames[position].shape;
+            richest = frame;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,89 @@
+#include "core/plan/plan.h"
+
+#include <stdlib.h>
+
+#include "core/plan/keeping.h"
+
+enum {
+    SMALLEST_TASK_BYTES = 256 << 10, /* less is not worth another thread */
+    LARGEST_TASK_BYTES = 32 << 20,   /* so that one huge frame can move to the GPU on the way */
+    ORDERED_TASK_BYTES = 4 << 20,    /* rows that come early wait in memory */
+};
+
+bool gi_plan_build(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
+                   struct gi_plan *plan, struct gi_messages *warnings, struct gi_error *err)
+{
+    *plan = (struct gi_plan){ .pipeline = pipeline, .settings = settings };
+    if (!gi_inputs_find(pipeline, settings->threads, &plan->inputs, err) ||
+        !gi_graph_build(pipeline, &plan->inputs, &plan->graph, warnings, err) ||
+        !gi_outputs_find(&plan->graph, &plan->outputs, err))
+        return false;
+    bool *kept = gi_choose_kept(&plan->graph, settings);
+    gi_stages_build(&plan->graph, kept, &plan->stages);
+    free(kept);
+    struct gi_band_limits limits = { .memory_bytes = settings->memory_bytes,
+                                     .threads = settings->threads,
+                                     .max_rows = INT32_MAX };
+    return gi_bands_choose(&plan->graph, &plan->stages, limits, &plan->host_bands, err) &&
+           gi_jobs_list(&plan->graph, &plan->stages, &plan->outputs, settings, &plan->jobs, err);
+}
+
+void gi_plan_free(struct gi_plan *plan)
+{
+    gi_jobs_free(&plan->jobs);
+    gi_outputs_free(&plan->outputs);
+    gi_bands_free(&plan->host_bands);
+    gi_stages_free(&plan->stages);
+    gi_graph_free(&plan->graph);
+    gi_inputs_free(&plan->inputs);
+}
+
+int gi_job_row_step(const struct gi_plan *plan, const struct gi_job *job)
+{
+    return job->output < 0 ? 1
+                           : gi_layout_row_step(&plan->outputs.all[job->output].layout, job->page);
+}
+
+/* Two tasks that share a block of a file both decode it. */
+static int tallest_block(const struct gi_plan *plan, const struct gi_job *job)
+{
+    const struct gi_stage *stage = gi_job_stage(plan, job);
+    int rows = 1;
+    for (int at = 0; at < stage->item_count; at++) {
+        if (stage->items[at].kind != GI_ITEM_READ)
+            continue;
+        const struct gi_node *node = &plan->graph.nodes[stage->items[at].node];
+        const struct gi_page *page =
+            gi_frame_page(&plan->inputs, gi_node_frame(node, job->position));
+        rows = GI_MAX(rows, GI_MIN(page->block_rows, page->shape.height));
+    }
+    return rows;
+}
+
+int gi_job_task_rows(const struct gi_plan *plan, const struct gi_job *job)
+{
+    const struct gi_stage *stage = gi_job_stage(plan, job);
+    const struct gi_stage_bands *bands = &plan->host_bands.stages[job->stage];
+    struct gi_shape shape = gi_job_shape(plan, job);
+    if (stage->kind == GI_STAGE_MEASURE)
+        return shape.height;
+
+    /* Whole frames are best when there are enough: writes to one file take turns. */
+    int64_t workers = plan->host_bands.workers;
+    int64_t frames = plan->graph.nodes[stage->result].frame_count;
+    int64_t shares = workers == 1 ? 1 : GI_DIV_UP(2 * workers, frames);
+    int64_t row_bytes = (int64_t)gi_row_bytes(shape, GI_FLOAT32);
+    int64_t rows = GI_MAX(GI_DIV_UP(shape.height, shares),
+                          GI_DIV_UP(SMALLEST_TASK_BYTES, row_bytes * job->frame_count));
+
+    const struct gi_layout *layout =
+        job->output < 0 ? NULL : &plan->outputs.all[job->output].layout;
+    bool takes_turns =
+        layout && gi_layout_is_ordered(layout) && (shares > 1 || layout->page_count > 1);
+    int64_t most = GI_DIV_UP(takes_turns ? ORDERED_TASK_BYTES : LARGEST_TASK_BYTES, row_bytes);
+    rows = GI_MAX(GI_MIN(rows, GI_MAX(most, bands->rows)), bands->halo);
+
+    int64_t block = tallest_block(plan, job), step = gi_job_row_step(plan, job);
+    rows = GI_ROUND_UP(rows, block);
+    return (int)GI_MIN(GI_ROUND_UP(rows, step), shape.height);
+}

@@ -1,0 +1,42 @@
+/* Everything about a run that is settled before a pixel is read. It needs no GPU. */
+#ifndef GI_CORE_PLAN_PLAN_H
+#define GI_CORE_PLAN_PLAN_H
+
+#include "core/plan/jobs.h"
+
+struct gi_plan {
+    const struct gi_pipeline *pipeline;
+    const struct gi_settings *settings;
+    struct gi_inputs inputs;
+    struct gi_graph graph;
+    struct gi_stages stages;
+    struct gi_bands host_bands;
+    struct gi_outputs outputs;
+    struct gi_jobs jobs;
+};
+
+/* The plan points into itself, the pipeline and the settings, so none of them may move. It needs
+ * gi_plan_free either way. */
+bool gi_plan_build(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
+                   struct gi_plan *plan, struct gi_messages *warnings, struct gi_error *err);
+void gi_plan_free(struct gi_plan *plan);
+
+static inline const struct gi_stage *gi_job_stage(const struct gi_plan *plan,
+                                                  const struct gi_job *job)
+{
+    return &plan->stages.all[job->stage];
+}
+
+/* Of what the job keeps, measures or saves. */
+static inline struct gi_shape gi_job_shape(const struct gi_plan *plan, const struct gi_job *job)
+{
+    return gi_node_frame(&plan->graph.nodes[gi_job_stage(plan, job)->result], job->position)->shape;
+}
+
+/* The job's bands start at multiples of this. */
+int gi_job_row_step(const struct gi_plan *plan, const struct gi_job *job);
+
+/* How many of the job's rows one worker takes at a time. */
+int gi_job_task_rows(const struct gi_plan *plan, const struct gi_job *job);
+
+#endif

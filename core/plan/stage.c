@@ -1,0 +1,217 @@
+#include "core/plan/stage.h"
+
+#include "core/base/memory.h"
+#include "core/plan/fusion.h"
+#include "core/plan/keeping.h"
+#include "kernels/pointwise/add.h"
+
+struct compiling {
+    const struct gi_graph *graph;
+    const bool *kept;
+    struct gi_member *members; /* by node; all zero between stages */
+    gi_value *reached;
+    int reached_count;
+    struct gi_stage *stage;
+};
+
+static void reach(struct compiling *compiling, gi_value value, bool made_here)
+{
+    struct gi_member *member = &compiling->members[value];
+    if (member->uses++ > 0)
+        return;
+    enum gi_node_kind kind = compiling->graph->nodes[value].kind;
+    member->computed = made_here && (kind == GI_NODE_POINTWISE || kind == GI_NODE_MAP);
+    member->item = -1;
+    compiling->reached[compiling->reached_count++] = value;
+}
+
+static int compare_values(const void *a, const void *b)
+{
+    return *(const gi_value *)a - *(const gi_value *)b;
+}
+
+static void find_members(struct compiling *compiling, gi_value last, bool made_here)
+{
+    compiling->reached_count = 0;
+    reach(compiling, last, made_here);
+    for (int next = 0; next < compiling->reached_count; next++) {
+        gi_value value = compiling->reached[next];
+        const struct gi_node *node = &compiling->graph->nodes[value];
+        for (int i = 0; i < node->in_count && compiling->members[value].computed; i++)
+            reach(compiling, node->in[i], !compiling->kept[node->in[i]]);
+    }
+    qsort(compiling->reached, (size_t)compiling->reached_count, sizeof(gi_value), compare_values);
+}
+
+static int add_item(struct gi_stage *stage, struct gi_item item)
+{
+    *GI_APPEND(stage->items, stage->item_count) = item;
+    return stage->item_count - 1;
+}
+
+static int add_leaf(struct gi_stage *stage, gi_value value, bool fetched)
+{
+    return add_item(
+        stage, (struct gi_item){ .kind = fetched ? GI_ITEM_FETCH : GI_ITEM_READ,
+                                 .node = value,
+                                 .port = fetched ? stage->fetch_count++ : stage->read_count++ });
+}
+
+/* Leaves come in just before their first user, so they hold a buffer no longer than they must. */
+static int input_item(struct compiling *compiling, gi_value value, bool cyclic)
+{
+    struct gi_member *member = &compiling->members[value];
+    if (cyclic) /* rows off the frame would make no sense to another user */
+        return add_leaf(compiling->stage, value, compiling->kept[value]);
+    if (member->item < 0)
+        member->item = add_leaf(compiling->stage, value, compiling->kept[value]);
+    return member->item;
+}
+
+static void add_kernel(struct compiling *compiling, gi_value value)
+{
+    const struct gi_node *node = &compiling->graph->nodes[value];
+    struct gi_item item = { .kind = GI_ITEM_KERNEL,
+                            .node = value,
+                            .kernel = node->kernel,
+                            .args = node->args,
+                            .in_count = node->in_count };
+    gi_value inputs[GI_MAX_INPUTS];
+    memcpy(inputs, node->in, sizeof inputs);
+    if (node->kind == GI_NODE_POINTWISE) {
+        item.fused = GI_NEW(struct gi_fused, 1);
+        item.in_count =
+            gi_fuse_program(compiling->graph, compiling->members, value, item.fused, inputs);
+        item.args = &item.fused->program;
+        bool plain_sum =
+            item.fused->program.length == 1 && node->opcode == GI_OP_ADD && item.in_count == 2;
+        item.kernel = plain_sum ? &gi_add_kernel : &gi_program_kernel;
+    }
+    for (int i = 0; i < item.in_count; i++)
+        item.in[i] = input_item(compiling, inputs[i], gi_node_is_cyclic(node));
+    compiling->members[value].item = add_item(compiling->stage, item);
+}
+
+/* An item takes a free buffer before its inputs give theirs back. */
+static void assign_buffers(struct gi_stage *stage)
+{
+    int *last_user = GI_NEW(int, (size_t)stage->item_count);
+    int *spare = GI_NEW(int, (size_t)stage->item_count), spare_count = 0;
+    for (int at = 0; at < stage->item_count; at++)
+        for (int i = 0; i < stage->items[at].in_count; i++)
+            last_user[stage->items[at].in[i]] = at;
+    for (int at = 0; at < stage->item_count; at++) {
+        struct gi_item *item = &stage->items[at];
+        item->buffer = spare_count > 0 ? spare[--spare_count] : stage->buffer_count++;
+        for (int i = item->in_count - 1; i >= 0; i--) {
+            if (last_user[item->in[i]] == at)
+                spare[spare_count++] = stage->items[item->in[i]].buffer;
+            if (last_user[item->in[i]] == at)
+                last_user[item->in[i]] = -1;
+        }
+    }
+    free(spare);
+    free(last_user);
+}
+
+static void compile(struct compiling *compiling, struct gi_stage *stage, gi_value last)
+{
+    bool made_here = stage->kind == GI_STAGE_KEEP || !compiling->kept[last];
+    compiling->stage = stage;
+    find_members(compiling, last, made_here);
+    for (int i = 0; i < compiling->reached_count; i++) {
+        gi_value value = compiling->reached[i];
+        if (compiling->members[value].computed &&
+            compiling->graph->nodes[value].kind == GI_NODE_POINTWISE)
+            gi_fuse_inputs(compiling->graph, compiling->members, value);
+    }
+    for (int i = 0; i < compiling->reached_count; i++) {
+        const struct gi_member *member = &compiling->members[compiling->reached[i]];
+        if (member->computed && !member->fused)
+            add_kernel(compiling, compiling->reached[i]);
+    }
+    if (!compiling->members[last].computed)
+        add_leaf(stage, last, !made_here);
+    assign_buffers(stage);
+    for (int i = 0; i < compiling->reached_count; i++)
+        compiling->members[compiling->reached[i]] = (struct gi_member){ 0 };
+}
+
+static void add_keeping_stage(struct compiling *compiling, struct gi_stages *stages, gi_value value)
+{
+    const struct gi_node *node = &compiling->graph->nodes[value];
+    struct gi_stage *stage = GI_APPEND(stages->all, stages->count);
+    stage->kind = node->kind == GI_NODE_FOLD      ? GI_STAGE_FOLD
+                  : node->kind == GI_NODE_MEASURE ? GI_STAGE_MEASURE
+                                                  : GI_STAGE_KEEP;
+    stage->result = value;
+    stage->pass = node->pass - (stage->kind == GI_STAGE_FOLD);
+    compile(compiling, stage, stage->kind == GI_STAGE_KEEP ? value : node->in[0]);
+}
+
+void gi_stages_build(const struct gi_graph *graph, const bool *kept, struct gi_stages *stages)
+{
+    size_t count = (size_t)graph->node_count;
+    struct compiling compiling = { .graph = graph,
+                                   .kept = kept,
+                                   .members = GI_NEW(struct gi_member, count),
+                                   .reached = GI_NEW(gi_value, count) };
+    *stages = (struct gi_stages){ .of_node = GI_NEW(int, count) };
+    for (gi_value value = 0; value < graph->node_count; value++) {
+        stages->of_node[value] = kept[value] ? stages->count : -1;
+        if (kept[value])
+            add_keeping_stage(&compiling, stages, value);
+    }
+    stages->first_sink = stages->count;
+    for (int i = 0; i < graph->sink_count; i++) {
+        const struct gi_sink *sink = &graph->sinks[i];
+        struct gi_stage *stage = GI_APPEND(stages->all, stages->count);
+        *stage = (struct gi_stage){ .kind = GI_STAGE_SAVE,
+                                    .result = sink->value,
+                                    .sink = sink,
+                                    .pass = graph->nodes[sink->value].pass };
+        compile(&compiling, stage, sink->value);
+    }
+    free(compiling.reached);
+    free(compiling.members);
+}
+
+void gi_stages_free(struct gi_stages *stages)
+{
+    for (int i = 0; i < stages->count; i++) {
+        for (int at = 0; at < stages->all[i].item_count; at++)
+            free(stages->all[i].items[at].fused);
+        free(stages->all[i].items);
+    }
+    free(stages->all);
+    free(stages->of_node);
+    *stages = (struct gi_stages){ 0 };
+}
+
+static struct gi_rows hull(struct gi_rows a, struct gi_rows b)
+{
+    if (a.count == 0)
+        return b;
+    int first = GI_MIN(a.first, b.first);
+    return (struct gi_rows){ first, GI_MAX(a.first + a.count, b.first + b.count) - first };
+}
+
+void gi_stage_needs(const struct gi_graph *graph, const struct gi_stage *stage, int position,
+                    struct gi_rows rows, struct gi_rows *needs)
+{
+    memset(needs, 0, (size_t)stage->item_count * sizeof *needs);
+    needs[stage->item_count - 1] = rows;
+    for (int at = stage->item_count - 1; at >= 0; at--) {
+        const struct gi_item *item = &stage->items[at];
+        for (int i = 0; i < item->in_count; i++) {
+            struct gi_rows wanted = needs[at];
+            if (item->kernel->rows) {
+                const struct gi_node *in = &graph->nodes[stage->items[item->in[i]].node];
+                struct gi_shape shape =
+                    position < 0 ? in->largest : gi_node_frame(in, position)->shape;
+                wanted = item->kernel->rows(item->args, gi_shape_size(shape), wanted);
+            }
+            needs[item->in[i]] = hull(needs[item->in[i]], wanted);
+        }
+    }
+}

@@ -1,0 +1,65 @@
+/* A stage: the straight run of reads and kernels that each band goes through, and where it ends. */
+#ifndef GI_CORE_PLAN_STAGE_H
+#define GI_CORE_PLAN_STAGE_H
+
+#include "core/plan/graph.h"
+#include "kernels/pointwise/program.h"
+
+enum gi_item_kind {
+    GI_ITEM_READ,  /* from a file */
+    GI_ITEM_FETCH, /* from a frame that an earlier stage kept */
+    GI_ITEM_KERNEL,
+};
+
+/* One value within a stage. */
+struct gi_item {
+    enum gi_item_kind kind;
+    gi_value node;
+    int buffer; /* never that of an input: this is the ping-pong */
+    int port;   /* its number among the stage's reads, or among its fetches */
+
+    const struct gi_kernel *kernel;
+    const void *args;
+    int in[GI_MAX_INPUTS]; /* earlier items */
+    int in_count;
+    struct gi_fused *fused; /* owned; set for pointwise nodes */
+};
+
+struct gi_fused {
+    struct gi_program program;
+    int steps[GI_PROGRAM_LENGTH]; /* that each instruction comes from */
+};
+
+enum gi_stage_kind { GI_STAGE_KEEP, GI_STAGE_FOLD, GI_STAGE_MEASURE, GI_STAGE_SAVE };
+
+struct gi_stage {
+    enum gi_stage_kind kind;
+    gi_value result; /* the node that it keeps, folds, measures or saves */
+    const struct gi_sink *sink;
+    int pass;
+    struct gi_item *items; /* the last is the band that the stage's end takes */
+    int item_count;
+    int buffer_count, read_count, fetch_count;
+};
+
+struct gi_stages {
+    struct gi_stage *all; /* those of kept nodes in the nodes' order, then those of the sinks */
+    int count;
+    int *of_node; /* the stage that keeps it, or -1 */
+    int first_sink;
+};
+
+void gi_stages_build(const struct gi_graph *graph, const bool *kept, struct gi_stages *stages);
+void gi_stages_free(struct gi_stages *stages);
+
+static inline const struct gi_item *gi_stage_last(const struct gi_stage *stage)
+{
+    return &stage->items[stage->item_count - 1];
+}
+
+/* Sets the rows that each item must hold for the last to give `rows`. A negative `position` stands
+ * for the largest frames. */
+void gi_stage_needs(const struct gi_graph *graph, const struct gi_stage *stage, int position,
+                    struct gi_rows rows, struct gi_rows *needs);
+
+#endif

@@ -1,0 +1,60 @@
+#include "core/run/gpu.h"
+
+#include "core/plan/budget.h"
+
+bool gi_gpu_open(struct gi_gpu *gpu, const struct gi_plan *plan, struct gi_error *err)
+{
+    const struct gi_settings *settings = plan->settings;
+    uint64_t free_bytes;
+    if (!gi_gpu_start(settings->gpu, &free_bytes, err) ||
+        !gi_gpu_describe(settings->gpu, &gpu->info, err))
+        return false;
+    gpu->shared_lane = gi_gpu_lane(settings->gpu, settings->reads, err);
+    if (!gpu->shared_lane)
+        return false;
+    pthread_mutex_init(&gpu->lock, NULL);
+    struct gi_band_limits limits = { .on_device = true,
+                                     .memory_bytes = GI_MIN(settings->memory_bytes, free_bytes),
+                                     .threads = plan->host_bands.workers,
+                                     .max_rows = gpu->shared_lane->max_rows };
+    gpu->shared_bytes_left = gi_budget(limits.memory_bytes, GI_SHARE_KEPT);
+    return gi_bands_choose(&plan->graph, &plan->stages, limits, &gpu->bands, err);
+}
+
+void gi_gpu_close(struct gi_gpu *gpu)
+{
+    if (gpu->shared_lane) {
+        gpu->shared_lane->api->destroy(gpu->shared_lane);
+        pthread_mutex_destroy(&gpu->lock);
+    }
+    gi_bands_free(&gpu->bands);
+}
+
+static bool upload(struct gi_gpu *gpu, struct gi_store *store, struct gi_error *err)
+{
+    struct gi_lane *lane = gpu->shared_lane;
+    const struct gi_view *host = &store->whole;
+    struct gi_shape shape = { host->plane.width, host->plane.height, host->channels };
+    struct gi_block from = gi_view_block(host, 0);
+    from.rows *= (size_t)shape.channels;
+    struct gi_block to = from;
+    uint64_t bytes = gi_device_pitch(from.row_bytes) * from.rows;
+    if (!from.data || bytes > gpu->shared_bytes_left)
+        return true;
+    gpu->shared_bytes_left -= bytes;
+    if (!lane->api->reserve(lane, gpu->shared_count++, &to, err) ||
+        !lane->api->copy(lane, GI_TO_DEVICE, to, from, err) || !lane->api->finish(lane, err))
+        return false;
+    store->on_device = gi_view_of(to, shape, host->plane.rows, shape.height);
+    return true;
+}
+
+bool gi_gpu_share(struct gi_gpu *gpu, struct gi_store *store, struct gi_view *whole,
+                  struct gi_error *err)
+{
+    pthread_mutex_lock(&gpu->lock);
+    bool ok = store->on_device.plane.data || upload(gpu, store, err);
+    *whole = store->on_device;
+    pthread_mutex_unlock(&gpu->lock);
+    return ok;
+}

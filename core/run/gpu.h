@@ -1,0 +1,28 @@
+/* The GPU's part in a run: starting it, and the frames that all its workers share. */
+#ifndef GI_CORE_RUN_GPU_H
+#define GI_CORE_RUN_GPU_H
+
+#include "core/plan/plan.h"
+#include "core/run/store.h"
+
+/* Start it zeroed. */
+struct gi_gpu {
+    struct gi_gpu_info info;
+    struct gi_bands bands;
+
+    pthread_mutex_t lock; /* over the rest */
+    struct gi_lane *shared_lane;
+    int shared_count;
+    uint64_t shared_bytes_left;
+};
+
+/* `gpu` needs gi_gpu_close either way. */
+bool gi_gpu_open(struct gi_gpu *gpu, const struct gi_plan *plan, struct gi_error *err);
+void gi_gpu_close(struct gi_gpu *gpu);
+
+/* The store's frame on the device, uploaded on the first call. Its data is NULL if there is no room
+ * for it. */
+bool gi_gpu_share(struct gi_gpu *gpu, struct gi_store *store, struct gi_view *whole,
+                  struct gi_error *err);
+
+#endif

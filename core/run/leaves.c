@@ -1,0 +1,199 @@
+/* How a band's rows get onto the lane from files and stores, and off it into a store. */
+#include "core/run/worker.h"
+#include "kernels/samples/unpack.h"
+
+static void close_port(struct gi_port *port)
+{
+    gi_reader_close(port->reader);
+    port->reader = NULL;
+}
+
+void gi_close_ports(struct gi_worker *worker)
+{
+    for (int i = 0; i < worker->stage->read_count; i++) {
+        close_port(&worker->ports[i]);
+        worker->ports[i] = (struct gi_port){ 0 };
+    }
+}
+
+static bool open_port(struct gi_worker *worker, struct gi_port *port, const struct gi_frame *frame,
+                      struct gi_error *err)
+{
+    if (port->file != frame->file)
+        close_port(port);
+    if (port->file != frame->file || port->page != frame->page)
+        port->held.count = 0;
+    port->file = frame->file;
+    port->page = frame->page;
+    if (!port->reader)
+        port->reader = gi_reader_open(&worker->plan->inputs.files[frame->file].image, err);
+    return port->reader != NULL;
+}
+
+/* Rows that the last band also needed are moved up rather than read again, so that files are read
+ * strictly forward. Returns how many. */
+static int carry_over(struct gi_port *port, struct gi_rows rows, size_t row_bytes)
+{
+    int skipped = rows.first - port->held.first;
+    if (skipped < 0 || skipped >= port->held.count)
+        return 0;
+    int count = GI_MIN(port->held.count - skipped, rows.count);
+    memmove(port->samples, (char *)port->samples + (size_t)skipped * row_bytes,
+            (size_t)count * row_bytes);
+    return count;
+}
+
+static bool read_samples(struct gi_worker *worker, const struct gi_item *item,
+                         const struct gi_frame *frame, struct gi_block block, struct gi_rows rows,
+                         struct gi_error *err)
+{
+    struct gi_port *port = &worker->ports[item->port];
+    int planned = worker->stage_bands->item_rows[item - worker->stage->items];
+    size_t bytes =
+        block.row_bytes * (size_t)GI_MAX(GI_MIN(planned, frame->shape.height), rows.count);
+    if (bytes > port->capacity) {
+        port->held.count = 0;
+        port->capacity = bytes;
+        port->samples =
+            worker->lane->api->staging(worker->lane, GI_STAGING_LEAVES + item->port, bytes, err);
+    }
+    if (!port->samples || !open_port(worker, port, frame, err))
+        return false;
+    struct gi_rows piece;
+    for (int done = carry_over(port, rows, block.row_bytes); done < rows.count;
+         done += piece.count) {
+        piece = gi_rows_piece(rows, rows.first + done, frame->shape.height);
+        if (!gi_reader_read(port->reader, frame->page, piece,
+                            (char *)port->samples + (size_t)done * block.row_bytes, err))
+            return false;
+    }
+    port->held = rows;
+    if (item->port >= GI_OPEN_READERS)
+        close_port(port);
+    return true;
+}
+
+static struct gi_unpack_args unpack_args(const struct gi_inputs *inputs, const struct gi_node *node,
+                                         const struct gi_frame *frame)
+{
+    const struct gi_page *page = gi_frame_page(inputs, frame);
+    struct gi_unpack_args args = { .type = page->type,
+                                   .channels = page->shape.channels,
+                                   .first_channel = node->source->args->channel,
+                                   .wide = node->wide };
+    double nodata;
+    if (gi_frame_nodata(inputs, frame, &nodata))
+        args.nodata = gi_nodata_for(nodata, page->type);
+    return args;
+}
+
+/* Samples cross the bus in their stored type. */
+static bool upload_samples(struct gi_lane *lane, struct gi_block *samples, size_t capacity,
+                           struct gi_error *err)
+{
+    size_t bytes = samples->row_bytes * samples->rows;
+    struct gi_block from = { samples->data, bytes, bytes, 1 },
+                    to = { .row_bytes = capacity, .rows = 1 };
+    if (!lane->api->reserve(lane, GI_SLOT_SAMPLES, &to, err))
+        return false;
+    samples->data = to.data;
+    return lane->api->copy(lane, GI_TO_DEVICE, to, from, err);
+}
+
+bool gi_band_read(struct gi_worker *worker, const struct gi_item *item, int position,
+                  struct gi_view *view, struct gi_error *err)
+{
+    const struct gi_node *node = &worker->plan->graph.nodes[item->node];
+    const struct gi_frame *frame = gi_node_frame(node, position);
+    const struct gi_page *page = gi_frame_page(&worker->plan->inputs, frame);
+    const struct gi_port *port = &worker->ports[item->port];
+    struct gi_lane *lane = worker->lane;
+    struct gi_rows rows = view->plane.rows;
+    size_t row_bytes = gi_row_bytes(page->shape, page->type);
+    struct gi_block samples = { NULL, row_bytes, row_bytes, (size_t)rows.count };
+    if (!read_samples(worker, item, frame, samples, rows, err))
+        return false;
+    samples.data = port->samples;
+
+    struct gi_unpack_args args = unpack_args(&worker->plan->inputs, node, frame);
+    if (args.channels == 1 && !args.nodata.matches &&
+        args.type == (node->wide ? GI_FLOAT64 : GI_FLOAT32)) {
+        if (!lane->on_host)
+            return lane->api->copy(lane, GI_TO_DEVICE, gi_view_block(view, 0), samples, err);
+        *view = gi_view_of(samples, frame->shape, rows, rows.count);
+        return true;
+    }
+    if (!lane->on_host && !upload_samples(lane, &samples, port->capacity, err))
+        return false;
+    struct gi_view packed = gi_view_of(samples, frame->shape, rows, 0);
+    return gi_band_launch(worker, node->wide ? &gi_unpack_wide_kernel : &gi_unpack_kernel,
+                          (struct gi_call){ .args = &args, .in_count = 1 },
+                          (const struct gi_view *[]){ &packed }, view, err);
+}
+
+/* A host twin of a view on the device. */
+static bool stage_view(struct gi_lane *lane, int staging, const struct gi_view *view,
+                       struct gi_view *twin, struct gi_error *err)
+{
+    *twin = *view;
+    twin->plane.pitch = view->row_bytes;
+    twin->channel_stride = view->row_bytes * (size_t)view->plane.rows.count;
+    twin->plane.data =
+        lane->api->staging(lane, staging, twin->channel_stride * (size_t)view->channels, err);
+    return twin->plane.data != NULL;
+}
+
+static bool copy_view(struct gi_lane *lane, enum gi_direction direction, const struct gi_view *to,
+                      const struct gi_view *from, struct gi_error *err)
+{
+    for (int channel = 0; channel < to->channels; channel++)
+        if (!lane->api->copy(lane, direction, gi_view_block(to, channel),
+                             gi_view_block(from, channel), err))
+            return false;
+    return true;
+}
+
+bool gi_band_fetch(struct gi_worker *worker, int job, int staging, struct gi_view *view,
+                   struct gi_error *err)
+{
+    const struct gi_plan *plan = worker->plan;
+    const struct gi_stores *stores = &worker->scheduler->stores;
+    struct gi_store *store = gi_scheduler_result(worker->scheduler, job)->store;
+    struct gi_lane *lane = worker->lane;
+    struct gi_rows rows = view->plane.rows;
+
+    struct gi_view whole = lane->on_host ? store->whole : (struct gi_view){ 0 };
+    const struct gi_job *maker = &plan->jobs.all[job];
+    bool shared =
+        maker->users > 1 && !plan->graph.nodes[gi_job_stage(plan, maker)->result].is_series;
+    if (!lane->on_host && shared && !gi_gpu_share(worker->gpu, store, &whole, err))
+        return false;
+    if (whole.plane.data && rows.first >= 0 && rows.first + rows.count <= whole.plane.height) {
+        *view = gi_view_rows(whole, rows);
+        return true;
+    }
+    if (lane->on_host)
+        return gi_store_read(stores, store, view, err);
+    struct gi_view twin;
+    return stage_view(lane, staging, view, &twin, err) &&
+           gi_store_read(stores, store, &twin, err) &&
+           copy_view(lane, GI_TO_DEVICE, view, &twin, err);
+}
+
+bool gi_band_keep(struct gi_worker *worker, const struct gi_view *view, struct gi_error *err)
+{
+    const struct gi_stores *stores = &worker->scheduler->stores;
+    const struct gi_store *store =
+        gi_scheduler_result(worker->scheduler, (int)(worker->job - worker->plan->jobs.all))->store;
+    struct gi_lane *lane = worker->lane;
+    if (lane->on_host) {
+        bool in_place =
+            store->whole.plane.data &&
+            view->plane.data == gi_plane_row(&store->whole.plane, view->plane.rows.first);
+        return in_place || gi_store_write(stores, store, view, err);
+    }
+    struct gi_view twin;
+    return stage_view(lane, GI_STAGING_RESULT, view, &twin, err) &&
+           copy_view(lane, GI_TO_HOST, &twin, view, err) && lane->api->finish(lane, err) &&
+           gi_store_write(stores, store, &twin, err);
+}

@@ -1,0 +1,22 @@
+/* What a run did. Start it zeroed. */
+#ifndef GI_CORE_RUN_OUTCOME_H
+#define GI_CORE_RUN_OUTCOME_H
+
+#include "core/base/messages.h"
+#include "kernels/samples/pack.h"
+
+struct gi_output_outcome {
+    bool written;
+    uint64_t counts[GI_PACK_COUNTS];
+};
+
+struct gi_outcome {
+    enum gi_status status;
+    struct gi_messages errors, warnings;
+    struct gi_output_outcome *outputs; /* one for each of the plan's */
+    char gpu_name[256];                /* empty if no GPU took part */
+};
+
+void gi_outcome_free(struct gi_outcome *outcome);
+
+#endif

@@ -1,0 +1,195 @@
+#include "core/run/scheduler.h"
+
+#include "core/plan/budget.h"
+
+struct gi_job_progress {
+    struct gi_result result;
+    int needs_met, users_done;
+    int next_row, task_rows; /* task_rows is 0 until the job starts */
+    int running;
+    bool handed_out, done, failed;
+};
+
+void gi_scheduler_start(struct gi_scheduler *scheduler, const struct gi_plan *plan)
+{
+    const struct gi_settings *settings = plan->settings;
+    *scheduler = (struct gi_scheduler){
+        .plan = plan,
+        .stores = gi_stores_start(gi_budget(settings->memory_bytes, GI_SHARE_KEPT),
+                                  settings->scratch_folder),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .changed = PTHREAD_COND_INITIALIZER,
+        .progress = GI_NEW(struct gi_job_progress, (size_t)plan->jobs.count),
+    };
+}
+
+static void drop_result(struct gi_scheduler *scheduler, int job)
+{
+    struct gi_result *result = &scheduler->progress[job].result;
+    if (result->store)
+        gi_store_give_back(&scheduler->stores, result->store);
+    free(result->numbers);
+    *result = (struct gi_result){ 0 };
+}
+
+void gi_scheduler_end(struct gi_scheduler *scheduler)
+{
+    for (int job = 0; job < scheduler->plan->jobs.count; job++)
+        drop_result(scheduler, job);
+    gi_stores_end(&scheduler->stores);
+    free(scheduler->progress);
+}
+
+static bool is_ready(struct gi_scheduler *scheduler, int number)
+{
+    const struct gi_jobs *jobs = &scheduler->plan->jobs;
+    const struct gi_job *job = &jobs->all[number];
+    struct gi_job_progress *progress = &scheduler->progress[number];
+    for (; progress->needs_met < job->need_count; progress->needs_met++) {
+        const struct gi_job_progress *need =
+            &scheduler->progress[jobs->needs[job->first_need + (size_t)progress->needs_met]];
+        if (!need->done)
+            return false;
+        progress->failed |= need->failed;
+    }
+    return job->after < 0 || scheduler->progress[job->after].handed_out;
+}
+
+/* 0 if the job keeps no frame. */
+static size_t kept_row_bytes(const struct gi_plan *plan, const struct gi_job *job)
+{
+    const struct gi_stage *stage = gi_job_stage(plan, job);
+    if (stage->kind == GI_STAGE_SAVE || stage->kind == GI_STAGE_MEASURE)
+        return 0;
+    return gi_node_row_bytes(&plan->graph.nodes[stage->result], gi_job_shape(plan, job).width);
+}
+
+/* Jobs that run ahead leave room for the first, which spills once no memory is about to be freed.
+ */
+static bool can_afford(const struct gi_scheduler *scheduler, int number)
+{
+    const struct gi_plan *plan = scheduler->plan;
+    const struct gi_job *job = &plan->jobs.all[number];
+    size_t row_bytes = kept_row_bytes(plan, job);
+    if (row_bytes == 0 || scheduler->progress[number].task_rows > 0)
+        return true;
+    uint64_t after = scheduler->stores.in_use + gi_store_bytes(gi_job_shape(plan, job), row_bytes);
+    if (number > scheduler->first_open)
+        return after <= scheduler->stores.budget / 4 * 3;
+    return after <= scheduler->stores.budget || scheduler->running_users == 0;
+}
+
+static int find_job(struct gi_scheduler *scheduler)
+{
+    /* Looking further ahead would only hold more frames and files. */
+    int window = 4 * scheduler->plan->host_bands.workers + 64;
+    int end = GI_MIN(scheduler->first_open + window, scheduler->plan->jobs.count);
+    bool memory_is_short = false;
+    for (int number = scheduler->first_open; number < end; number++) {
+        if (scheduler->progress[number].handed_out || !is_ready(scheduler, number))
+            continue;
+        bool saves = scheduler->plan->jobs.all[number].output >= 0;
+        if (saves || (!memory_is_short && can_afford(scheduler, number)))
+            return number;
+        memory_is_short = true;
+    }
+    return -1;
+}
+
+static void start_job(struct gi_scheduler *scheduler, struct gi_job_progress *progress,
+                      struct gi_task *task)
+{
+    const struct gi_plan *plan = scheduler->plan;
+    size_t row_bytes = kept_row_bytes(plan, task->job);
+    progress->task_rows = gi_job_task_rows(plan, task->job);
+    if (row_bytes == 0)
+        return;
+    progress->result.store =
+        gi_store_take(&scheduler->stores, gi_job_shape(plan, task->job), row_bytes, &task->fault);
+    progress->failed = !progress->result.store;
+}
+
+static void mark_handed_out(struct gi_scheduler *scheduler, struct gi_job_progress *progress)
+{
+    progress->handed_out = true;
+    while (scheduler->first_open < scheduler->plan->jobs.count &&
+           scheduler->progress[scheduler->first_open].handed_out)
+        scheduler->first_open++;
+}
+
+static void hand_out(struct gi_scheduler *scheduler, int number, struct gi_task *task)
+{
+    struct gi_job_progress *progress = &scheduler->progress[number];
+    task->job = &scheduler->plan->jobs.all[number];
+    task->fault.status = GI_OK;
+    if (progress->task_rows == 0 && !progress->failed)
+        start_job(scheduler, progress, task);
+    int rows_left = gi_job_shape(scheduler->plan, task->job).height - progress->next_row;
+    task->doomed = progress->failed;
+    task->rows = (struct gi_rows){ progress->next_row, GI_MIN(progress->task_rows, rows_left) };
+    progress->next_row += task->rows.count;
+    progress->running++;
+    scheduler->running_users += task->job->need_count > 0;
+    if (task->doomed || task->rows.count == rows_left)
+        mark_handed_out(scheduler, progress);
+}
+
+bool gi_scheduler_next(struct gi_scheduler *scheduler, struct gi_task *task)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    int number = -1;
+    while (!scheduler->stopped && scheduler->first_open < scheduler->plan->jobs.count &&
+           (number = find_job(scheduler)) < 0)
+        pthread_cond_wait(&scheduler->changed, &scheduler->lock);
+    if (number >= 0)
+        hand_out(scheduler, number, task);
+    /* Each worker that finds work, or the end, wakes the next. */
+    pthread_cond_signal(&scheduler->changed);
+    pthread_mutex_unlock(&scheduler->lock);
+    return number >= 0;
+}
+
+static void complete(struct gi_scheduler *scheduler, const struct gi_job *job,
+                     struct gi_job_progress *progress)
+{
+    const struct gi_jobs *jobs = &scheduler->plan->jobs;
+    progress->done = true;
+    for (int i = 0; i < job->need_count; i++) {
+        int need = jobs->needs[job->first_need + (size_t)i];
+        if (++scheduler->progress[need].users_done == jobs->all[need].users)
+            drop_result(scheduler, need);
+    }
+}
+
+enum gi_job_outcome gi_scheduler_finish(struct gi_scheduler *scheduler, const struct gi_task *task,
+                                        bool ok)
+{
+    struct gi_job_progress *progress = &scheduler->progress[task->job - scheduler->plan->jobs.all];
+    enum gi_job_outcome outcome = GI_JOB_GOES_ON;
+    pthread_mutex_lock(&scheduler->lock);
+    scheduler->running_users -= task->job->need_count > 0;
+    if (!ok) {
+        progress->failed = true;
+        mark_handed_out(scheduler, progress);
+    }
+    if (--progress->running == 0 && progress->handed_out) {
+        complete(scheduler, task->job, progress);
+        outcome = progress->failed ? GI_JOB_FAILED : GI_JOB_DONE;
+    }
+    pthread_cond_signal(&scheduler->changed);
+    pthread_mutex_unlock(&scheduler->lock);
+    return outcome;
+}
+
+void gi_scheduler_stop(struct gi_scheduler *scheduler)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    scheduler->stopped = true;
+    pthread_cond_broadcast(&scheduler->changed);
+    pthread_mutex_unlock(&scheduler->lock);
+}
+
+struct gi_result *gi_scheduler_result(struct gi_scheduler *scheduler, int job)
+{
+    return &scheduler->progress[job].result;
+}

@@ -1,0 +1,53 @@
+/* Hands out the plan's jobs to workers, a run of rows at a time, as early in the list as it can.
+ *
+ * A job starts only when those it needs are done, so no worker ever waits for another's pixels. */
+#ifndef GI_CORE_RUN_SCHEDULER_H
+#define GI_CORE_RUN_SCHEDULER_H
+
+#include <stdatomic.h>
+
+#include "core/plan/plan.h"
+#include "core/run/store.h"
+
+/* What a job leaves for the jobs that need it. */
+struct gi_result {
+    struct gi_store *store;
+    double *numbers; /* of a measure; set by its worker */
+};
+
+struct gi_task {
+    const struct gi_job *job;
+    struct gi_rows rows;
+    bool doomed;           /* there is nothing to do but to finish it as failed */
+    struct gi_error fault; /* why, unless the status is GI_OK: then a job that it needs failed */
+};
+
+struct gi_scheduler {
+    const struct gi_plan *plan;
+    struct gi_stores stores;
+    atomic_bool stopped;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct gi_job_progress *progress;
+    int first_open;    /* all earlier jobs are wholly handed out */
+    int running_users; /* tasks under way whose jobs will free stores */
+};
+
+void gi_scheduler_start(struct gi_scheduler *scheduler, const struct gi_plan *plan);
+void gi_scheduler_end(struct gi_scheduler *scheduler);
+
+/* Waits for work. False when there is no more. */
+bool gi_scheduler_next(struct gi_scheduler *scheduler, struct gi_task *task);
+
+enum gi_job_outcome { GI_JOB_GOES_ON, GI_JOB_DONE, GI_JOB_FAILED };
+enum gi_job_outcome gi_scheduler_finish(struct gi_scheduler *scheduler, const struct gi_task *task,
+                                        bool ok);
+
+/* Hands out nothing more. */
+void gi_scheduler_stop(struct gi_scheduler *scheduler);
+
+/* For a worker with a task of this job, or of one that needs it. */
+struct gi_result *gi_scheduler_result(struct gi_scheduler *scheduler, int job);
+
+#endif

@@ -1,0 +1,220 @@
+/* What each kind of stage does with its bands. */
+#include "core/run/worker.h"
+#include "kernels/measure/select.h"
+#include "kernels/samples/pack.h"
+
+static const struct gi_node *result_node(const struct gi_worker *worker)
+{
+    return &worker->plan->graph.nodes[worker->stage->result];
+}
+
+static struct gi_result *own_result(const struct gi_worker *worker)
+{
+    return gi_scheduler_result(worker->scheduler, (int)(worker->job - worker->plan->jobs.all));
+}
+
+static bool keep_band(struct gi_worker *worker, struct gi_rows rows, void *context,
+                      struct gi_error *err)
+{
+    (void)context;
+    const struct gi_view *whole = &own_result(worker)->store->whole;
+    bool direct = worker->lane->on_host && whole->plane.data;
+    struct gi_view place = direct ? gi_view_rows(*whole, rows) : *whole, band;
+    return gi_band_compute(worker, worker->job->position, rows, direct ? &place : NULL, &band,
+                           err) &&
+           gi_band_keep(worker, &band, err);
+}
+
+static bool reserve_total(struct gi_worker *worker, int which, struct gi_shape shape,
+                          struct gi_rows rows, struct gi_view *total, struct gi_error *err)
+{
+    return gi_band_reserve(worker, GI_SLOT_TOTALS + which, result_node(worker), shape, rows,
+                           worker->stage_bands->rows, total, err);
+}
+
+static bool starting_total(struct gi_worker *worker, struct gi_rows rows, struct gi_view *total,
+                           struct gi_error *err)
+{
+    const struct gi_plan *plan = worker->plan;
+    int earlier = worker->job->extra;
+    struct gi_shape shape =
+        gi_job_shape(plan, earlier < 0 ? worker->job : &plan->jobs.all[earlier]);
+    if (earlier < 0)
+        shape.channels = 1;
+    if (!reserve_total(worker, 0, shape, rows, total, err))
+        return false;
+    return earlier < 0 ? worker->lane->api->clear(worker->lane, gi_view_block(total, 0), err)
+                       : gi_band_fetch(worker, earlier, GI_STAGING_RESULT, total, err);
+}
+
+/* The total goes back and forth between two buffers, as no launch may write what it reads. */
+static bool fold_band(struct gi_worker *worker, struct gi_rows rows, void *context,
+                      struct gi_error *err)
+{
+    (void)context;
+    const struct gi_job *job = worker->job;
+    const struct gi_node *node = result_node(worker);
+    struct gi_view total, frame, next;
+    if (!starting_total(worker, rows, &total, err))
+        return false;
+    for (int i = 0; i < job->frame_count; i++) {
+        struct gi_call call = { .args = node->args, .in_count = 2, .index = job->position + i };
+        if (!gi_band_compute(worker, job->position + i, rows, NULL, &frame, err) ||
+            !reserve_total(worker, (i + 1) % 2, gi_job_shape(worker->plan, job), rows, &next,
+                           err) ||
+            !gi_band_launch(worker, node->kernel, call,
+                            (const struct gi_view *[]){ &total, &frame }, &next, err))
+            return false;
+        total = next;
+    }
+    return gi_band_keep(worker, &total, err);
+}
+
+static bool clear_counts(struct gi_lane *lane, size_t count, struct gi_block *counts,
+                         struct gi_error *err)
+{
+    *counts = (struct gi_block){ .row_bytes = count * sizeof(uint64_t), .rows = 1 };
+    return lane->api->reserve(lane, GI_SLOT_COUNTS, counts, err) &&
+           lane->api->clear(lane, *counts, err);
+}
+
+/* Points the block to host memory, which has its contents once the lane has finished. */
+static bool bring_home(struct gi_lane *lane, int staging, struct gi_block *block,
+                       struct gi_error *err)
+{
+    if (lane->on_host)
+        return true;
+    struct gi_block from = *block;
+    block->pitch = from.row_bytes;
+    block->data = lane->api->staging(lane, staging, from.row_bytes, err);
+    return block->data && lane->api->copy(lane, GI_TO_HOST, *block, from, err);
+}
+
+static struct gi_pack_args pack_args(const struct gi_worker *worker)
+{
+    const struct gi_layout *layout = &worker->plan->outputs.all[worker->job->output].layout;
+    const struct gi_save_args *save = worker->plan->pipeline->steps[worker->stage->sink->step].args;
+    struct gi_nodata nodata = gi_nodata_for(layout->nodata, layout->type);
+    struct gi_pack_args args = { .type = layout->type,
+                                 .channels = gi_job_shape(worker->plan, worker->job).channels,
+                                 .wide = result_node(worker)->wide,
+                                 .has_nodata = layout->has_nodata && nodata.matches,
+                                 .nodata = gi_nodata_value(nodata, layout->type),
+                                 .min = gi_sample_traits[layout->type].min,
+                                 .max = gi_sample_traits[layout->type].max,
+                                 .stretch = save->range.kind != GI_RANGE_ABSENT,
+                                 .low = save->range.low,
+                                 .high = save->range.high };
+    if (worker->job->extra >= 0) {
+        const double *range = gi_scheduler_result(worker->scheduler, worker->job->extra)->numbers;
+        args.low = range[0];
+        args.high = range[1];
+    }
+    return args;
+}
+
+static bool save_band(struct gi_worker *worker, struct gi_rows rows, void *context,
+                      struct gi_error *err)
+{
+    const struct gi_pack_args *args = context;
+    struct gi_lane *lane = worker->lane;
+    struct gi_shape shape = gi_job_shape(worker->plan, worker->job);
+    size_t row_bytes = gi_row_bytes(shape, args->type);
+    struct gi_block samples = { .row_bytes = row_bytes * (size_t)rows.count, .rows = 1 }, counts;
+    struct gi_view band;
+    if (!gi_band_compute(worker, worker->job->position, rows, NULL, &band, err) ||
+        !lane->api->reserve(lane, GI_SLOT_SAMPLES, &samples, err) ||
+        !clear_counts(lane, GI_PACK_COUNTS, &counts, err))
+        return false;
+    struct gi_view packed =
+        gi_view_of((struct gi_block){ samples.data, row_bytes, row_bytes, 0 }, shape, rows, 0);
+    struct gi_call call = { .args = args, .in_count = 1, .counts = counts.data };
+    return gi_band_launch(worker, args->wide ? &gi_pack_wide_kernel : &gi_pack_kernel, call,
+                          (const struct gi_view *[]){ &band }, &packed, err) &&
+           bring_home(lane, GI_STAGING_RESULT, &samples, err) &&
+           bring_home(lane, GI_STAGING_COUNTS, &counts, err) && lane->api->finish(lane, err) &&
+           gi_saving_write(worker->saving, worker->job, rows, samples.data, counts.data, err);
+}
+
+static bool count_band(struct gi_worker *worker, struct gi_rows rows, void *context,
+                       struct gi_error *err)
+{
+    struct gi_view band;
+    if (!gi_band_compute(worker, worker->job->position, rows, NULL, &band, err))
+        return false;
+    struct gi_view extent = band;
+    extent.plane.data = NULL;
+    extent.plane.pitch = extent.channel_stride = 0;
+    return gi_band_launch(worker, &gi_count_digits_kernel, *(const struct gi_call *)context,
+                          (const struct gi_view *[]){ &band }, &extent, err);
+}
+
+typedef bool band_fn(struct gi_worker *, struct gi_rows, void *context, struct gi_error *);
+
+/* A run that is stopping makes this fail without a cause. */
+static bool each_band(struct gi_worker *worker, struct gi_rows rows, band_fn *handle, void *context,
+                      struct gi_error *err)
+{
+    int step = gi_job_row_step(worker->plan, worker->job), end = rows.first + rows.count;
+    int band_rows = GI_MAX(worker->stage_bands->rows / step, 1) * step;
+    if (rows.count <= worker->stage_bands->rows)
+        band_rows = rows.count;
+    for (int y = rows.first; y < end; y += band_rows)
+        if (worker->scheduler->stopped ||
+            !handle(worker, (struct gi_rows){ y, GI_MIN(band_rows, end - y) }, context, err))
+            return false;
+    return true;
+}
+
+/* All channels share one range, which keeps a colour image's balance. */
+static bool measure_range(struct gi_worker *worker, struct gi_rows rows, struct gi_error *err)
+{
+    const struct gi_range *range = result_node(worker)->args;
+    struct gi_selection selection = { .percentiles = { range->low, range->high },
+                                      .finite_only = true };
+    struct gi_lane *lane = worker->lane;
+    while (selection.round < GI_SELECT_ROUNDS) {
+        struct gi_block counts;
+        if (!clear_counts(lane, GI_SELECT_COUNTS, &counts, err))
+            return false;
+        struct gi_call call = { .args = &selection, .in_count = 1, .counts = counts.data };
+        if (!each_band(worker, rows, count_band, &call, err) ||
+            !bring_home(lane, GI_STAGING_COUNTS, &counts, err) || !lane->api->finish(lane, err))
+            return false;
+        gi_selection_advance(&selection, counts.data);
+    }
+    double *numbers = own_result(worker)->numbers = GI_NEW(double, GI_SELECT_PERCENTILES);
+    for (int i = 0; i < GI_SELECT_PERCENTILES; i++)
+        numbers[i] = selection.sample_count > 0 ? gi_selection_result(&selection, i) : 0;
+    return true;
+}
+
+static bool run_rows(struct gi_worker *worker, struct gi_rows rows, struct gi_error *err)
+{
+    if (worker->stage->kind == GI_STAGE_MEASURE)
+        return measure_range(worker, rows, err);
+    if (worker->stage->kind != GI_STAGE_SAVE)
+        return each_band(worker, rows, worker->stage->kind == GI_STAGE_FOLD ? fold_band : keep_band,
+                         NULL, err);
+    struct gi_pack_args args = pack_args(worker);
+    return each_band(worker, rows, save_band, &args, err);
+}
+
+bool gi_worker_do(struct gi_worker *worker, const struct gi_task *task, struct gi_error *err)
+{
+    const struct gi_stage *stage = gi_job_stage(worker->plan, task->job);
+    if (stage != worker->stage && !worker->bands->keep_buffers)
+        worker->lane->api->release(worker->lane);
+    worker->job = task->job;
+    worker->stage = stage;
+    worker->stage_bands = &worker->bands->stages[task->job->stage];
+    worker->views = GI_NEW(struct gi_view, (size_t)stage->item_count);
+    worker->needs = GI_NEW(struct gi_rows, (size_t)stage->item_count);
+    worker->ports = GI_NEW(struct gi_port, (size_t)stage->read_count);
+    bool ok = run_rows(worker, task->rows, err);
+    gi_close_ports(worker);
+    free(worker->ports);
+    free(worker->needs);
+    free(worker->views);
+    return ok;
+}

@@ -1,0 +1,75 @@
+#include "core/run/warnings.h"
+
+#include <inttypes.h>
+
+#include "core/base/memory.h"
+#include "core/base/text.h"
+
+enum loss { CLIPPED, OVERFLOWED, FRACTIONS, ZEROED, MISTAKEN, LOSSES };
+
+static const char *const loss_texts[LOSSES] = {
+    [CLIPPED] = "clipped to the type's range",
+    [OVERFLOWED] = "too large for the type, and written as Inf",
+    [FRACTIONS] = "between 0 and 1, and rounded to one of them; range = 0, 1 would stretch instead",
+    [ZEROED] = "NaN, and written as 0; nodata = VALUE would mark such holes",
+    [MISTAKEN] = "valid, but equal to the nodata value, which reads as a hole",
+};
+
+struct tally {
+    uint64_t samples;
+    int files;
+    const char *first_path;
+};
+
+static uint64_t samples_lost(enum loss loss, const struct gi_save_args *args,
+                             const struct gi_layout *layout, const uint64_t *counts)
+{
+    bool is_float = gi_sample_traits[layout->type].is_float;
+    switch (loss) {
+    case CLIPPED: /* percentiles ask for it */
+        return is_float || args->range.kind == GI_RANGE_PERCENTILES ? 0 : counts[GI_PACKED_CLIPPED];
+    case OVERFLOWED:
+        return is_float ? counts[GI_PACKED_CLIPPED] : 0;
+    case FRACTIONS:
+        return args->range.kind == GI_RANGE_ABSENT && counts[GI_PACKED_OUTSIDE_UNIT] == 0
+                   ? counts[GI_PACKED_FRACTION]
+                   : 0;
+    case ZEROED:
+        return is_float || layout->has_nodata ? 0 : counts[GI_PACKED_NAN];
+    default:
+        return counts[GI_PACKED_AS_NODATA];
+    }
+}
+
+static void warn(const char *step, enum loss loss, const struct tally *tally,
+                 struct gi_messages *warnings)
+{
+    int others = tally->files - 1;
+    char *more = others ? gi_format(" and %d more file%s", others, gi_plural((uint64_t)others))
+                        : gi_copy("");
+    gi_messages_add(warnings, "[%s] %s%s: %" PRIu64 " sample%s %s", step, tally->first_path, more,
+                    tally->samples, tally->samples == 1 ? " was" : "s were", loss_texts[loss]);
+    free(more);
+}
+
+void gi_warn_of_losses(const struct gi_plan *plan, struct gi_outcome *outcome)
+{
+    const struct gi_step *steps = plan->pipeline->steps;
+    struct tally(*tallies)[LOSSES] = gi_alloc((size_t)plan->pipeline->step_count, sizeof *tallies);
+    for (int i = 0; i < plan->outputs.count; i++) {
+        const struct gi_output *output = &plan->outputs.all[i];
+        for (enum loss loss = 0; loss < LOSSES && outcome->outputs[i].written; loss++) {
+            struct tally *tally = &tallies[output->sink->step][loss];
+            uint64_t lost = samples_lost(loss, steps[output->sink->step].args, &output->layout,
+                                         outcome->outputs[i].counts);
+            if (lost > 0 && tally->files++ == 0)
+                tally->first_path = output->path;
+            tally->samples += lost;
+        }
+    }
+    for (int step = 0; step < plan->pipeline->step_count; step++)
+        for (enum loss loss = 0; loss < LOSSES; loss++)
+            if (tallies[step][loss].files > 0)
+                warn(steps[step].name, loss, &tallies[step][loss], &outcome->warnings);
+    free(tallies);
+}
