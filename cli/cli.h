@@ -25,7 +25,7 @@ int cli_devices(struct cli_options *options);
 int cli_bench(struct cli_options *options);
 
 /* print.c. Control characters from file names never reach the terminal as they are. */
-char *cli_printable(const char *string); /* the caller frees it */
+char *cli_printable(const char *string);         /* the caller frees it */
 int cli_print_error(const struct gi_error *err); /* returns its status */
 void cli_print_errors(const struct gi_messages *errors);
 void cli_print_warnings(const struct gi_messages *warnings);

@@ -13,6 +13,7 @@ build   libtiff-dev     pkg-config --atleast-version=4.5.0 libtiff-4
 build   libpng-dev      pkg-config libpng
 build   libinih-dev     pkg-config inih
 build   libdeflate-dev  pkg-config libdeflate
+build   zlib1g-dev      pkg-config zlib
 build   libzstd-dev     pkg-config libzstd
 test    libcmocka-dev   pkg-config cmocka
 python  python3-venv    python3 -m ensurepip --version

@@ -64,6 +64,22 @@ def test_strips_too_big_to_decode_whole(info, tmp_path, planes):
     assert_statistics(info("a.tif"), data)
 
 
+@pytest.mark.parametrize("shape", [(40, 50), (2100, 4100)], ids=["whole", "streamed"])
+@pytest.mark.parametrize("damage", ["zeroed tail", "one bit", "checksum"])
+def test_damaged_deflate_is_refused(gpuimg, tmp_path, shape, damage):
+    path = tmp_path / "a.tif"
+    tifffile.imwrite(path, noise(shape) // 16, compression="zlib", rowsperstrip=shape[0])
+    with tifffile.TiffFile(path) as tiff:
+        end = tiff.pages[0].dataoffsets[0] + tiff.pages[0].databytecounts[0]
+    data = bytearray(path.read_bytes())
+    if damage == "zeroed tail":
+        data[end - 2000 : end] = bytes(2000)
+    else:
+        data[end - (1000 if damage == "one bit" else 1)] ^= 4
+    path.write_bytes(data)
+    assert "a.tif: damaged deflate data" in gpuimg("info", "a.tif", code=3).stderr
+
+
 def test_last_strip_padded_to_full_height(info, tmp_path):
     data = np.full((64, 50), 7, np.uint8)
     tifffile.imwrite(tmp_path / "a.tif", data, compression="zlib", rowsperstrip=32, metadata=None)

@@ -22,7 +22,8 @@ struct gi_error {
     char text[2048];
 };
 
-void gi_error_set(struct gi_error *err, enum gi_status status, const char *format, ...) GI_PRINTF(3);
+void gi_error_set(struct gi_error *err, enum gi_status status, const char *format, ...)
+    GI_PRINTF(3);
 void gi_error_prefix(struct gi_error *err, const char *format, ...) GI_PRINTF(2);
 void gi_error_from_errno(struct gi_error *err, const char *path, const char *action);
 

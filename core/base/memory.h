@@ -1,4 +1,5 @@
-/* Allocation. Small blocks never come back NULL; pixel buffers, which may be huge, return errors. */
+/* Allocation. Small blocks never come back NULL; pixel buffers, which may be huge, return errors.
+ */
 #ifndef GI_CORE_BASE_MEMORY_H
 #define GI_CORE_BASE_MEMORY_H
 

@@ -5,8 +5,8 @@
 #include <zstd.h>
 
 #include "core/base/memory.h"
+#include "core/io/predictor.h"
 #include "core/io/tiff_handle.h"
-#include "core/io/unpack.h"
 
 /* A strip, its differences and its compressed bytes fit in a core's cache together. */
 enum { STRIP_BYTES = 256 << 10, DEFLATE_LEVEL = 1, ZSTD_LEVEL = 1 };
@@ -41,51 +41,6 @@ uint16_t gi_strip_predictor(enum gi_sample_type type)
     return gi_sample_traits[type].is_float ? PREDICTOR_FLOATINGPOINT : PREDICTOR_HORIZONTAL;
 }
 
-/* to[i] = from[i] - from[i - step], wrapping, and from[i] for the first pixel. */
-#define DEFINE_DIFFERENCE(name, type)                                                            \
-    static void name(const void *row, size_t count, size_t step, void *result)                   \
-    {                                                                                            \
-        typedef type lanes __attribute__((vector_size(16), aligned(1), may_alias));              \
-        const size_t width = sizeof(lanes) / sizeof(type);                                       \
-        const type *from = row;                                                                  \
-        type *to = result;                                                                       \
-        size_t i = step;                                                                         \
-        memcpy(to, from, step * sizeof(type));                                                   \
-        for (; i + width <= count; i += width)                                                   \
-            *(lanes *)(to + i) = *(const lanes *)(from + i) - *(const lanes *)(from + i - step); \
-        for (; i < count; i++)                                                                   \
-            to[i] = (type)(from[i] - from[i - step]);                                            \
-    }
-DEFINE_DIFFERENCE(difference_8, uint8_t)
-DEFINE_DIFFERENCE(difference_16, uint16_t)
-DEFINE_DIFFERENCE(difference_32, uint32_t)
-DEFINE_DIFFERENCE(difference_64, uint64_t)
-
-/* The highest bytes of all samples come first, then the next highest. */
-static void split_bytes(const uint8_t *row, size_t count, size_t size, uint8_t *planes)
-{
-    for (size_t plane = 0; plane < size; plane++) {
-        const uint8_t *from = row + (GI_LITTLE_ENDIAN ? size - 1 - plane : plane);
-        for (size_t i = 0; i < count; i++)
-            planes[plane * count + i] = from[i * size];
-    }
-}
-
-static void predict_row(const uint8_t *row, struct gi_shape shape, enum gi_sample_type type,
-                        uint8_t *spare, uint8_t *result)
-{
-    size_t size = (size_t)gi_sample_traits[type].bytes, step = (size_t)shape.channels;
-    size_t count = (size_t)shape.width * step;
-    if (gi_sample_traits[type].is_float) {
-        split_bytes(row, count, size, spare);
-        difference_8(spare, count * size, step, result);
-    } else if (size <= 2) {
-        (size == 1 ? difference_8 : difference_16)(row, count, step, result);
-    } else {
-        (size == 4 ? difference_32 : difference_64)(row, count, step, result);
-    }
-}
-
 /* libtiff's LZW is reached only through a file, so the bytes become one row of a pretended one. */
 static size_t pack_lzw(void *data, size_t bytes, void *packed, size_t capacity,
                        struct gi_error *err)
@@ -118,7 +73,9 @@ static size_t pack(struct encoder *encoder, enum gi_compression compression, siz
     }
     if (!encoder->zstd && !(encoder->zstd = ZSTD_createCCtx()))
         return 0;
-    size_t result = ZSTD_compressCCtx(encoder->zstd, packed, capacity, data, bytes, ZSTD_LEVEL);
+    ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+    ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_checksumFlag, 1); /* so that damage shows */
+    size_t result = ZSTD_compress2(encoder->zstd, packed, capacity, data, bytes);
     return ZSTD_isError(result) ? 0 : result;
 }
 
@@ -156,13 +113,16 @@ bool gi_strip_encode(const struct gi_layout *layout, int page, struct gi_strip *
 {
     struct encoder *encoder = thread_encoder();
     struct gi_shape shape = layout->shapes[page];
+    struct gi_sample_traits traits = gi_sample_traits[layout->type];
+    struct gi_predictor predictor = { traits.is_float, (size_t)traits.bytes, (size_t)shape.channels,
+                                      (size_t)shape.width * (size_t)shape.channels };
     size_t capacity = gi_strip_bound(layout->compression, strip->bytes);
     if (!gi_buffer_reserve(&encoder->differences, strip->bytes, err) ||
         !gi_buffer_reserve(&encoder->packed, capacity, err))
         return false;
     for (size_t at = 0; at < strip->bytes; at += gi_row_bytes(shape, layout->type))
-        predict_row((uint8_t *)strip->data + at, shape, layout->type, encoder->packed.data,
-                    (uint8_t *)encoder->differences.data + at);
+        gi_predictor_apply(predictor, (uint8_t *)strip->data + at, encoder->packed.data,
+                           (uint8_t *)encoder->differences.data + at);
     strip->bytes = pack(encoder, layout->compression, strip->bytes, capacity, err);
     strip->data = encoder->packed.data;
     return strip->bytes > 0 || gi_fail(err, GI_BAD_DEVICE, "out of memory for compression");

@@ -85,6 +85,23 @@ static enum gi_block_access choose_access(const struct gi_tiff_grid *grid,
                                                                       : GI_BLOCKS_WHOLE;
 }
 
+static bool describe_zipping(struct gi_tiff *tiff, const struct gi_page *page,
+                             struct gi_tiff_grid *grid, struct gi_error *err)
+{
+    grid->zipped = page->codec == COMPRESSION_ADOBE_DEFLATE || page->codec == COMPRESSION_DEFLATE ||
+                   page->codec == COMPRESSION_ZSTD;
+    if (!grid->zipped)
+        return true;
+    grid->predictor = short_field(tiff->tif, TIFFTAG_PREDICTOR);
+    struct gi_sample_traits traits = gi_sample_traits[page->type];
+    if (grid->predictor == PREDICTOR_NONE ||
+        (grid->predictor == PREDICTOR_HORIZONTAL && page->bits == 8 * traits.bytes) ||
+        (grid->predictor == PREDICTOR_FLOATINGPOINT && traits.is_float))
+        return true;
+    return gi_fail(err, GI_BAD_FILE, "%s: predictor %u is not supported for these samples",
+                   tiff->path, grid->predictor);
+}
+
 static bool describe_grid(struct gi_tiff *tiff, const struct gi_page *page,
                           struct gi_tiff_grid *grid, struct gi_error *err)
 {
@@ -101,6 +118,7 @@ static bool describe_grid(struct gi_tiff *tiff, const struct gi_page *page,
     *grid = (struct gi_tiff_grid){
         .tiled = tiled,
         .bits_reversed = short_field(tif, TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB,
+        .padded_height = tiled ? height : long_field(tif, TIFFTAG_ROWSPERSTRIP),
         .block_width = (int)width,
         .block_height = (int)height,
         .across = GI_DIV_UP(shape.width, (int)width),
@@ -114,7 +132,7 @@ static bool describe_grid(struct gi_tiff *tiff, const struct gi_page *page,
     if (grid->row_bytes != (tiled ? TIFFTileRowSize64(tif) : TIFFScanlineSize64(tif)) ||
         blocks != (tiled ? TIFFNumberOfTiles(tif) : TIFFNumberOfStrips(tif)))
         return refuse(tiff, "this layout of strips or tiles is", err);
-    return true;
+    return describe_zipping(tiff, page, grid, err);
 }
 
 bool gi_tiff_describe(struct gi_tiff *tiff, struct gi_page *page, struct gi_tiff_grid *grid,

@@ -18,6 +18,9 @@ struct gi_tiff_grid {
     enum gi_block_access access;
     bool tiled;
     bool bits_reversed;
+    bool zipped;            /* Deflate or Zstandard: see unzip.h */
+    uint16_t predictor;     /* of zipped blocks; libtiff undoes that of others */
+    uint32_t padded_height; /* of a block, if the writer padded the last to match the others */
     int block_width, block_height;
     int across, down, planes;
     int block_channels;

@@ -2,13 +2,16 @@
 
 #include "core/base/memory.h"
 #include "core/io/file_bytes.h"
+#include "core/io/predictor.h"
 #include "core/io/tiff_codec.h"
 #include "core/io/unpack.h"
+#include "core/io/unzip.h"
 #include "kernels/samples/value.h"
 
 /* A handle's place in a streamed plane. Planes that shared one would restart at every turn. */
 struct stream {
     struct gi_tiff tiff;
+    struct gi_unzip *unzip; /* instead, for zipped strips */
     int next_row;
 };
 
@@ -16,6 +19,8 @@ struct gi_tiff_reader {
     int fd;
     const struct gi_image_file *file;
     struct gi_tiff tiff;
+    struct gi_unzip *unzip;
+    struct gi_buffer spare_row;
 
     const struct gi_page *page; /* what follows is about this page */
     struct gi_tiff_grid grid;
@@ -42,10 +47,22 @@ struct gi_tiff_reader *gi_tiff_reader_new(int fd, const struct gi_image_file *fi
 
 static void close_streams(struct gi_tiff_reader *reader)
 {
-    for (int plane = 0; reader->streams && plane < reader->grid.planes; plane++)
+    for (int plane = 0; reader->streams && plane < reader->grid.planes; plane++) {
         gi_tiff_close(&reader->streams[plane].tiff);
+        gi_unzip_free(reader->streams[plane].unzip);
+    }
     free(reader->streams);
     reader->streams = NULL;
+}
+
+static void release_memory(struct gi_tiff_reader *reader)
+{
+    gi_tiff_close(&reader->tiff);
+    gi_unzip_free(reader->unzip);
+    reader->unzip = NULL;
+    gi_buffer_free(&reader->spare_row);
+    gi_buffer_free(&reader->stored);
+    gi_buffer_free(&reader->cache);
 }
 
 void gi_tiff_reader_free(struct gi_tiff_reader *reader)
@@ -53,9 +70,7 @@ void gi_tiff_reader_free(struct gi_tiff_reader *reader)
     if (!reader)
         return;
     close_streams(reader);
-    gi_tiff_close(&reader->tiff);
-    gi_buffer_free(&reader->stored);
-    gi_buffer_free(&reader->cache);
+    release_memory(reader);
     free(reader);
 }
 
@@ -75,6 +90,8 @@ uint64_t gi_tiff_reader_memory(const struct gi_page *page, const struct gi_tiff_
     if (grid->access == GI_BLOCKS_PLAIN)
         return handle + chunk;
     /* libtiff holds all of a block's compressed bytes, even while it streams. */
+    if (grid->zipped && grid->access == GI_BLOCKS_STREAMED)
+        largest_block = chunk;
     uint64_t decoder = handle + largest_block + GI_MIN(codec->state_bytes, block + (256 << 10));
     if (grid->access == GI_BLOCKS_STREAMED)
         return handle + chunk + planes * decoder;
@@ -111,11 +128,8 @@ static bool select_page(struct gi_tiff_reader *reader, const struct gi_page *pag
     if (reader->page == page)
         return true;
     close_streams(reader);
-    if (reader->page && reader->page->reader_bytes > 2 * page->reader_bytes) {
-        gi_tiff_close(&reader->tiff);
-        gi_buffer_free(&reader->stored);
-        gi_buffer_free(&reader->cache);
-    }
+    if (reader->page && reader->page->reader_bytes > 2 * page->reader_bytes)
+        release_memory(reader);
     reader->page = page;
     reader->cached_down = -1;
     return turn_to_page(reader, &reader->tiff, err);
@@ -137,36 +151,74 @@ static bool fetch_plain(struct gi_tiff_reader *reader, struct piece piece, uint8
     return true;
 }
 
-/* Some writers pad the last strip to full height. libdeflate then stops early, and libtiff passes
- * the unfinished rows as good; zlib fills them. */
-static tmsize_t read_strip(struct gi_tiff_reader *reader, struct piece piece, uint8_t *stored,
-                           tmsize_t bytes)
+static struct gi_zipped zipped_block(const struct gi_tiff_reader *reader, struct piece piece)
 {
-    TIFF *tif = reader->tiff.tif;
-    uint16_t codec = reader->page->codec;
-    uint32_t strip_rows = UINT32_MAX;
-    int inflater = DEFLATE_SUBCODEC_ZLIB;
-    TIFFGetField(tif, TIFFTAG_ROWSPERSTRIP, &strip_rows);
-    if ((codec != COMPRESSION_ADOBE_DEFLATE && codec != COMPRESSION_DEFLATE) ||
-        strip_rows == UINT32_MAX || strip_rows == (uint32_t)piece.rows.count)
-        return TIFFReadEncodedStrip(tif, piece.block, stored, bytes);
-    TIFFGetField(tif, TIFFTAG_DEFLATE_SUBCODEC, &inflater);
-    TIFFSetField(tif, TIFFTAG_DEFLATE_SUBCODEC, DEFLATE_SUBCODEC_ZLIB);
-    tmsize_t got = TIFFReadEncodedStrip(tif, piece.block, stored, bytes);
-    TIFFSetField(tif, TIFFTAG_DEFLATE_SUBCODEC, inflater);
-    return got;
+    const struct gi_tiff_grid *grid = &reader->grid;
+    uint32_t rows = (uint32_t)gi_tiff_block_rows(grid, reader->page, piece.down).count;
+    return (struct gi_zipped){ .fd = reader->fd,
+                               .path = reader->file->path,
+                               .at = TIFFGetStrileOffset(reader->tiff.tif, piece.block),
+                               .bytes = TIFFGetStrileByteCount(reader->tiff.tif, piece.block),
+                               .is_zstd = reader->page->codec == COMPRESSION_ZSTD,
+                               .bits_reversed = grid->bits_reversed,
+                               .padding = (grid->padded_height - rows) * grid->row_bytes };
+}
+
+/* Does to unzipped rows what libtiff does to the rows of other codecs. */
+static bool restore_rows(struct gi_tiff_reader *reader, uint8_t *stored, int rows,
+                         struct gi_error *err)
+{
+    const struct gi_tiff_grid *grid = &reader->grid;
+    size_t channels = (size_t)grid->block_channels, bytes = (size_t)rows * grid->row_bytes;
+    struct gi_predictor predictor = { grid->predictor == PREDICTOR_FLOATINGPOINT,
+                                      reader->page->bits / 8, channels,
+                                      (size_t)grid->block_width * channels };
+    if (reader->file->byte_swapped && !predictor.by_bytes)
+        gi_swap_samples(stored, bytes, reader->page->bits);
+    if (predictor.by_bytes && !gi_buffer_reserve(&reader->spare_row, grid->row_bytes, err))
+        return gi_error_wrap(err, "%s:", reader->file->path);
+    for (size_t at = 0; at < bytes && grid->predictor != PREDICTOR_NONE; at += grid->row_bytes)
+        gi_predictor_undo(predictor, stored + at, reader->spare_row.data);
+    return true;
 }
 
 static bool fetch_whole(struct gi_tiff_reader *reader, struct piece piece, uint8_t *stored,
                         struct gi_error *err)
 {
     const struct gi_tiff_grid *grid = &reader->grid;
-    TIFF *tif = reader->tiff.tif;
-    tmsize_t bytes =
-        (tmsize_t)grid->row_bytes * (grid->tiled ? grid->block_height : piece.rows.count);
-    tmsize_t got = grid->tiled ? TIFFReadEncodedTile(tif, piece.block, stored, bytes)
-                               : read_strip(reader, piece, stored, bytes);
-    return gi_tiff_check(&reader->tiff, got == bytes, err);
+    size_t bytes = grid->row_bytes * (size_t)(grid->tiled ? grid->block_height : piece.rows.count);
+    if (grid->zipped) {
+        if (!reader->unzip)
+            reader->unzip = gi_unzip_new();
+        return gi_unzip_whole(reader->unzip, zipped_block(reader, piece), stored, bytes, err) &&
+               restore_rows(reader, stored, piece.rows.count, err);
+    }
+    tmsize_t got = (grid->tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
+        reader->tiff.tif, piece.block, stored, (tmsize_t)bytes);
+    return gi_tiff_check(&reader->tiff, got == (tmsize_t)bytes, err);
+}
+
+static bool unzip_row(struct gi_tiff_reader *reader, struct stream *stream, struct piece piece,
+                      uint8_t *row, struct gi_error *err)
+{
+    struct gi_rows strip = gi_tiff_block_rows(&reader->grid, reader->page, piece.down);
+    if (!stream->unzip)
+        stream->unzip = gi_unzip_new();
+    if (stream->next_row == strip.first)
+        gi_unzip_begin(stream->unzip, zipped_block(reader, piece));
+    bool is_last = stream->next_row == strip.first + strip.count - 1;
+    return gi_unzip_next(stream->unzip, row, reader->grid.row_bytes, err) &&
+           (!is_last || gi_unzip_end(stream->unzip, err)) && restore_rows(reader, row, 1, err);
+}
+
+static bool scan_row(struct gi_tiff_reader *reader, struct stream *stream, struct piece piece,
+                     uint8_t *row, struct gi_error *err)
+{
+    if (!stream->tiff.tif && !turn_to_page(reader, &stream->tiff, err))
+        return false;
+    int result =
+        TIFFReadScanline(stream->tiff.tif, row, (uint32_t)stream->next_row, (uint16_t)piece.plane);
+    return gi_tiff_check(&stream->tiff, result > 0, err);
 }
 
 static bool fetch_streamed(struct gi_tiff_reader *reader, struct piece piece, uint8_t *stored,
@@ -175,17 +227,14 @@ static bool fetch_streamed(struct gi_tiff_reader *reader, struct piece piece, ui
     if (!reader->streams)
         reader->streams = GI_NEW(struct stream, (size_t)reader->grid.planes);
     struct stream *stream = &reader->streams[piece.plane];
-    if (!stream->tiff.tif && !turn_to_page(reader, &stream->tiff, err))
-        return false;
     int strip_start = piece.down * reader->grid.block_height;
     if (stream->next_row < strip_start || stream->next_row > piece.rows.first)
         stream->next_row = strip_start;
     for (; stream->next_row < piece.rows.first + piece.rows.count; stream->next_row++) {
         /* Codecs cannot skip, so earlier rows are decoded too, and then overwritten. */
         size_t row = (size_t)GI_MAX(stream->next_row - piece.rows.first, 0);
-        int result = TIFFReadScanline(stream->tiff.tif, stored + row * reader->grid.row_bytes,
-                                      (uint32_t)stream->next_row, (uint16_t)piece.plane);
-        if (!gi_tiff_check(&stream->tiff, result > 0, err))
+        if (!(reader->grid.zipped ? unzip_row : scan_row)(
+                reader, stream, piece, stored + row * reader->grid.row_bytes, err))
             return false;
     }
     return true;

@@ -51,7 +51,8 @@ void gi_boxcar_reference(const struct gi_call *call)
         for (int i = 0; i < out->width + span - 1; i++)
             sums[i] = column_sum(window, in, i - lead, top, &counts[i]);
 
-        const float *own_row = gi_plane_row(in, top + gi_window_anchor(window, window->size.height));
+        const float *own_row =
+            gi_plane_row(in, top + gi_window_anchor(window, window->size.height));
         float *result = gi_plane_row(out, y);
         for (int x = 0; x < out->width; x++) {
             float columns[GI_BOXCAR_MAX_SIZE], used = 0;
@@ -103,7 +104,8 @@ const struct gi_kernel gi_boxcar_kernel = {
     .cuda = GI_CUDA_PATH(gi_boxcar),
 };
 
-static gi_value lower(const void *args, const gi_value *in, int in_count, struct gi_builder *builder)
+static gi_value lower(const void *args, const gi_value *in, int in_count,
+                      struct gi_builder *builder)
 {
     (void)in_count;
     return gi_window_lower(&gi_boxcar_kernel, args, in[0], builder);

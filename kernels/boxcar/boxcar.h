@@ -28,7 +28,8 @@ GI_DECLARE_PATHS(gi_boxcar);
 
 /* The working space of the vector and CUDA paths; see struct gi_kernel. */
 struct gi_size gi_boxcar_host_temp(const struct gi_boxcar_args *, struct gi_size in, int out_rows);
-struct gi_size gi_boxcar_device_temp(const struct gi_boxcar_args *, struct gi_size in, int out_rows);
+struct gi_size gi_boxcar_device_temp(const struct gi_boxcar_args *, struct gi_size in,
+                                     int out_rows);
 
 GI_END_C
 
