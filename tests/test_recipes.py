@@ -9,6 +9,7 @@ RECIPES = sorted(path.stem for path in (ROOT / "pipelines").glob("*.ini"))
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_recipe(gpuimg, tmp_path, device, name):
+    pytest.importorskip("imagecodecs")
     done = gpuimg("run", ROOT / f"pipelines/{name}.ini", *device)
     assert "warning" not in done.stderr
     made, expected = tmp_path / "out" / name, ROOT / "testdata/expected" / name

@@ -61,8 +61,10 @@ char *gi_path_resolve(struct gi_path_resolver *resolver, const char *path)
     if (resolver->folder && strcmp(resolver->folder, folder) == 0) {
         free(folder);
     } else {
-        gi_path_resolver_free(resolver);
-        *resolver = (struct gi_path_resolver){ folder, resolve_folder(folder) };
+        free(resolver->folder);
+        free(resolver->resolved);
+        resolver->folder = folder;
+        resolver->resolved = resolve_folder(folder);
     }
     const char *name = gi_path_name(path);
     char *resolved = join(resolver->resolved, name, strlen(name));

@@ -80,14 +80,14 @@ static void refuse_undefined(struct scope *scope, const char *name, int line)
 static const char *value_of(struct scope *scope, const char *name, int line)
 {
     mention(scope, name);
-    const struct definition *definition = find(scope, name);
-    if (definition && definition->is_ready)
-        return definition->value;
-    if (definition)
+    int index = gi_name_table_get(&scope->table, name);
+    if (index >= 0 && scope->definitions[index].is_ready)
+        return scope->definitions[index].value;
+    if (index >= 0)
         gi_fault(scope->faults, line,
                  "${" GI_TYPED
                  "} is not defined until line %d; a variable may use only earlier ones",
-                 name, definition->line);
+                 name, scope->definitions[index].line);
     else if (!gi_is_variable_name(name, strlen(name)))
         gi_fault(scope->faults, line, "${" GI_TYPED "} is no variable's name; $$ is a plain dollar",
                  name);

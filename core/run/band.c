@@ -52,7 +52,7 @@ static bool run_kernel(struct gi_worker *worker, int at, int position, struct gi
 {
     const struct gi_item *item = &worker->stage->items[at];
     const struct gi_view *in[GI_MAX_INPUTS];
-    for (int i = 0; i < item->in_count; i++)
+    for (int i = 0; i < GI_MAX_INPUTS; i++)
         in[i] = &worker->views[item->in[i]];
     struct gi_call call = { .args = item->args,
                             .in_count = item->in_count,

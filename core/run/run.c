@@ -44,7 +44,7 @@ static void work(void *context, int thread)
     (void)thread;
     struct run *run = context;
     const struct gi_settings *settings = run->plan->settings;
-    struct gi_task task;
+    struct gi_task task = { 0 };
     struct gi_worker worker = { .plan = run->plan,
                                 .scheduler = &run->scheduler,
                                 .saving = &run->saving,

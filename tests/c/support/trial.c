@@ -232,7 +232,7 @@ static void check_band(struct run *run, struct gi_rows band)
         .out = { .width = run->expected.width, .height = run->expected.height, .rows = band },
         .temp = { .width = temp.width, .height = temp.height, .rows = { 0, temp.height } },
     };
-    void *memory[GI_MAX_INPUTS];
+    void *memory[GI_MAX_INPUTS] = { 0 };
     run->band = band;
     for (int i = 0; i < trial->in_count; i++)
         call.in[i] = place_input(run, i, &memory[i]);
