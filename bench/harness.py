@@ -1,4 +1,4 @@
-"""What the kernel benchmarks share: gpuimg's figures, a timer for peers, and Markdown."""
+"""What the benchmarks share: options, gpuimg's kernel figures, timers and Markdown."""
 
 import argparse
 import json
@@ -6,8 +6,10 @@ import os
 import platform
 import statistics
 import subprocess
+import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -50,12 +52,46 @@ def result_cells(result: dict[str, Any]) -> list[str]:
     ]
 
 
-def argument_parser(description: str | None) -> argparse.ArgumentParser:
+def base_parser(description: str | None) -> argparse.ArgumentParser:
     built = Path(__file__).resolve().parent.parent / "build" / "gpuimg"
+    binary = os.environ.get("GPUIMG", str(built))
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--gpuimg", default=os.environ.get("GPUIMG", built), help="the binary")
+    parser.add_argument("--gpuimg", type=os.path.abspath, default=binary, help="the binary")
+    return parser
+
+
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = base_parser(description)
     parser.add_argument("--size", metavar="WxH", help="default: that of `gpuimg bench`")
     return parser
+
+
+def job_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = base_parser(description)
+    parser.add_argument("--folder", help="where the files go, best a RAM disk (default: TMPDIR)")
+    return parser
+
+
+@contextmanager
+def work_folder(options: argparse.Namespace) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="gpuimg-bench-", dir=options.folder) as folder:
+        yield Path(folder)
+
+
+def seconds(
+    command: Sequence[object],
+    folder: Path,
+    runs: int = 3,
+    before: Callable[[], object] = lambda: None,
+) -> float:
+    """The median time of a whole process, which must succeed. `before` is not timed."""
+    times = []
+    for _ in range(runs):
+        before()
+        start = time.perf_counter()
+        subprocess.run([str(word) for word in command], cwd=folder, check=True)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
 
 
 def run_gpuimg(options: argparse.Namespace, device: str) -> Report:

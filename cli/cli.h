@@ -2,10 +2,10 @@
 #ifndef GI_CLI_CLI_H
 #define GI_CLI_CLI_H
 
-#include "core/backend/backend.h"
+#include <stdio.h>
+
 #include "core/base/json.h"
-#include "core/pipeline/pipeline.h"
-#include "core/run/settings.h"
+#include "core/compare/check.h"
 
 struct cli_options {
     char **operands; /* after the command, less options and variables */
@@ -14,25 +14,33 @@ struct cli_options {
     int variable_count;
     struct gi_settings settings; /* with every default filled in */
     struct gi_size bench_size;   /* --size; zero leaves it to the device */
-    bool json, quiet, verbose;
+    struct gi_override override;
+    const char *junit_path, *html_path, *diff_folder;
+    bool json, quiet, verbose, update;
 };
 
 int cli_run(struct cli_options *options);
 int cli_plan(struct cli_options *options);
+int cli_check(struct cli_options *options);
+int cli_compare(struct cli_options *options);
 int cli_info(struct cli_options *options);
 int cli_ops(struct cli_options *options);
 int cli_devices(struct cli_options *options);
 int cli_bench(struct cli_options *options);
 
 /* print.c. Control characters from file names never reach the terminal as they are. */
-char *cli_printable(const char *string);         /* the caller frees it */
+char *cli_printable(const char *string); /* the caller frees it */
+void cli_print_line(FILE *stream, const char *prefix, const char *message);
 int cli_print_error(const struct gi_error *err); /* returns its status */
 void cli_print_errors(const struct gi_messages *errors);
 void cli_print_warnings(const struct gi_messages *warnings);
 void cli_print_json(struct gi_json *json); /* and frees it */
 
-/* Loads the pipeline that is the only operand, and prints what is wrong with it or with the
- * variables. `pipeline` needs gi_pipeline_free either way. */
+/* Loads a pipeline for each operand, and lists what is wrong with them or with the variables. Each
+ * needs gi_pipeline_free either way. */
+enum gi_status cli_read_pipelines(struct cli_options *options, struct gi_pipeline *pipelines,
+                                  struct gi_messages *errors);
+/* Likewise for the only operand, and prints the errors. */
 enum gi_status cli_load_pipeline(struct cli_options *options, struct gi_pipeline *pipeline);
 
 #endif

@@ -20,6 +20,10 @@ static uint64_t bit_of(const struct cli_option *option)
 static bool apply_value(struct parser *parser, const struct cli_option *option, const char *origin,
                         const char *value)
 {
+    if (!option->apply) {
+        *(const char **)((char *)parser->request + option->field) = value;
+        return value[0] || gi_fail(parser->err, GI_BAD_USAGE, "%s must be a path, not ''", origin);
+    }
     const char *wanted = option->apply(parser->request, value);
     return !wanted ||
            gi_fail(parser->err, GI_BAD_USAGE, "%s must be %s, not '%s'", origin, wanted, value);
@@ -31,7 +35,7 @@ static bool take_option(struct parser *parser, const struct cli_option *option,
 {
     parser->typed |= bit_of(option);
     if (!option->value) {
-        *((bool *)parser->request + option->flag) = true;
+        *((bool *)parser->request + option->field) = true;
         return !attached || gi_fail(parser->err, GI_BAD_USAGE, "%s takes no value", option->name);
     }
     if (!attached && (!*parser->rest || strncmp(*parser->rest, "--", 2) == 0))

@@ -13,6 +13,8 @@ enum cli_command_bit {
     CLI_OPS = 1 << 3,
     CLI_DEVICES = 1 << 4,
     CLI_BENCH = 1 << 5,
+    CLI_CHECK = 1 << 6,
+    CLI_COMPARE = 1 << 7,
     CLI_EVERY_COMMAND = 0xffff,
 };
 
@@ -44,7 +46,7 @@ struct cli_option {
     const char *variable; /* of the environment, that gives the default */
     /* Returns NULL, or what the value must be. */
     const char *(*apply)(struct cli_request *request, const char *value);
-    size_t flag; /* for a switch instead: the offset in the request of the bool that it sets */
+    size_t field; /* without `apply`: the offset in the request of a switch's bool, or of a path */
     const char *help;
 };
 

@@ -9,7 +9,7 @@ static void print_commands(FILE *stream)
           stream);
     for (const struct cli_command *command = cli_commands; command->name; command++) {
         char *usage = gi_format("%s %s", command->name, command->operands);
-        fprintf(stream, "  %-31s %s\n", usage, command->summary);
+        fprintf(stream, "  %-33s %s\n", usage, command->summary);
         free(usage);
     }
 }
@@ -40,8 +40,8 @@ void cli_print_help(FILE *stream, const struct cli_command *command)
     print_commands(stream);
     print_options(stream, CLI_EVERY_COMMAND);
     fputs(
-        "\nExit codes: 0 done, 2 bad command line or pipeline, 3 bad file, 4 bad device or too "
-        "little memory.\n"
+        "\nExit codes: 0 done, 1 images differ, 2 bad command line or pipeline, 3 bad file,\n"
+        "4 bad device or too little memory.\n"
         "gpuimg COMMAND --help shows one command's options; gpuimg ops lists what a step can do.\n",
         stream);
 }

@@ -115,20 +115,6 @@ static void print_summary(const struct summary *summary)
     printf("  NaN count    %" PRIu64 "\n", tally->nan_count);
 }
 
-/* JSON has no NaN or Inf, and null already means that there is no nodata value. */
-static void add_nodata(struct gi_json *json, const struct gi_page *page)
-{
-    if (!page->has_nodata)
-        gi_json_string(json, "nodata", NULL);
-    else if (isfinite(page->nodata))
-        gi_json_number(json, "nodata", page->nodata);
-    else
-        gi_json_string(json, "nodata",
-                       isnan(page->nodata) ? "nan"
-                       : page->nodata < 0  ? "-inf"
-                                           : "inf");
-}
-
 static void add_summary(struct gi_json *json, const struct summary *summary)
 {
     const struct gi_page *page = summary->file.pages;
@@ -141,7 +127,10 @@ static void add_summary(struct gi_json *json, const struct summary *summary)
     gi_json_int(json, "channels", page->shape.channels);
     gi_json_string(json, "type", summary->type);
     gi_json_string(json, "compression", gi_page_codec_name(page));
-    add_nodata(json, page);
+    if (page->has_nodata)
+        gi_json_any_number(json, "nodata", page->nodata);
+    else
+        gi_json_string(json, "nodata", NULL);
     gi_json_number(json, "min", summary->tally.min);
     gi_json_number(json, "max", summary->tally.max);
     gi_json_number(json, "mean", mean_of(&summary->tally));

@@ -6,6 +6,7 @@
 #include "cli/command_line.h"
 #include "core/base/system.h"
 #include "core/pipeline/scan.h"
+#include "core/pipeline/values.h"
 
 enum { MAX_THREADS = 4096 };
 
@@ -71,10 +72,38 @@ static const char *set_memory(struct cli_request *request, const char *value)
     return ok ? NULL : "a size above zero, such as 512M or 1.5G";
 }
 
-static const char *set_scratch(struct cli_request *request, const char *value)
+static const char *set_bound(const char *value, double *bound, bool *given)
 {
-    request->options.settings.scratch_folder = value;
-    return value[0] ? NULL : "a folder";
+    *given = true;
+    return gi_parse_number(value, bound) && isfinite(*bound) && *bound >= 0 ? NULL
+                                                                            : "a number from 0 up";
+}
+
+static const char *set_atol(struct cli_request *request, const char *value)
+{
+    struct gi_override *override = &request->options.override;
+    return set_bound(value, &override->tolerance.atol, &override->atol);
+}
+
+static const char *set_rtol(struct cli_request *request, const char *value)
+{
+    struct gi_override *override = &request->options.override;
+    return set_bound(value, &override->tolerance.rtol, &override->rtol);
+}
+
+static const char *set_ulp(struct cli_request *request, const char *value)
+{
+    struct gi_override *override = &request->options.override;
+    return set_bound(value, &override->tolerance.ulp, &override->ulp);
+}
+
+static const char *set_max_bad(struct cli_request *request, const char *value)
+{
+    static const struct gi_param param = { .name = "max_bad", .type = GI_PARAM_PORTION };
+    struct gi_override *override = &request->options.override;
+    struct gi_error err;
+    override->max_bad = gi_value_parse(&param, value, &override->tolerance.max_bad, &err);
+    return override->max_bad ? NULL : "a count, or a percentage such as 0.1%";
 }
 
 static const char *set_size(struct cli_request *request, const char *value)
@@ -88,42 +117,83 @@ static const char *set_size(struct cli_request *request, const char *value)
     return NULL;
 }
 
-#define SWITCH(field) .flag = offsetof(struct cli_request, field)
+#define SETS(name) .field = offsetof(struct cli_request, name)
+
+enum { RUNNERS = CLI_RUN | CLI_CHECK, JUDGES = CLI_CHECK | CLI_COMPARE };
 
 const struct cli_option cli_option_table[] = {
     { .name = "--device",
       .value = "DEVICE",
-      .commands = CLI_RUN | CLI_PLAN | CLI_BENCH,
+      .commands = RUNNERS | CLI_PLAN | CLI_BENCH,
       .is_setting = true,
       .variable = "GPUIMG_DEVICE",
       .apply = set_device,
       .help = "auto, cpu, cuda or cuda:N (default: GPUIMG_DEVICE, else auto)" },
     { .name = "--reads",
       .value = "WAY",
-      .commands = CLI_RUN | CLI_PLAN | CLI_BENCH,
+      .commands = RUNNERS | CLI_PLAN | CLI_BENCH,
       .is_setting = true,
       .apply = set_reads,
       .help = "how GPU kernels read images: texture (default) or global" },
     { .name = "--threads",
       .letter = 'j',
       .value = "N",
-      .commands = CLI_RUN | CLI_PLAN | CLI_INFO | CLI_DEVICES | CLI_BENCH,
+      .commands = RUNNERS | CLI_PLAN | CLI_COMPARE | CLI_INFO | CLI_DEVICES | CLI_BENCH,
       .is_setting = true,
       .apply = set_threads,
       .help = "threads to use (default: every processor allowed)" },
     { .name = "--memory",
       .value = "SIZE",
-      .commands = CLI_RUN | CLI_PLAN | CLI_DEVICES | CLI_BENCH,
+      .commands = RUNNERS | CLI_PLAN | CLI_DEVICES | CLI_BENCH,
       .is_setting = true,
       .apply = set_memory,
       .help = "cap on working memory, such as 512M (default: half of what is free)" },
     { .name = "--scratch",
       .value = "DIR",
-      .commands = CLI_RUN,
+      .commands = RUNNERS,
       .is_setting = true,
       .variable = "TMPDIR",
-      .apply = set_scratch,
+      SETS(options.settings.scratch_folder),
       .help = "folder for temporary data (default: TMPDIR, else /tmp)" },
+    { .name = "--atol",
+      .value = "X",
+      .commands = JUDGES,
+      .apply = set_atol,
+      .help = "absolute tolerance (default: 0, or the pipeline's)" },
+    { .name = "--rtol",
+      .value = "X",
+      .commands = JUDGES,
+      .apply = set_rtol,
+      .help = "tolerance relative to the reference, added to --atol" },
+    { .name = "--ulp",
+      .value = "N",
+      .commands = JUDGES,
+      .apply = set_ulp,
+      .help = "also pass samples within this many float32 steps" },
+    { .name = "--max-bad",
+      .value = "N",
+      .commands = JUDGES,
+      .apply = set_max_bad,
+      .help = "samples of each file that may fail: a count or a percentage" },
+    { .name = "--junit",
+      .value = "FILE",
+      .commands = JUDGES,
+      SETS(options.junit_path),
+      .help = "write the verdicts as JUnit XML" },
+    { .name = "--html",
+      .value = "FILE",
+      .commands = JUDGES,
+      SETS(options.html_path),
+      .help = "write one page that shows each failure" },
+    { .name = "--diff",
+      .value = "FOLDER",
+      .commands = JUDGES,
+      SETS(options.diff_folder),
+      .help = "write a PNG heat map of each failure" },
+    { .name = "--update",
+      .commands = CLI_CHECK,
+      SETS(options.update),
+      .help = "write the references instead of comparing with them" },
     { .name = "--size",
       .value = "WxH",
       .commands = CLI_BENCH,
@@ -131,26 +201,26 @@ const struct cli_option cli_option_table[] = {
       .help = "frames to time (default: 16384x16384 on a GPU, 2048x2048 on the CPU)" },
     { .name = "--json",
       .commands = CLI_EVERY_COMMAND & ~CLI_RUN,
-      SWITCH(options.json),
+      SETS(options.json),
       .help = "print the result as JSON" },
     { .name = "--quiet",
       .letter = 'q',
       .commands = CLI_EVERY_COMMAND,
-      SWITCH(options.quiet),
+      SETS(options.quiet),
       .help = "leave out progress and the summary, but not warnings and errors" },
     { .name = "--verbose",
       .letter = 'v',
       .commands = CLI_EVERY_COMMAND,
-      SWITCH(options.verbose),
+      SETS(options.verbose),
       .help = "say more about the work" },
     { .name = "--help",
       .letter = 'h',
       .commands = CLI_EVERY_COMMAND,
-      SWITCH(help),
+      SETS(help),
       .help = "show this help" },
     { .name = "--version",
       .commands = CLI_EVERY_COMMAND,
-      SWITCH(version),
+      SETS(version),
       .help = "show the version, and whether CUDA is built in" },
     { 0 },
 };

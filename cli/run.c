@@ -33,7 +33,7 @@ static int run_pipeline(const struct cli_options *options, const struct gi_pipel
     struct gi_outcome outcome = { 0 };
     struct gi_error err;
     if (gi_plan_build(pipeline, &options->settings, &plan, &outcome.warnings, &err)) {
-        gi_run(&plan, &outcome);
+        gi_run(&plan, &(struct gi_audience){ 0 }, &outcome);
         cli_print_warnings(&outcome.warnings);
         cli_print_errors(&outcome.errors);
         if (!options->quiet && outcome.status == GI_OK)

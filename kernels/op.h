@@ -35,6 +35,12 @@ struct gi_range {
     double low, high;
 };
 
+/* A count, or a percentage of some whole. */
+struct gi_portion {
+    double amount;
+    bool is_percent;
+};
+
 /* The comment gives the field's type. An absent key without a default leaves its field zero. */
 enum gi_param_type {
     GI_PARAM_BOOL,     /* bool */
@@ -48,6 +54,7 @@ enum gi_param_type {
     GI_PARAM_OPTIONAL, /* struct gi_optional */
     GI_PARAM_SLICE,    /* struct gi_slice */
     GI_PARAM_RANGE,    /* struct gi_range */
+    GI_PARAM_PORTION,  /* struct gi_portion */
 };
 
 /* A word that users may well try, and what to tell them. */

@@ -1,21 +1,30 @@
-"""Each recipe in pipelines/ runs as it is, and makes what testdata/expected/ holds for it."""
+"""Every recipe in pipelines/ against the references that NumPy and SciPy made for it."""
 
-import numpy as np
-import pytest
-from support import BOXCAR_BOUND, ROOT, files_in, read_pages
+import json
 
-RECIPES = sorted(path.stem for path in (ROOT / "pipelines").glob("*.ini"))
+from support import ROOT, files_in
+
+RECIPES = sorted((ROOT / "pipelines").glob("*.ini"))
+EXPECTED = ROOT / "testdata/expected"
 
 
-@pytest.mark.parametrize("name", RECIPES)
-def test_recipe(gpuimg, tmp_path, device, name):
-    pytest.importorskip("imagecodecs")
-    done = gpuimg("run", ROOT / f"pipelines/{name}.ini", *device)
+def test_recipes_pass_their_checks(gpuimg, tmp_path, device):
+    done = gpuimg("check", *RECIPES, "--json", *device)
     assert "warning" not in done.stderr
-    made, expected = tmp_path / "out" / name, ROOT / "testdata/expected" / name
-    tiffs = [file for file in files_in(made) if file.endswith(".tif")]
-    assert tiffs
-    assert tiffs == files_in(expected)
-    for file in tiffs:
-        pages = (np.array(read_pages(folder / file)) for folder in (made, expected))
-        np.testing.assert_allclose(*pages, rtol=2 * BOXCAR_BOUND, err_msg=file, strict=True)
+    checked = {
+        file["reference"].partition("/expected/")[2] for file in json.loads(done.stdout)["files"]
+    }
+    assert checked == set(files_in(EXPECTED))
+    assert {name.split("/")[0] for name in checked} == {recipe.stem for recipe in RECIPES}
+    assert files_in(tmp_path) == []
+
+
+def test_recipes_write_what_they_are_checked_for(gpuimg, tmp_path):
+    for recipe in RECIPES:
+        gpuimg("run", recipe)
+    assert set(files_in(EXPECTED)) <= set(files_in(tmp_path / "out"))
+
+
+def test_a_changed_size_fails(gpuimg):
+    done = gpuimg("check", ROOT / "pipelines/smooth.ini", "size=6", code=1)
+    assert done.stdout.count("FAIL") == 6

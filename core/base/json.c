@@ -88,6 +88,16 @@ void gi_json_number(struct gi_json *json, const char *key, double value)
     gi_text_printf(begin_item(json, key), "%s", digits);
 }
 
+void gi_json_any_number(struct gi_json *json, const char *key, double value)
+{
+    if (isfinite(value))
+        gi_json_number(json, key, value);
+    else if (isnan(value))
+        gi_json_string(json, key, "nan");
+    else
+        gi_json_string(json, key, value < 0 ? "-inf" : "inf");
+}
+
 void gi_json_bool(struct gi_json *json, const char *key, bool value)
 {
     gi_text_printf(begin_item(json, key), "%s", value ? "true" : "false");

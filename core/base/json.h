@@ -20,6 +20,8 @@ void gi_json_string(struct gi_json *json, const char *key, const char *value);
 void gi_json_int(struct gi_json *json, const char *key, int64_t value);
 /* With the fewest digits that read back the same. JSON has no NaN or Inf: they give null. */
 void gi_json_number(struct gi_json *json, const char *key, double value);
+/* Where null would lose something: those three become "nan", "inf" and "-inf". */
+void gi_json_any_number(struct gi_json *json, const char *key, double value);
 void gi_json_bool(struct gi_json *json, const char *key, bool value);
 
 #endif

@@ -42,6 +42,40 @@ void gi_text_printf(struct gi_text *text, const char *format, ...)
     va_end(args);
 }
 
+static bool is_printable(const unsigned char *bytes, int length)
+{
+    if (length == 3) /* XML forbids U+FFFE and U+FFFF */
+        return bytes[0] != 0xef || bytes[1] != 0xbf || bytes[2] < 0xbe;
+    if (length == 2)
+        return bytes[0] != 0xc2 || bytes[1] >= 0xa0;
+    return length > 0 && bytes[0] >= 0x20 && bytes[0] != 0x7f;
+}
+
+static void add_escaped(struct gi_text *text, const char *string, const char *markup)
+{
+    for (int length; *string; string += length) {
+        length = gi_utf8_length(string);
+        if (!is_printable((const unsigned char *)string, length)) {
+            gi_text_printf(text, "\\x%02x", (unsigned char)*string);
+            length = 1;
+        } else if (strchr(markup, *string)) {
+            gi_text_printf(text, "&#%d;", *string);
+        } else {
+            gi_text_add(text, string, (size_t)length);
+        }
+    }
+}
+
+void gi_text_add_printable(struct gi_text *text, const char *string)
+{
+    add_escaped(text, string, "");
+}
+
+void gi_text_add_markup(struct gi_text *text, const char *string)
+{
+    add_escaped(text, string, "<>&\"'");
+}
+
 char *gi_text_take(struct gi_text *text)
 {
     char *chars = text->chars ? text->chars : GI_NEW(char, 1);

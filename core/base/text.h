@@ -15,6 +15,10 @@ struct gi_text {
 void gi_text_add(struct gi_text *text, const char *chars, size_t length);
 void gi_text_printf(struct gi_text *text, const char *format, ...) GI_PRINTF(2);
 void gi_text_vprintf(struct gi_text *text, const char *format, va_list args);
+/* Adds a string so that it stays text: control characters and bytes that are not UTF-8 become \xNN,
+ * and for XML and HTML, the characters of markup become entities. */
+void gi_text_add_printable(struct gi_text *text, const char *string);
+void gi_text_add_markup(struct gi_text *text, const char *string);
 /* Hands over the string, never NULL, and empties the text. */
 char *gi_text_take(struct gi_text *text);
 

@@ -146,8 +146,10 @@ static int compare_files(const void *a, const void *b)
 }
 
 /* A pattern with two `**` can reach a file in several ways. */
-static void sort_and_drop_repeats(struct gi_file_list *list)
+void gi_file_list_sort(struct gi_file_list *list)
 {
+    if (list->count == 0)
+        return;
     qsort(list->files, list->count, sizeof *list->files, compare_files);
     size_t kept = 1;
     for (size_t i = 1; i < list->count; i++) {
@@ -167,8 +169,8 @@ static bool find_matches(const char *pattern, struct gi_file_list *list, struct 
     free(folder);
     if (!ok)
         gi_file_list_free(list);
-    else if (list->count > 0)
-        sort_and_drop_repeats(list);
+    else
+        gi_file_list_sort(list);
     return ok;
 }
 

@@ -22,6 +22,9 @@ bool gi_file_list_find(const char *path, struct gi_file_list *list, struct gi_er
  * of them share. */
 bool gi_file_list_read(const char *list_path, struct gi_file_list *list, struct gi_error *err);
 
+/* Into natural order, without repeats. */
+void gi_file_list_sort(struct gi_file_list *list);
+
 void gi_file_list_free(struct gi_file_list *list);
 
 /* Like strcmp, with f2 before f10. Only equal strings compare equal. */

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "core/base/text.h"
+#include "core/io/file_bytes.h"
 #include "core/io/paths.h"
 
 static bool open_temporary(struct gi_output_file *file, const char *folder)
@@ -47,6 +48,17 @@ bool gi_output_file_create(struct gi_output_file *file, const char *name, const 
     return opened;
 }
 
+bool gi_output_file_create_in(struct gi_output_file *file, const char *folder, struct gi_error *err)
+{
+    *file = (struct gi_output_file){ .name = folder, .fd = -1 };
+    if (open_temporary(file, folder))
+        return true;
+    gi_error_from_errno(err, folder, "make a scratch file (see --scratch)");
+    free(file->temporary);
+    file->temporary = NULL;
+    return false;
+}
+
 bool gi_output_file_close(struct gi_output_file *file, struct gi_error *err)
 {
     int fd = file->fd;
@@ -73,4 +85,31 @@ void gi_output_file_discard(struct gi_output_file *file)
     free(file->temporary);
     file->temporary = NULL;
     file->fd = -1;
+}
+
+static bool write_stream(const char *path, const void *data, size_t bytes, struct gi_error *err)
+{
+    FILE *stream = fopen(path, "ae");
+    if (!stream)
+        return gi_fail_errno(err, path, "open");
+    bool written = fwrite(data, 1, bytes, stream) == bytes;
+    return (fclose(stream) == 0 && written) || gi_fail_errno(err, path, "write");
+}
+
+bool gi_write_file(const char *path, const void *data, size_t bytes, struct gi_error *err)
+{
+    struct stat status;
+    bool is_stream = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    if (is_stream || strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/stderr") == 0)
+        return write_stream(path, data, bytes, err);
+    struct gi_path_resolver resolver = { 0 };
+    char *target = gi_path_resolve(&resolver, path);
+    struct gi_output_file file;
+    bool ok = gi_output_file_create(&file, path, target, err) &&
+              (gi_write_at(file.fd, data, bytes, 0) || gi_fail_errno(err, path, "write")) &&
+              gi_output_file_close(&file, err) && gi_output_file_commit(&file, err);
+    gi_output_file_discard(&file);
+    gi_path_resolver_free(&resolver);
+    free(target);
+    return ok;
 }

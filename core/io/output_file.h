@@ -14,11 +14,17 @@ struct gi_output_file {
 /* Makes any missing folders. `name` and `target` must outlive the file. */
 bool gi_output_file_create(struct gi_output_file *file, const char *name, const char *target,
                            struct gi_error *err);
+/* One that will never have a name. `folder` must outlive it. */
+bool gi_output_file_create_in(struct gi_output_file *file, const char *folder,
+                              struct gi_error *err);
 /* Some file systems report a full disk only here. */
 bool gi_output_file_close(struct gi_output_file *file, struct gi_error *err);
 /* Gives the closed file its name, in place of any other. */
 bool gi_output_file_commit(struct gi_output_file *file, struct gi_error *err);
 /* Does nothing to a file that is zeroed, committed or discarded. */
 void gi_output_file_discard(struct gi_output_file *file);
+
+/* All of those steps at once. A pipe or a device, such as /dev/stdout, is written as it is. */
+bool gi_write_file(const char *path, const void *data, size_t bytes, struct gi_error *err);
 
 #endif

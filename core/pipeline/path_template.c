@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "core/base/memory.h"
 #include "core/base/spelling.h"
 #include "core/base/text.h"
 
@@ -126,4 +127,58 @@ char *gi_path_template_fill(const char *template, const struct gi_path_fields *f
             template += strspn(template, "/");
     }
     return gi_text_take(&path);
+}
+
+char *gi_path_template_folder(const char *template, const char **rest)
+{
+    struct gi_text folder = { 0 };
+    struct piece piece;
+    struct gi_error err;
+    size_t length = 0;
+    *rest = template;
+    while (*template && read_piece(&template, &piece, &err) && !piece.placeholder) {
+        gi_text_add(&folder, &piece.character, 1);
+        if (piece.character == '/') {
+            length = folder.length;
+            *rest = template;
+        }
+    }
+    char *path = length ? gi_copy_part(folder.chars, length) : gi_copy(".");
+    free(folder.chars);
+    return path;
+}
+
+/* How many of the path's next characters the placeholder could have made, at most. */
+static size_t longest_match(unsigned placeholder, const char *path)
+{
+    if (placeholder == GI_PLACEHOLDER_DIR)
+        return strlen(path);
+    return placeholder == GI_PLACEHOLDER_STEM ? strcspn(path, "/") : strspn(path, "0123456789");
+}
+
+bool gi_path_template_matches(const char *template, const char *path)
+{
+    /* One flag for each place in the path: whether the pieces so far can end there. */
+    size_t length = strlen(path);
+    bool *reached = GI_NEW(bool, length + 1);
+    struct piece piece = { 0 };
+    struct gi_error err;
+    reached[0] = true;
+    for (bool after_dir = false; *template && read_piece(&template, &piece, &err);
+         after_dir = piece.placeholder == GI_PLACEHOLDER_DIR) {
+        for (size_t at = length + 1; at-- > 0;) {
+            if (!reached[at])
+                continue;
+            size_t most = piece.placeholder ? longest_match(piece.placeholder, path + at)
+                                            : path[at] == piece.character;
+            for (size_t i = 1; i <= most; i++)
+                reached[at + i] = true;
+            bool slash_goes =
+                after_dir && piece.character == '/' && (at == 0 || path[at - 1] == '/');
+            reached[at] = piece.placeholder == GI_PLACEHOLDER_DIR || slash_goes;
+        }
+    }
+    bool matches = reached[length];
+    free(reached);
+    return matches;
 }

@@ -24,4 +24,11 @@ unsigned gi_path_template_uses(const char *template);
 /* Fills in a valid template. An empty {dir} leaves no stray slash. The caller frees the path. */
 char *gi_path_template_fill(const char *template, const struct gi_path_fields *fields);
 
+/* The folder, as a plain path, that holds all of a valid template's files at some depth. `rest` is
+ * the template of their paths below it. The caller frees it. */
+char *gi_path_template_folder(const char *template, const char **rest);
+
+/* Whether filling in a valid template could give this path. */
+bool gi_path_template_matches(const char *template, const char *path);
+
 #endif

@@ -176,6 +176,18 @@ static enum verdict read_range(struct reading *reading)
     return GOOD;
 }
 
+static enum verdict read_portion(struct reading *reading)
+{
+    struct gi_portion *portion = reading->field;
+    const char *at = reading->text;
+    if (!scan_bound(&at, &portion->amount, &portion->is_percent) || *at || portion->amount < 0)
+        return MALFORMED;
+    return (portion->is_percent ? portion->amount <= 100
+                                : portion->amount == floor(portion->amount))
+               ? GOOD
+               : MALFORMED;
+}
+
 static const struct {
     const char *name, *form;
     enum verdict (*read)(struct reading *);
@@ -192,6 +204,7 @@ static const struct {
     [GI_PARAM_OPTIONAL] = { "optional", "a number, nan, inf or none", read_optional, true },
     [GI_PARAM_SLICE] = { "slice", "START:STOP:STEP or N, in whole numbers", read_slice, true },
     [GI_PARAM_RANGE] = { "range", "LO, HI or LO%, HI% or auto", read_range, true },
+    [GI_PARAM_PORTION] = { "portion", "a count, or a percentage such as 0.1%", read_portion, true },
 };
 
 const char *gi_value_type_name(const struct gi_param *param)
@@ -210,7 +223,9 @@ char *gi_value_form(const struct gi_param *param)
     gi_text_printf(&form, "%s", types[param->type].form);
     for (int i = 0; param->choices && param->choices[i]; i++)
         gi_text_printf(&form, "%s %s", i ? "," : "", param->choices[i]);
-    if (gi_value_is_bounded(param))
+    if (isinf(param->max))
+        gi_text_printf(&form, " from %.15g up", param->min);
+    else if (gi_value_is_bounded(param))
         gi_text_printf(&form, " within %.15g..%.15g", param->min, param->max);
     return gi_text_take(&form);
 }

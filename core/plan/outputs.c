@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/io/paths.h"
 #include "core/pipeline/path_template.h"
+#include "core/plan/references.h"
 #include "kernels/samples/value.h"
 
 enum { PNG_MAX_CHANNELS = 4 };
@@ -27,6 +28,15 @@ static const struct gi_frame *frame_of(const struct gi_graph *graph, const struc
     return gi_node_frame(&graph->nodes[claim->sink->value], claim->position);
 }
 
+char *gi_sink_path(const struct gi_graph *graph, const struct gi_sink *sink, const char *template,
+                   int position)
+{
+    const struct gi_frame *frame = gi_node_frame(&graph->nodes[sink->value], position);
+    const struct gi_input *input = &graph->inputs->files[frame->file];
+    struct gi_path_fields fields = { input->image.path + input->below, frame->page, position };
+    return gi_path_template_fill(template, &fields);
+}
+
 static struct claim *list_claims(const struct gi_graph *graph, size_t *count)
 {
     struct claim *claims = NULL;
@@ -37,11 +47,7 @@ static struct claim *list_claims(const struct gi_graph *graph, size_t *count)
         const struct gi_save_args *args = step_of(graph, sink)->args;
         for (int position = 0; position < graph->nodes[sink->value].frame_count; position++) {
             struct claim claim = { .sink = sink, .position = position };
-            const struct gi_frame *frame = frame_of(graph, &claim);
-            const struct gi_input *input = &graph->inputs->files[frame->file];
-            struct gi_path_fields fields = { input->image.path + input->below, frame->page,
-                                             position };
-            claim.path = gi_path_template_fill(args->path, &fields);
+            claim.path = gi_sink_path(graph, sink, args->path, position);
             claim.resolved = gi_path_resolve(&resolver, claim.path);
             *GI_APPEND(claims, *count) = claim;
         }
@@ -141,8 +147,11 @@ static bool add_output(const struct gi_graph *graph, struct claim *claims, size_
         return gi_step_blame(graph->pipeline, step, "path", err);
     choose_nodata(graph, claims, &layout);
     *GI_APPEND(outputs->all, outputs->count) =
-        (struct gi_output){ claims->path, claims->resolved, claims->sink, layout,
-                            outputs->positions + at };
+        (struct gi_output){ .path = claims->path,
+                            .resolved = claims->resolved,
+                            .sink = claims->sink,
+                            .layout = layout,
+                            .positions = outputs->positions + at };
     claims->path = claims->resolved = NULL;
     return true;
 }
@@ -174,6 +183,10 @@ static bool check_replacing(const struct gi_graph *graph, const struct gi_output
                             const char *input, struct gi_error *err)
 {
     const struct gi_step *step = step_of(graph, output->sink);
+    if (output->reference) {
+        gi_error_set(err, GI_BAD_USAGE, "--update would replace the input %s", input);
+        return gi_step_blame(graph->pipeline, step, "expect", err);
+    }
     if (((const struct gi_save_args *)step->args)->replace_input)
         return true;
     gi_error_set(
@@ -184,12 +197,12 @@ static bool check_replacing(const struct gi_graph *graph, const struct gi_output
     return gi_step_blame(graph->pipeline, step, "path", err);
 }
 
-static bool find_replaced_inputs(const struct gi_graph *graph, struct gi_outputs *outputs,
-                                 struct gi_error *err)
+static bool find_replaced_inputs(const struct gi_graph *graph, bool writes,
+                                 struct gi_outputs *outputs, struct gi_error *err)
 {
     struct known_file *existing = GI_NEW(struct known_file, (size_t)outputs->count);
     size_t count = 0;
-    for (int i = 0; i < outputs->count; i++) {
+    for (int i = 0; i < outputs->count && writes; i++) {
         struct gi_file_identity identity;
         if (gi_file_identify(outputs->all[i].resolved, &identity))
             existing[count++] = (struct known_file){ identity.device, identity.inode, i };
@@ -208,7 +221,8 @@ static bool find_replaced_inputs(const struct gi_graph *graph, struct gi_outputs
     return ok;
 }
 
-bool gi_outputs_find(const struct gi_graph *graph, struct gi_outputs *outputs, struct gi_error *err)
+bool gi_outputs_find(const struct gi_graph *graph, enum gi_purpose purpose,
+                     struct gi_outputs *outputs, struct gi_error *err)
 {
     size_t count;
     struct claim *claims = list_claims(graph, &count);
@@ -227,18 +241,26 @@ bool gi_outputs_find(const struct gi_graph *graph, struct gi_outputs *outputs, s
         free(claims[i].resolved);
     }
     free(claims);
+    if (ok && purpose != GI_PURPOSE_RUN)
+        ok = gi_references_find(graph, purpose == GI_PURPOSE_UPDATE, outputs, err);
     if (ok && outputs->count > 1)
         qsort_r(outputs->all, (size_t)outputs->count, sizeof *outputs->all, compare_outputs,
                 (void *)graph);
-    return ok && find_replaced_inputs(graph, outputs, err);
+    return ok && find_replaced_inputs(graph, purpose != GI_PURPOSE_CHECK, outputs, err);
+}
+
+void gi_output_free(struct gi_output *output)
+{
+    free(output->path);
+    free(output->resolved);
+    free(output->reference);
+    free(output->resolved_reference);
 }
 
 void gi_outputs_free(struct gi_outputs *outputs)
 {
-    for (int i = 0; i < outputs->count; i++) {
-        free(outputs->all[i].path);
-        free(outputs->all[i].resolved);
-    }
+    for (int i = 0; i < outputs->count; i++)
+        gi_output_free(&outputs->all[i]);
     free(outputs->all);
     free(outputs->replacing);
     free(outputs->positions);

@@ -4,13 +4,15 @@
 
 #include "core/io/writer.h"
 #include "core/plan/graph.h"
+#include "core/run/settings.h"
 
 struct gi_output {
     char *path;     /* as the pipeline spells it */
     char *resolved; /* absolute, through any links */
     const struct gi_sink *sink;
     struct gi_layout layout;
-    const int *positions; /* of each page's frame in the series */
+    char *reference, *resolved_reference; /* NULL in a plain run */
+    const int *positions;                 /* of each page's frame in the series */
 };
 
 struct gi_outputs {
@@ -22,8 +24,13 @@ struct gi_outputs {
 };
 
 /* `outputs` needs gi_outputs_free either way. */
-bool gi_outputs_find(const struct gi_graph *graph, struct gi_outputs *outputs,
-                     struct gi_error *err);
+bool gi_outputs_find(const struct gi_graph *graph, enum gi_purpose purpose,
+                     struct gi_outputs *outputs, struct gi_error *err);
 void gi_outputs_free(struct gi_outputs *outputs);
+void gi_output_free(struct gi_output *output);
+
+/* Fills in a template for one of the sink's frames. The caller frees the path. */
+char *gi_sink_path(const struct gi_graph *graph, const struct gi_sink *sink, const char *template,
+                   int position);
 
 #endif

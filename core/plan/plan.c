@@ -16,7 +16,7 @@ bool gi_plan_build(const struct gi_pipeline *pipeline, const struct gi_settings 
     *plan = (struct gi_plan){ .pipeline = pipeline, .settings = settings };
     if (!gi_inputs_find(pipeline, settings->threads, &plan->inputs, err) ||
         !gi_graph_build(pipeline, &plan->inputs, &plan->graph, warnings, err) ||
-        !gi_outputs_find(&plan->graph, &plan->outputs, err))
+        !gi_outputs_find(&plan->graph, settings->purpose, &plan->outputs, err))
         return false;
     bool *kept = gi_choose_kept(&plan->graph, settings);
     gi_stages_build(&plan->graph, kept, &plan->stages);

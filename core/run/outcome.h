@@ -17,6 +17,13 @@ struct gi_outcome {
     char gpu_name[256];                /* empty if no GPU took part */
 };
 
+/* Those who follow a run as it goes. Any thread may make the calls. */
+struct gi_audience {
+    void *context;
+    /* Under GI_PURPOSE_CHECK: gets each whole output as a temporary file, which then goes. */
+    void (*inspect)(void *context, int output, const char *path);
+};
+
 void gi_outcome_free(struct gi_outcome *outcome);
 
 #endif

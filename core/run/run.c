@@ -72,11 +72,12 @@ static void choose_device(struct run *run)
         fail(run, &err);
 }
 
-void gi_run(const struct gi_plan *plan, struct gi_outcome *outcome)
+void gi_run(const struct gi_plan *plan, const struct gi_audience *audience,
+            struct gi_outcome *outcome)
 {
     struct run run = { .plan = plan, .outcome = outcome, .lock = PTHREAD_MUTEX_INITIALIZER };
     gi_scheduler_start(&run.scheduler, plan);
-    gi_saving_start(&run.saving, plan);
+    gi_saving_start(&run.saving, plan, audience);
     choose_device(&run);
     if (outcome->status == GI_OK)
         gi_run_threads(run.on_gpu ? run.gpu.bands.workers : plan->host_bands.workers, work, &run);

@@ -6,6 +6,7 @@
 #include "core/run/outcome.h"
 
 /* Adds to the outcome's errors and warnings, and sets the rest of it. */
-void gi_run(const struct gi_plan *plan, struct gi_outcome *outcome);
+void gi_run(const struct gi_plan *plan, const struct gi_audience *audience,
+            struct gi_outcome *outcome);
 
 #endif

@@ -42,10 +42,11 @@ static void hold(struct gi_saving *saving, int output, void *context)
     saving->progress[output].holds++;
 }
 
-void gi_saving_start(struct gi_saving *saving, const struct gi_plan *plan)
+void gi_saving_start(struct gi_saving *saving, const struct gi_plan *plan,
+                     const struct gi_audience *audience)
 {
-    *saving =
-        (struct gi_saving){ plan, GI_NEW(struct gi_output_progress, (size_t)plan->outputs.count) };
+    *saving = (struct gi_saving){ plan, audience,
+                                  GI_NEW(struct gi_output_progress, (size_t)plan->outputs.count) };
     for (int i = 0; i < plan->outputs.count; i++) {
         struct gi_output_progress *progress = &saving->progress[i];
         pthread_mutex_init(&progress->lock, NULL);
@@ -72,9 +73,13 @@ static bool open_output(const struct gi_plan *plan, const struct gi_output *outp
                         struct gi_output_progress *progress, struct gi_error *err)
 {
     size_t backlog = gi_budget(plan->settings->memory_bytes, GI_SHARE_BACKLOG) / BACKLOGS;
-    if (gi_output_file_create(&progress->file, output->path, output->resolved, err))
+    bool created =
+        plan->settings->purpose == GI_PURPOSE_CHECK
+            ? gi_output_file_create_in(&progress->file, plan->settings->scratch_folder, err)
+            : gi_output_file_create(&progress->file, output->path, output->resolved, err);
+    if (created)
         progress->writer =
-            gi_writer_open(progress->file.fd, output->path, &output->layout, backlog, err);
+            gi_writer_open(progress->file.fd, progress->file.name, &output->layout, backlog, err);
     progress->given_up = !progress->writer;
     return progress->writer != NULL;
 }
@@ -117,7 +122,9 @@ static void let_go(struct gi_saving *saving, int output, void *context)
         gi_saving_give_up(saving, output);
     pthread_mutex_lock(&progress->lock);
     if (--progress->holds == 0) {
-        if (!progress->given_up) {
+        if (!progress->given_up && saving->plan->settings->purpose == GI_PURPOSE_CHECK) {
+            saving->audience->inspect(saving->audience->context, output, progress->file.temporary);
+        } else if (!progress->given_up) {
             progress->outcome.written = gi_output_file_commit(&progress->file, ending->err);
             ending->ok &= progress->outcome.written;
         }

@@ -7,10 +7,12 @@
 
 struct gi_saving {
     const struct gi_plan *plan;
+    const struct gi_audience *audience;
     struct gi_output_progress *progress;
 };
 
-void gi_saving_start(struct gi_saving *saving, const struct gi_plan *plan);
+void gi_saving_start(struct gi_saving *saving, const struct gi_plan *plan,
+                     const struct gi_audience *audience);
 /* Discards whatever is unfinished, and tells what was written. */
 void gi_saving_end(struct gi_saving *saving, struct gi_outcome *outcome);
 

@@ -6,7 +6,14 @@
 
 enum gi_device_choice { GI_DEVICE_AUTO, GI_DEVICE_CPU, GI_DEVICE_CUDA };
 
+enum gi_purpose {
+    GI_PURPOSE_RUN,
+    GI_PURPOSE_CHECK,  /* outputs that have a reference are made only to be inspected */
+    GI_PURPOSE_UPDATE, /* they become their references */
+};
+
 struct gi_settings {
+    enum gi_purpose purpose;
     enum gi_device_choice device;
     int gpu;
     enum gi_reads reads;

@@ -2,7 +2,7 @@
 #ifndef GI_KERNELS_FILES_FILES_H
 #define GI_KERNELS_FILES_FILES_H
 
-#include "kernels/op.h"
+#include "kernels/files/expect.h"
 #include "kernels/samples/type.h"
 
 enum gi_format { GI_FORMAT_TIFF, GI_FORMAT_PNG };
@@ -24,6 +24,7 @@ struct gi_save_args {
     struct gi_range range;
     int compression; /* enum gi_compression */
     bool replace_input;
+    struct gi_expectation expect;
 };
 
 /* By the path's ending, in any letter case. False if that is no image's. */

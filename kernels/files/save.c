@@ -44,6 +44,7 @@ static const struct gi_param params[] = {
       .offset = AT(replace_input),
       .fallback = "false",
       .help = "allow an output to replace one of the run's inputs" },
+    GI_EXPECT_PARAMS(AT(expect)),
     { 0 },
 };
 

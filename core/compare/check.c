@@ -1,0 +1,184 @@
+#include "core/compare/check.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "core/base/memory.h"
+#include "core/compare/images.h"
+#include "core/io/paths.h"
+#include "core/io/tree.h"
+#include "core/pipeline/path_template.h"
+#include "core/plan/references.h"
+#include "core/run/run.h"
+
+static const char *expect_of(const struct gi_step *step)
+{
+    const struct gi_expectation *expectation = gi_step_expectation(step);
+    return expectation ? expectation->path : NULL;
+}
+
+bool gi_check_accepts(const struct gi_pipeline *pipeline, struct gi_error *err)
+{
+    for (int i = 0; i < pipeline->step_count; i++)
+        if (expect_of(&pipeline->steps[i]))
+            return true;
+    return gi_fail(err, GI_BAD_USAGE,
+                   "%s: there is nothing to check: give a save step an expect key, with the path "
+                   "of its reference",
+                   pipeline->source);
+}
+
+static struct gi_tolerance tolerance_of(const struct gi_step *step, const struct gi_override *given)
+{
+    const struct gi_tolerance *own = &gi_step_expectation(step)->tolerance,
+                              *other = &given->tolerance;
+    return (struct gi_tolerance){ (given->atol ? other : own)->atol,
+                                  (given->rtol ? other : own)->rtol,
+                                  (given->ulp ? other : own)->ulp,
+                                  (given->max_bad ? other : own)->max_bad };
+}
+
+static void claim(struct gi_check *check, char *resolved)
+{
+    *GI_APPEND(check->claimed, check->claimed_count) = resolved;
+}
+
+static void list_outputs(struct gi_check *check, const struct gi_plan *plan)
+{
+    for (int i = 0; i < plan->outputs.count; i++) {
+        const struct gi_output *output = &plan->outputs.all[i];
+        gi_comparisons_add(check->list, output->path, plan->pipeline->source, output->path,
+                           output->reference)
+            ->tolerance =
+            tolerance_of(&plan->pipeline->steps[output->sink->step], &check->override);
+        claim(check, gi_copy(output->resolved_reference));
+        claim(check, gi_copy(output->resolved));
+    }
+    struct gi_path_resolver resolver = { 0 };
+    for (int i = 0; i < plan->inputs.file_count; i++)
+        claim(check, gi_path_resolve(&resolver, plan->inputs.files[i].image.path));
+    gi_path_resolver_free(&resolver);
+}
+
+struct judging {
+    struct gi_comparing *comparing;
+    struct gi_comparison *comparisons; /* by output */
+    int threads;                       /* for each */
+};
+
+static void judge_output(void *context, int output, const char *temporary)
+{
+    const struct judging *judging = context;
+    struct gi_comparison *comparison = &judging->comparisons[output];
+    if (access(comparison->reference, F_OK) != 0 && errno == ENOENT)
+        gi_comparison_settle(comparison, GI_FOUND_NO_REFERENCE,
+                             gi_format("its reference %s does not exist; check --update makes it",
+                                       comparison->reference));
+    else
+        gi_compare_images(judging->comparing, judging->threads, temporary, comparison);
+}
+
+static void add_error(struct gi_check *check, const struct gi_pipeline *pipeline,
+                      enum gi_status status, const char *text)
+{
+    struct gi_error err;
+    gi_error_set(&err, status, "%s", text);
+    gi_comparison_fail(
+        gi_comparisons_add(check->list, pipeline->source, pipeline->source, NULL, NULL), &err);
+}
+
+static void run_plan(struct gi_check *check, const struct gi_plan *plan)
+{
+    size_t first = check->list->count;
+    list_outputs(check, plan);
+    struct judging judging = { check->comparing, check->list->all + first,
+                               GI_DIV_UP(check->settings->threads,
+                                         GI_MAX(plan->outputs.count, 1)) };
+    struct gi_outcome outcome = { 0 };
+    gi_run(plan, &(struct gi_audience){ .context = &judging, .inspect = judge_output }, &outcome);
+    for (int i = 0; i < plan->outputs.count; i++) {
+        if (check->settings->purpose == GI_PURPOSE_UPDATE && outcome.outputs[i].written)
+            gi_comparison_settle(&judging.comparisons[i], GI_FOUND_UPDATED, gi_copy("updated"));
+    }
+    for (size_t i = 0; i < outcome.errors.count; i++)
+        add_error(check, plan->pipeline, outcome.status, outcome.errors.lines[i]);
+    for (size_t i = 0; i < outcome.warnings.count; i++)
+        gi_messages_add(&check->warnings, "%s", outcome.warnings.lines[i]);
+    gi_outcome_free(&outcome);
+}
+
+void gi_check_pipeline(struct gi_check *check, const struct gi_pipeline *pipeline)
+{
+    struct gi_plan plan;
+    struct gi_error err;
+    if (gi_plan_build(pipeline, check->settings, &plan, &check->warnings, &err))
+        run_plan(check, &plan);
+    else
+        add_error(check, pipeline, err.status, err.text);
+    gi_plan_free(&plan);
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void note_leftover(struct gi_check *check, const struct gi_pipeline *pipeline,
+                          const char *path)
+{
+    if (check->settings->purpose == GI_PURPOSE_UPDATE)
+        gi_messages_add(&check->warnings, "%s has no result: check fails until you remove it",
+                        path);
+    else
+        gi_comparison_settle(
+            gi_comparisons_add(check->list, path, pipeline->source, NULL, path), GI_FOUND_NO_RESULT,
+            gi_copy("this reference fits expect, but the pipeline has no such result"));
+}
+
+static void find_leftovers(struct gi_check *check, const struct gi_pipeline *pipeline,
+                           const char *template)
+{
+    const char *rest;
+    char *folder = gi_path_template_folder(template, &rest);
+    bool is_deep = strchr(rest, '/') || gi_path_template_uses(rest) & GI_PLACEHOLDER_DIR;
+    struct gi_file_list files = { 0 };
+    struct gi_path_resolver resolver = { 0 };
+    struct gi_error err;
+    if (access(folder, F_OK) == 0 && !gi_tree_list(folder, is_deep ? INT_MAX : 1, &files, &err))
+        add_error(check, pipeline, err.status, err.text);
+    for (size_t i = 0; i < files.count; i++) {
+        const char *path = files.files[i].path;
+        if (!gi_path_template_matches(rest, path + files.files[i].below))
+            continue;
+        char *resolved = gi_path_resolve(&resolver, path);
+        if (!bsearch(&resolved, check->claimed, check->claimed_count, sizeof resolved,
+                     compare_strings))
+            note_leftover(check, pipeline, path);
+        free(resolved);
+    }
+    gi_path_resolver_free(&resolver);
+    gi_file_list_free(&files);
+    free(folder);
+}
+
+void gi_check_leftovers(struct gi_check *check, const struct gi_pipeline *pipeline)
+{
+    /* What a pipeline that failed would have claimed is not known. */
+    if (gi_comparisons_score(check->list).errors > 0)
+        return;
+    qsort(check->claimed, check->claimed_count, sizeof *check->claimed, compare_strings);
+    for (int i = 0; i < pipeline->step_count; i++) {
+        const char *template = expect_of(&pipeline->steps[i]);
+        if (template && gi_path_template_uses(template))
+            find_leftovers(check, pipeline, template);
+    }
+}
+
+void gi_check_free(struct gi_check *check)
+{
+    gi_messages_free(&check->warnings);
+    for (size_t i = 0; i < check->claimed_count; i++)
+        free(check->claimed[i]);
+    free(check->claimed);
+}

@@ -1,0 +1,184 @@
+#include "core/compare/images.h"
+
+#include "core/base/memory.h"
+#include "core/base/threads.h"
+#include "core/compare/pictures.h"
+#include "core/compare/row_walk.h"
+
+/* Files are cut by size alone, so that sums do not depend on the number of threads. */
+enum { PIECE_SAMPLES = 4 << 20 };
+
+struct piece {
+    struct gi_stretch stretch;
+    struct gi_tally tally;
+};
+
+struct work {
+    struct gi_image_file files[2]; /* the result, then the reference */
+    struct gi_comparison *comparison;
+    struct piece *pieces;
+    size_t piece_count;
+    atomic_bool *bad_pages;
+    atomic_bool bytes_differ, failed;
+    struct gi_error err; /* set by the thread that sets `failed` */
+};
+
+/* NULL if they have one shape. */
+static char *describe_misfit(const struct gi_image_file *result,
+                             const struct gi_image_file *reference)
+{
+    if (result->page_count != reference->page_count)
+        return gi_format("it has %d frame%s, and the reference has %d", result->page_count,
+                         gi_plural((uint64_t)result->page_count), reference->page_count);
+    for (int page = 0; page < result->page_count; page++) {
+        struct gi_shape a = result->pages[page].shape, b = reference->pages[page].shape;
+        if (a.width != b.width || a.height != b.height)
+            return gi_format("page %d has the size %dx%d, and the reference has %dx%d", page,
+                             a.width, a.height, b.width, b.height);
+        if (a.channels != b.channels)
+            return gi_format("page %d has %d channel%s, and the reference has %d", page, a.channels,
+                             gi_plural((uint64_t)a.channels), b.channels);
+    }
+    return NULL;
+}
+
+static void cut_into_pieces(struct work *work)
+{
+    struct piece *piece = NULL;
+    int64_t room = 0;
+    for (int page = 0; page < work->files->page_count; page++) {
+        const struct gi_page *a = &work->files[0].pages[page], *b = &work->files[1].pages[page];
+        int64_t row_samples = (int64_t)a->shape.width * a->shape.channels;
+        int64_t block = GI_MAX(a->block_rows, b->block_rows);
+        for (int y = 0; y < a->shape.height;) {
+            if (room <= 0) {
+                piece = GI_APPEND(work->pieces, work->piece_count);
+                *piece = (struct piece){ { page, y, 0, 0 }, gi_tally_empty };
+                room = PIECE_SAMPLES;
+            }
+            int64_t wanted = GI_ROUND_UP(GI_DIV_UP(room, row_samples), block);
+            int rows = (int)GI_MIN(wanted, a->shape.height - y);
+            room -= rows * row_samples;
+            y += rows;
+            piece->stretch.last_page = page;
+            piece->stretch.end_row = y;
+        }
+    }
+}
+
+static bool stored_alike(const struct gi_page *a, const struct gi_page *b)
+{
+    return a->type == b->type && a->has_nodata == b->has_nodata &&
+           memcmp(&a->nodata, &b->nodata, sizeof a->nodata) == 0;
+}
+
+struct visit {
+    struct work *work;
+    struct gi_tally *tally;
+};
+
+static bool match_bytes(void *context, struct gi_row_pair *pair)
+{
+    struct work *work = ((struct visit *)context)->work;
+    const struct gi_page *page = pair->result.page;
+    if (!stored_alike(page, pair->reference.page) ||
+        memcmp(pair->result.samples, pair->reference.samples,
+               gi_row_bytes(page->shape, page->type)) != 0)
+        work->bytes_differ = true;
+    return !work->bytes_differ;
+}
+
+static bool tally_samples(void *context, struct gi_row_pair *pair)
+{
+    struct visit *visit = context;
+    uint64_t bad_before = visit->tally->bad;
+    gi_tally_row(visit->tally, &visit->work->comparison->tolerance, pair);
+    if (visit->tally->bad > bad_before)
+        visit->work->bad_pages[pair->page] = true;
+    return true;
+}
+
+static void walk_piece(struct work *work, size_t number, gi_row_visit *visit_row)
+{
+    struct piece *piece = &work->pieces[number];
+    struct gi_tally tally = gi_tally_empty; /* here, no other thread shares its cache lines */
+    struct gi_error err;
+    if (!work->failed &&
+        !gi_walk_rows(work->files, piece->stretch, visit_row, &(struct visit){ work, &tally },
+                      &err) &&
+        !atomic_exchange(&work->failed, true))
+        work->err = err;
+    piece->tally = tally;
+}
+
+static void match_piece(void *context, size_t number)
+{
+    if (!((struct work *)context)->bytes_differ)
+        walk_piece(context, number, match_bytes);
+}
+
+static void tally_piece(void *context, size_t number)
+{
+    walk_piece(context, number, tally_samples);
+}
+
+/* The span of an integer type, or else of the reference's values. */
+static double peak_of(const struct gi_page *reference, const struct gi_tally *tally)
+{
+    if (!gi_sample_traits[reference->type].is_float)
+        return ldexp(1, reference->bits) - 1;
+    double span = tally->reference_max - tally->reference_min;
+    return span == 0 ? fabs(tally->reference_max) : span;
+}
+
+static void sum_up(const struct work *work)
+{
+    struct gi_comparison *comparison = work->comparison;
+    struct gi_tally *tally = &comparison->tally;
+    for (size_t i = 0; i < work->piece_count; i++)
+        gi_tally_merge(tally, &work->pieces[i].tally);
+    comparison->page_count = work->files->page_count;
+    tally->samples = 0;
+    for (int page = 0; page < comparison->page_count; page++) {
+        struct gi_shape shape = work->files->pages[page].shape;
+        tally->samples += gi_row_bytes(shape, GI_UINT8) * (uint64_t)shape.height;
+        comparison->bad_page_count += work->bad_pages[page];
+    }
+    comparison->peak = peak_of(work->files[1].pages, tally);
+    gi_comparison_judge(comparison);
+}
+
+static bool compare_files(struct gi_comparing *comparing, int threads, struct work *work)
+{
+    char *misfit = describe_misfit(&work->files[0], &work->files[1]);
+    if (misfit) {
+        gi_comparison_settle(work->comparison, GI_FOUND_MISSHAPEN, misfit);
+        return true;
+    }
+    cut_into_pieces(work);
+    work->bad_pages = GI_NEW(atomic_bool, (size_t)work->files->page_count);
+    /* Most files are just as they were, and memcmp tells that many times as fast. */
+    gi_parallel_for(threads, work->piece_count, match_piece, work);
+    if (work->bytes_differ)
+        gi_parallel_for(threads, work->piece_count, tally_piece, work);
+    if (work->failed)
+        return false;
+    sum_up(work);
+    return gi_comparison_passed(work->comparison) ||
+           gi_picture_failure(comparing, work->files, work->bad_pages, work->comparison,
+                              &work->err);
+}
+
+void gi_compare_images(struct gi_comparing *comparing, int threads, const char *result_path,
+                       struct gi_comparison *comparison)
+{
+    struct work work = { .comparison = comparison };
+    if (!gi_image_file_probe(result_path, &work.files[0], &work.err) ||
+        !gi_image_file_probe(comparison->reference, &work.files[1], &work.err) ||
+        !compare_files(comparing, threads, &work))
+        gi_comparison_fail(comparison, &work.err);
+    gi_image_file_free(&work.files[0]);
+    gi_image_file_free(&work.files[1]);
+    free(work.bad_pages);
+    free(work.pieces);
+}

@@ -1,0 +1,96 @@
+#include "core/compare/paths.h"
+
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "core/base/threads.h"
+#include "core/compare/images.h"
+#include "core/io/paths.h"
+#include "core/io/tree.h"
+
+static const char *name_in_tree(const struct gi_file_list *tree, size_t at)
+{
+    return tree->files[at].path + tree->files[at].below;
+}
+
+static void pair_up(const struct gi_file_list *results, const struct gi_file_list *references,
+                    struct gi_comparisons *list)
+{
+    for (size_t a = 0, b = 0; a < results->count || b < references->count;) {
+        int order = a == results->count ? 1
+                    : b == references->count
+                        ? -1
+                        : gi_natural_compare(name_in_tree(results, a), name_in_tree(references, b));
+        const char *name = order <= 0 ? name_in_tree(results, a) : name_in_tree(references, b);
+        const char *result = order <= 0 ? results->files[a++].path : NULL;
+        const char *reference = order >= 0 ? references->files[b++].path : NULL;
+        struct gi_comparison *comparison = gi_comparisons_add(list, name, NULL, result, reference);
+        if (!result)
+            gi_comparison_settle(comparison, GI_FOUND_NO_RESULT,
+                                 gi_format("only the references have it, as %s", reference));
+        else if (!reference)
+            gi_comparison_settle(comparison, GI_FOUND_NO_REFERENCE,
+                                 gi_format("only the results have it, as %s", result));
+    }
+}
+
+static bool list_trees(const char *result, const char *reference, struct gi_comparisons *list,
+                       struct gi_error *err)
+{
+    struct gi_file_list results = { 0 }, references = { 0 };
+    bool ok = gi_tree_list(result, INT_MAX, &results, err) &&
+              gi_tree_list(reference, INT_MAX, &references, err) &&
+              (results.count + references.count > 0 ||
+               gi_fail(err, GI_BAD_FILE, "neither %s nor %s holds a TIFF or PNG file", result,
+                       reference));
+    if (ok)
+        pair_up(&results, &references, list);
+    gi_file_list_free(&results);
+    gi_file_list_free(&references);
+    return ok;
+}
+
+static bool list_pairs(const char *result, const char *reference, struct gi_comparisons *list,
+                       struct gi_error *err)
+{
+    struct stat a, b;
+    if (stat(result, &a) != 0)
+        return gi_fail_errno(err, result, "open");
+    if (stat(reference, &b) != 0)
+        return gi_fail_errno(err, reference, "open");
+    if (S_ISDIR(a.st_mode) != S_ISDIR(b.st_mode))
+        return gi_fail(err, GI_BAD_FILE, "%s is a folder and %s is not: give two of a kind",
+                       S_ISDIR(a.st_mode) ? result : reference,
+                       S_ISDIR(a.st_mode) ? reference : result);
+    if (S_ISDIR(a.st_mode))
+        return list_trees(result, reference, list, err);
+    gi_comparisons_add(list, gi_path_name(result), NULL, result, reference);
+    return true;
+}
+
+struct batch {
+    struct gi_comparing *comparing;
+    const struct gi_tolerance *tolerance;
+    struct gi_comparisons *list;
+};
+
+static void compare_pair(void *context, size_t item)
+{
+    const struct batch *batch = context;
+    struct gi_comparison *comparison = &batch->list->all[item];
+    size_t threads = GI_DIV_UP((size_t)batch->comparing->threads, batch->list->count);
+    comparison->tolerance = *batch->tolerance;
+    if (comparison->result && comparison->reference)
+        gi_compare_images(batch->comparing, (int)threads, comparison->result, comparison);
+}
+
+void gi_compare_paths(struct gi_comparing *comparing, const char *result, const char *reference,
+                      const struct gi_tolerance *tolerance, struct gi_comparisons *list)
+{
+    struct gi_error err;
+    if (list_pairs(result, reference, list, &err))
+        gi_parallel_for(comparing->threads, list->count, compare_pair,
+                        &(struct batch){ comparing, tolerance, list });
+    else
+        gi_comparison_fail(gi_comparisons_add(list, result, NULL, result, reference), &err);
+}

@@ -1,0 +1,21 @@
+/* Comparisons in words, and in the formats that other programs read. */
+#ifndef GI_CORE_COMPARE_REPORT_H
+#define GI_CORE_COMPARE_REPORT_H
+
+#include "core/base/json.h"
+#include "core/base/messages.h"
+#include "core/compare/comparison.h"
+
+/* report_words.c */
+extern const char *const gi_finding_names[];
+extern const char *const gi_measure_keys[GI_MEASURES]; /* of the tolerance that bounds each */
+/* The first line sums it up. */
+struct gi_messages gi_comparison_lines(const struct gi_comparison *comparison);
+/* "2 passed, 1 failed". The caller frees it. */
+char *gi_comparisons_summary(const struct gi_comparisons *list);
+
+void gi_report_json(const struct gi_comparisons *list, struct gi_json *json);
+struct gi_text gi_report_junit(const struct gi_comparisons *list, const char *command);
+struct gi_text gi_report_html(const struct gi_comparisons *list, const char *command);
+
+#endif

@@ -1,0 +1,193 @@
+#include "core/compare/tally.h"
+
+#include <float.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "kernels/samples/value.h"
+
+const struct gi_tally gi_tally_empty = { .reference_min = INFINITY, .reference_max = -INFINITY };
+
+static size_t row_length(const struct gi_page *page)
+{
+    return (size_t)page->shape.width * (size_t)page->shape.channels;
+}
+
+static inline void widen(const void *samples, size_t count, enum gi_sample_type type,
+                         double *values)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = gi_sample_double(samples, i, type);
+}
+
+void gi_row_values(struct gi_stored_row row, double *values)
+{
+    enum gi_sample_type type = row.page->type;
+    size_t count = row_length(row.page);
+    if (type == GI_FLOAT32) /* a constant type makes a loop without a switch */
+        widen(row.samples, count, GI_FLOAT32, values);
+    else
+        widen(row.samples, count, type, values);
+    struct gi_nodata nodata = gi_nodata_for(row.page->has_nodata ? row.page->nodata : NAN, type);
+    for (size_t i = 0; i < count && nodata.matches; i++)
+        if (gi_sample_is_nodata(row.samples, i, type, nodata))
+            values[i] = NAN;
+}
+
+/* The number of float32 steps from zero, with a fraction for what lies between two. A double's
+ * bits count the same steps 2^29 times as finely, and go on where float32 ends. */
+static double steps_from_zero(double value)
+{
+    double magnitude = fabs(value);
+    uint64_t bits;
+    memcpy(&bits, &magnitude, sizeof bits);
+    double steps = magnitude < FLT_MIN ? magnitude * 0x1p149
+                                       : (double)((int64_t)bits - ((1023ll - 127) << 52)) * 0x1p-29;
+    return copysign(steps, value);
+}
+
+static inline void note(struct gi_sighting *largest, double error, struct gi_place place,
+                        gi_exact result, gi_exact reference)
+{
+    if (error > largest->error)
+        *largest = (struct gi_sighting){ error, place, result, reference };
+}
+
+static enum gi_verdict add_mismatch(struct gi_tally *tally, struct gi_place place, gi_exact result,
+                                    gi_exact reference)
+{
+    ++*(isnan(result) || isnan(reference) ? &tally->nan_mismatches : &tally->inf_mismatches);
+    note(&tally->first_mismatch, 1, place, result, reference);
+    tally->bad++;
+    return GI_MISMATCHED;
+}
+
+static enum gi_verdict add_unequal(struct gi_tally *tally, const struct gi_tolerance *tolerance,
+                                   struct gi_place place, gi_exact result, gi_exact reference)
+{
+    double a = (double)result, b = (double)reference;
+    tally->unequal++;
+    if (!isfinite(a) || !isfinite(b))
+        return add_mismatch(tally, place, result, reference);
+    double error = (double)fabsl(result - reference);
+    double steps = GI_MAX(fabs(steps_from_zero(a) - steps_from_zero(b)), 0x1p-29);
+    note(&tally->largest[GI_ABSOLUTE], error, place, result, reference);
+    note(&tally->largest[GI_RELATIVE], error / fabs(b), place, result, reference);
+    note(&tally->largest[GI_STEPS], steps, place, result, reference);
+    tally->squared_errors += (long double)error * error;
+    if (error <= tolerance->atol + tolerance->rtol * fabs(b) || steps <= tolerance->ulp)
+        return GI_TOLERATED;
+    tally->bad++;
+    return GI_TOO_FAR;
+}
+
+static inline void add_sample(struct gi_tally *tally, double result, double reference)
+{
+    tally->samples++;
+    if (!isfinite(reference))
+        return;
+    tally->finite_pairs += isfinite(result) != 0;
+    tally->reference_min = GI_MIN(tally->reference_min, reference);
+    tally->reference_max = GI_MAX(tally->reference_max, reference);
+}
+
+enum gi_verdict gi_tally_pair(struct gi_tally *tally, const struct gi_tolerance *tolerance,
+                              struct gi_place place, gi_exact result, gi_exact reference)
+{
+    add_sample(tally, (double)result, (double)reference);
+    if (result == reference || (isnan(result) && isnan(reference)))
+        return GI_EQUAL;
+    return add_unequal(tally, tolerance, place, result, reference);
+}
+
+static bool outgrows_double(struct gi_stored_row row)
+{
+    return row.page->type == GI_INT64 || row.page->type == GI_UINT64;
+}
+
+static gi_exact exact_value(struct gi_stored_row row, size_t at, double value)
+{
+    if (!outgrows_double(row) || isnan(value))
+        return value;
+    return row.page->type == GI_INT64 ? (gi_exact)((const int64_t *)row.samples)[at]
+                                      : (gi_exact)((const uint64_t *)row.samples)[at];
+}
+
+void gi_tally_row(struct gi_tally *tally, const struct gi_tolerance *tolerance,
+                  const struct gi_row_pair *pair)
+{
+    struct gi_shape shape = pair->result.page->shape;
+    bool doubles_suffice = !outgrows_double(pair->result) && !outgrows_double(pair->reference);
+    gi_row_values(pair->result, pair->results);
+    gi_row_values(pair->reference, pair->references);
+    struct gi_place place = { .page = pair->page, .y = pair->y };
+    for (size_t at = 0; place.x < shape.width; at++) {
+        double a = pair->results[at], b = pair->references[at];
+        enum gi_verdict verdict = GI_EQUAL;
+        if (a == b && doubles_suffice)
+            add_sample(tally, a, b);
+        else
+            verdict = gi_tally_pair(tally, tolerance, place, exact_value(pair->result, at, a),
+                                    exact_value(pair->reference, at, b));
+        if (pair->verdicts)
+            pair->verdicts[at] = (uint8_t)verdict;
+        if (++place.channel == shape.channels) {
+            place.channel = 0;
+            place.x++;
+        }
+    }
+}
+
+void gi_tally_merge(struct gi_tally *tally, const struct gi_tally *later)
+{
+    tally->samples += later->samples;
+    tally->unequal += later->unequal;
+    tally->bad += later->bad;
+    tally->nan_mismatches += later->nan_mismatches;
+    tally->inf_mismatches += later->inf_mismatches;
+    tally->finite_pairs += later->finite_pairs;
+    tally->squared_errors += later->squared_errors;
+    tally->reference_min = GI_MIN(tally->reference_min, later->reference_min);
+    tally->reference_max = GI_MAX(tally->reference_max, later->reference_max);
+    for (int measure = 0; measure < GI_MEASURES; measure++)
+        if (later->largest[measure].error > tally->largest[measure].error)
+            tally->largest[measure] = later->largest[measure];
+    if (tally->first_mismatch.error == 0)
+        tally->first_mismatch = later->first_mismatch;
+}
+
+bool gi_tally_passes(const struct gi_tally *tally, const struct gi_tolerance *tolerance)
+{
+    struct gi_portion allowed = tolerance->max_bad;
+    if (!allowed.is_percent)
+        return (double)tally->bad <= allowed.amount;
+    /* 0.29% of 10,000 is 29, though 0.29 is stored a little short. */
+    return 100 * (double)tally->bad <= allowed.amount * (double)tally->samples * (1 + 0x1p-50);
+}
+
+double gi_tally_rmse(const struct gi_tally *tally)
+{
+    return tally->finite_pairs ? (double)sqrtl(tally->squared_errors / tally->finite_pairs) : NAN;
+}
+
+static double three_digits(double value)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.2e", value);
+    return strtod(text, NULL);
+}
+
+double gi_tally_would_pass(const struct gi_tally *tally, enum gi_measure measure)
+{
+    double needed = tally->largest[measure].error;
+    if (tally->first_mismatch.error > 0)
+        return INFINITY;
+    if (measure == GI_STEPS)
+        return ceil(needed);
+    if (measure == GI_RELATIVE)
+        needed *= 1 + 0x1p-50; /* the test multiplies by what this was divided by */
+    double rounded = three_digits(needed);
+    if (rounded < needed)
+        rounded = three_digits(rounded + pow(10, floor(log10(needed)) - 2));
+    return GI_MAX(rounded, needed);
+}

@@ -1,0 +1,69 @@
+/* How two runs of samples differ. The second is the reference. */
+#ifndef GI_CORE_COMPARE_TALLY_H
+#define GI_CORE_COMPARE_TALLY_H
+
+#include "core/io/image_file.h"
+
+/* Wide enough for every stored type, 64-bit integers included. */
+typedef long double gi_exact;
+
+enum gi_measure { GI_ABSOLUTE, GI_RELATIVE, GI_STEPS, GI_MEASURES };
+
+struct gi_place {
+    int page, x, y, channel;
+};
+
+struct gi_sighting {
+    double error; /* 0 if there has been none */
+    struct gi_place place;
+    gi_exact result, reference;
+};
+
+/* Start it as gi_tally_empty. Errors are those of pairs that are both finite. */
+struct gi_tally {
+    uint64_t samples, unequal, bad;
+    uint64_t nan_mismatches, inf_mismatches; /* always bad */
+    struct gi_sighting largest[GI_MEASURES], first_mismatch;
+    uint64_t finite_pairs;
+    long double squared_errors;
+    double reference_min, reference_max;
+};
+
+extern const struct gi_tally gi_tally_empty;
+
+/* A row of stored samples, and how to take them. */
+struct gi_stored_row {
+    const void *samples;
+    const struct gi_page *page;
+};
+
+/* NaN for nodata. */
+void gi_row_values(struct gi_stored_row row, double *values);
+
+enum gi_verdict { GI_EQUAL, GI_TOLERATED, GI_TOO_FAR, GI_MISMATCHED };
+
+/* Works through one pair of rows. `results` and `references` have room for a row's values, and so
+ * has `verdicts` unless it is NULL. */
+struct gi_row_pair {
+    struct gi_stored_row result, reference;
+    int page, y;
+    double *results, *references;
+    uint8_t *verdicts;
+};
+
+void gi_tally_row(struct gi_tally *tally, const struct gi_tolerance *tolerance,
+                  const struct gi_row_pair *pair);
+/* Adds one pair of numbers. */
+enum gi_verdict gi_tally_pair(struct gi_tally *tally, const struct gi_tolerance *tolerance,
+                              struct gi_place place, gi_exact result, gi_exact reference);
+/* `later` covers samples that come after those of `tally`. */
+void gi_tally_merge(struct gi_tally *tally, const struct gi_tally *later);
+
+bool gi_tally_passes(const struct gi_tally *tally, const struct gi_tolerance *tolerance);
+double gi_tally_rmse(const struct gi_tally *tally);
+
+/* The least value, of three digits, with which this measure alone passes every sample. INFINITY if
+ * there is none. */
+double gi_tally_would_pass(const struct gi_tally *tally, enum gi_measure measure);
+
+#endif
