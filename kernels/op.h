@@ -72,6 +72,7 @@ struct gi_param {
     const char *const *choices;        /* ends with NULL */
     const struct gi_refusal *refusals; /* ends with a NULL word */
     bool changes_image; /* GI_PARAM_IMAGE: the result replaces this image, unless `out` is given */
+    bool incidental;    /* it changes no byte of a given output made from given frames */
     bool has_given;     /* whether `given_offset` names a bool that says the key was typed */
     size_t given_offset;
     const char *help;

@@ -58,46 +58,44 @@ static enum gi_verdict add_mismatch(struct gi_tally *tally, struct gi_place plac
 {
     ++*(isnan(result) || isnan(reference) ? &tally->nan_mismatches : &tally->inf_mismatches);
     note(&tally->first_mismatch, 1, place, result, reference);
+    tally->unequal++;
     tally->bad++;
     return GI_MISMATCHED;
 }
 
-static enum gi_verdict add_unequal(struct gi_tally *tally, const struct gi_tolerance *tolerance,
-                                   struct gi_place place, gi_exact result, gi_exact reference)
+/* Inlined, it leaves the slow exact values alone unless they set a record. */
+static inline __attribute__((always_inline)) enum gi_verdict
+add_pair(struct gi_tally *tally, const struct gi_tolerance *tolerance, struct gi_place place,
+         gi_exact result, gi_exact reference, double error)
 {
     double a = (double)result, b = (double)reference;
-    tally->unequal++;
+    tally->samples++;
+    if (isfinite(b)) {
+        tally->reference_min = GI_MIN(tally->reference_min, b);
+        tally->reference_max = GI_MAX(tally->reference_max, b);
+    }
     if (!isfinite(a) || !isfinite(b))
-        return add_mismatch(tally, place, result, reference);
-    double error = (double)fabsl(result - reference);
-    double steps = GI_MAX(fabs(steps_from_zero(a) - steps_from_zero(b)), 0x1p-29);
+        return a == b || (isnan(a) && isnan(b)) ? GI_EQUAL : add_mismatch(tally, place, a, b);
+    tally->finite_pairs++;
+    if (error == 0)
+        return GI_EQUAL;
+    double steps = fabs(steps_from_zero(a) - steps_from_zero(b));
+    steps = GI_MAX(steps, 0x1p-29);
     note(&tally->largest[GI_ABSOLUTE], error, place, result, reference);
     note(&tally->largest[GI_RELATIVE], error / fabs(b), place, result, reference);
     note(&tally->largest[GI_STEPS], steps, place, result, reference);
-    tally->squared_errors += (long double)error * error;
+    tally->unequal++;
+    tally->squared_errors += error * error;
     if (error <= tolerance->atol + tolerance->rtol * fabs(b) || steps <= tolerance->ulp)
         return GI_TOLERATED;
     tally->bad++;
     return GI_TOO_FAR;
 }
 
-static inline void add_sample(struct gi_tally *tally, double result, double reference)
-{
-    tally->samples++;
-    if (!isfinite(reference))
-        return;
-    tally->finite_pairs += isfinite(result) != 0;
-    tally->reference_min = GI_MIN(tally->reference_min, reference);
-    tally->reference_max = GI_MAX(tally->reference_max, reference);
-}
-
 enum gi_verdict gi_tally_pair(struct gi_tally *tally, const struct gi_tolerance *tolerance,
                               struct gi_place place, gi_exact result, gi_exact reference)
 {
-    add_sample(tally, (double)result, (double)reference);
-    if (result == reference || (isnan(result) && isnan(reference)))
-        return GI_EQUAL;
-    return add_unequal(tally, tolerance, place, result, reference);
+    return add_pair(tally, tolerance, place, result, reference, (double)fabsl(result - reference));
 }
 
 static bool outgrows_double(struct gi_stored_row row)
@@ -123,12 +121,11 @@ void gi_tally_row(struct gi_tally *tally, const struct gi_tolerance *tolerance,
     struct gi_place place = { .page = pair->page, .y = pair->y };
     for (size_t at = 0; place.x < shape.width; at++) {
         double a = pair->results[at], b = pair->references[at];
-        enum gi_verdict verdict = GI_EQUAL;
-        if (a == b && doubles_suffice)
-            add_sample(tally, a, b);
-        else
-            verdict = gi_tally_pair(tally, tolerance, place, exact_value(pair->result, at, a),
-                                    exact_value(pair->reference, at, b));
+        enum gi_verdict verdict =
+            doubles_suffice
+                ? add_pair(tally, tolerance, place, a, b, fabs(a - b))
+                : gi_tally_pair(tally, tolerance, place, exact_value(pair->result, at, a),
+                                exact_value(pair->reference, at, b));
         if (pair->verdicts)
             pair->verdicts[at] = (uint8_t)verdict;
         if (++place.channel == shape.channels) {
@@ -167,7 +164,7 @@ bool gi_tally_passes(const struct gi_tally *tally, const struct gi_tolerance *to
 
 double gi_tally_rmse(const struct gi_tally *tally)
 {
-    return tally->finite_pairs ? (double)sqrtl(tally->squared_errors / tally->finite_pairs) : NAN;
+    return tally->finite_pairs ? sqrt(tally->squared_errors / (double)tally->finite_pairs) : NAN;
 }
 
 static double three_digits(double value)

@@ -25,7 +25,7 @@ struct gi_tally {
     uint64_t nan_mismatches, inf_mismatches; /* always bad */
     struct gi_sighting largest[GI_MEASURES], first_mismatch;
     uint64_t finite_pairs;
-    long double squared_errors;
+    double squared_errors;
     double reference_min, reference_max;
 };
 

@@ -25,6 +25,8 @@ void gi_images_excuse_all(struct gi_image_scope *scope)
 
 static struct gi_operand use(struct gi_image_scope *scope, int image)
 {
+    struct gi_step *step = &scope->pipeline->steps[scope->pipeline->step_count - 1];
+    *GI_APPEND(step->uses, step->use_count) = image;
     scope->used[image] = true;
     return (struct gi_operand){ .kind = GI_OPERAND_IMAGE, .image = image };
 }

@@ -28,6 +28,9 @@ struct gi_step {
     struct gi_operand *in;
     int in_count;
     int result; /* an image, or -1 */
+    int *uses;  /* every image that it names, in `in` or elsewhere */
+    int use_count;
+    uint64_t signature; /* a hash of the op, and of the typed keys that decide its pixels */
     struct gi_key_line *key_lines;
     int key_count;
 };

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "core/base/hash.h"
 #include "core/base/memory.h"
 #include "core/base/text.h"
 #include "core/pipeline/images.h"
@@ -199,6 +200,18 @@ static void read_slot(struct draft *draft, const struct slot *slot)
     draft->faults->muted = false;
 }
 
+/* A sum, so that the order of the keys does not matter. */
+static uint64_t sign(const struct draft *draft)
+{
+    uint64_t signature = gi_hash_string(0, draft->step->op->name);
+    for (const struct slot *slot = draft->slots; slot < draft->slots + draft->slot_count; slot++) {
+        bool counts = slot->param ? !slot->param->incidental : strcmp(slot->key, "in") == 0;
+        if (counts && slot->entry && slot->entry->value)
+            signature += gi_hash_string(gi_hash_string(0, slot->key), slot->entry->value);
+    }
+    return signature;
+}
+
 static void read_keys(struct draft *draft)
 {
     struct gi_step *step = draft->step;
@@ -207,6 +220,7 @@ static void read_keys(struct draft *draft)
     bind_keys(draft);
     for (int i = 0; i < draft->slot_count; i++)
         read_slot(draft, &draft->slots[i]);
+    step->signature = sign(draft);
     free(draft->slots);
     if (!draft->keys_are_sound || !step->op->check)
         return;
@@ -271,5 +285,6 @@ void gi_step_free(struct gi_step *step)
     free(step->name);
     free(step->args);
     free(step->in);
+    free(step->uses);
     free(step->key_lines);
 }

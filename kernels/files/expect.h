@@ -17,18 +17,19 @@ struct gi_expectation {
 };
 
 /* `at` is the offset of a struct gi_expectation in the operation's args. */
-#define GI_TOLERANCE_PARAM(at, key, kind, text)                           \
-    {                                                                     \
-        .name = #key, .type = (kind),                                     \
-        .offset = (at) + offsetof(struct gi_expectation, tolerance.key),  \
-        .max = (kind) == GI_PARAM_NUMBER ? INFINITY : 0, .fallback = "0", \
-        .help = "for check: " text                                        \
+#define GI_TOLERANCE_PARAM(at, key, kind, text)                                               \
+    {                                                                                         \
+        .name = #key, .type = (kind),                                                         \
+        .offset = (at) + offsetof(struct gi_expectation, tolerance.key),                      \
+        .max = (kind) == GI_PARAM_NUMBER ? INFINITY : 0, .fallback = "0", .incidental = true, \
+        .help = "for check: " text                                                            \
     }
 
 #define GI_EXPECT_PARAMS(at)                                                                      \
     { .name = "expect",                                                                           \
       .type = GI_PARAM_TEMPLATE,                                                                  \
       .offset = (at) + offsetof(struct gi_expectation, path),                                     \
+      .incidental = true,                                                                         \
       .help = "for check: the path of the reference" },                                           \
         GI_TOLERANCE_PARAM(at, atol, GI_PARAM_NUMBER, "the absolute tolerance"),                  \
         GI_TOLERANCE_PARAM(at, rtol, GI_PARAM_NUMBER, "the tolerance relative to the reference"), \
