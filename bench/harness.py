@@ -4,18 +4,30 @@ import argparse
 import json
 import os
 import platform
+import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 MAX_RUNS = 21
 ENOUGH_SECONDS = 0.3
+THREADS = len(os.sched_getaffinity(0))
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+
+class RunError(Exception):
+    """A timed program failed, or its outputs are wrong."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +64,12 @@ def result_cells(result: dict[str, Any]) -> list[str]:
     ]
 
 
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is not positive")
+    return int(text)
+
+
 def base_parser(description: str | None) -> argparse.ArgumentParser:
     built = Path(__file__).resolve().parent.parent / "build" / "gpuimg"
     binary = os.environ.get("GPUIMG", str(built))
@@ -75,7 +93,54 @@ def job_parser(description: str | None) -> argparse.ArgumentParser:
 @contextmanager
 def work_folder(options: argparse.Namespace) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="gpuimg-bench-", dir=options.folder) as folder:
-        yield Path(folder)
+        try:
+            yield Path(folder).resolve()
+        finally:
+            empty_folder(Path(folder))
+
+
+def require_room(folder: Path, size: int) -> None:
+    if (free := shutil.disk_usage(folder).free) < size:
+        raise SystemExit(
+            f"{folder.parent} has {free / 2**30:.1f} GiB free, and this needs {size / 2**30:.1f}: "
+            "name another --folder, or ask for less"
+        )
+
+
+def in_threads(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(work, items))
+
+
+def empty_folder(folder: Path) -> None:
+    """Makes or empties it, in threads, since freeing gigabytes takes one thread seconds."""
+    files = [os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names]
+    in_threads(lambda first: list(map(os.unlink, files[first::THREADS])), range(THREADS))
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+
+
+def run_process(command: Sequence[object], folder: Path, limit: int = 3600) -> tuple[float, str]:
+    """The seconds and standard output of a whole process, which must succeed within `limit`."""
+    words = [str(word) for word in command]
+    pipe = subprocess.PIPE
+    start = time.perf_counter()
+    with subprocess.Popen(words, cwd=folder, stdout=pipe, stderr=pipe, text=True) as process:
+        # Popen's own timeout polls, which would add to short times.
+        watchdog = threading.Timer(limit, process.kill)
+        watchdog.start()
+        try:
+            output, errors = process.communicate()
+            elapsed = time.perf_counter() - start
+        finally:
+            watchdog.cancel()
+    sys.stderr.write(errors)
+    if elapsed >= limit:
+        raise RunError(f"not done after {limit} s")
+    if process.returncode != 0:
+        cause = errors.strip().rpartition("\n")[2]
+        raise RunError(f"status {process.returncode}: {cause}")
+    return elapsed, output
 
 
 def seconds(
@@ -88,9 +153,7 @@ def seconds(
     times = []
     for _ in range(runs):
         before()
-        start = time.perf_counter()
-        subprocess.run([str(word) for word in command], cwd=folder, check=True)
-        times.append(time.perf_counter() - start)
+        times.append(run_process(command, folder)[0])
     return statistics.median(times)
 
 
@@ -126,6 +189,10 @@ def verdict(met: bool) -> str:
     return "met" if met else "**missed**"
 
 
+def markdown_row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
 def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    return "\n".join(map(markdown_row, lines))

@@ -1,0 +1,191 @@
+#!/usr/bin/env python3
+"""Shows how gpuimg's time and memory grow with frames, files and pages, and prints Markdown."""
+
+import argparse
+import io
+import shutil
+import statistics
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+from frames import FLOAT_BYTES, RAW_BYTES, SIDE, first_frames, make_frames
+from harness import (
+    THREADS,
+    RunError,
+    empty_folder,
+    job_parser,
+    markdown,
+    markdown_row,
+    positive,
+    processor_name,
+    require_room,
+    run_process,
+    verdict,
+    work_folder,
+)
+from job_table import JOBS
+
+GROWTH, MAX_RATIO = 10, 11
+TINY_SIDE = 16
+TINY_FILE_BYTES = 4096
+LARGE_CAP_MIB = 512
+BOXCAR_TOLERANCE = 2e-6
+COLUMNS = ["Work", "Count", "Seconds", "Peak MiB", f"Ratio, target at most {MAX_RATIO}"]
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_mib: float
+
+
+@dataclass(frozen=True)
+class Runner:
+    options: argparse.Namespace
+    folder: Path
+
+    def once(self, pipeline: str, *arguments: str) -> Cost:
+        (self.folder / "job.ini").write_text(pipeline)
+        empty_folder(self.folder / "out")
+        # Through GNU time, since a child of Python starts with Python's own peak.
+        meter = ["time", "--format", "%M", "--output", "peak", "timeout", self.options.timeout]
+        run = [self.options.gpuimg, "run", "job.ini", "--quiet", "--device", self.options.device]
+        seconds, _ = run_process([*meter, *run, *arguments], self.folder)
+        return Cost(seconds, int((self.folder / "peak").read_text()) / 1024)
+
+    def cost(self, frames: int, pipeline: str, *arguments: str) -> Cost:
+        runs = [self.once(pipeline, *arguments) for _ in range(self.options.runs)]
+        if (written := self.frames_written()) != frames:
+            raise RunError(f"{written} frames were written, not {frames}")
+        return Cost(statistics.median(r.seconds for r in runs), max(r.peak_mib for r in runs))
+
+    def frames_written(self) -> int:
+        files = list((self.folder / "out").glob("[!.]*.tif"))
+        if len(files) != 1:
+            return len(files)
+        with tifffile.TiffFile(files[0]) as file:
+            return len(file.pages)
+
+
+def boxcar_pipeline(source: str, target: str, compression: str = "none") -> str:
+    save = f"[save]\npath = out/{target}\ncompression = {compression}\n"
+    return f"[load]\npath = {source}\n[boxcar]\nsize = 5\n{save}"
+
+
+def frames_cost(runner: Runner, count: int) -> Cost:
+    source = first_frames(runner.folder, count)
+    return runner.cost(count, JOBS["light"].pipeline(), f"frames={source}")
+
+
+def write_tiny(target: Any, count: int, compression: str) -> None:
+    pages = np.random.default_rng(1).integers(4096, size=(count, TINY_SIDE, TINY_SIDE), dtype="u2")
+    codec = "zlib" if compression == "deflate" else None
+    tifffile.imwrite(target, pages, photometric="minisblack", metadata=None, compression=codec)
+
+
+def files_cost(runner: Runner, count: int, compression: str) -> Cost:
+    file = io.BytesIO()
+    write_tiny(file, 1, compression)
+    empty_folder(runner.folder / "tiny")
+    for index in range(count):
+        (runner.folder / f"tiny/{index}.tif").write_bytes(file.getvalue())
+    return runner.cost(count, boxcar_pipeline("tiny", "{stem}.tif", compression))
+
+
+def pages_cost(runner: Runner, count: int, compression: str) -> Cost:
+    write_tiny(runner.folder / "pages.tif", count, compression)
+    return runner.cost(count, boxcar_pipeline("pages.tif", "pages.tif", compression))
+
+
+def print_growth(work: str, count: int, few: Cost, many: Cost) -> None:
+    ratio = many.seconds / few.seconds
+    cells = [
+        work,
+        f"{count:,} and {GROWTH * count:,}",
+        f"{few.seconds:.2f} and {many.seconds:.2f}",
+        f"{few.peak_mib:.0f} and {many.peak_mib:.0f}",
+        f"{ratio:.1f}: {verdict(ratio <= MAX_RATIO)}",
+    ]
+    print(markdown_row(cells), flush=True)
+
+
+def show_frames(runner: Runner, count: int) -> None:
+    require_room(runner.folder, GROWTH * count * (RAW_BYTES + FLOAT_BYTES) + 2 * FLOAT_BYTES)
+    make_frames(runner.folder, GROWTH * count)
+    costs = [frames_cost(runner, n) for n in (count, GROWTH * count)]
+    print_growth(f"Frames of {SIDE} x {SIDE}, formula and boxcar", count, *costs)
+
+
+def show_tiny(runner: Runner, count: int) -> None:
+    require_room(runner.folder, 3 * GROWTH * count * TINY_FILE_BYTES)
+    for work, measure in (("Files", files_cost), ("Pages in one file", pages_cost)):
+        for compression, label in (("none", "uncompressed"), ("deflate", "Deflate")):
+            costs = [measure(runner, n, compression) for n in (count, GROWTH * count)]
+            print_growth(f"{work}, {TINY_SIDE} x {TINY_SIDE}, {label}", count, *costs)
+
+
+def write_large(path: Path, side: int) -> Any:
+    image = tifffile.memmap(path, shape=(side, side), dtype=np.float32, rowsperstrip=16)
+    noise = 1 + np.random.default_rng(1).random(2 * side, np.float32)
+    for y in range(side):
+        image[y] = noise[y : y + side] * (1 + y % 7)
+    image.flush()
+    return image
+
+
+def boxcar_error(image: Any, result: Any) -> float:
+    """The largest relative error at the corners, and at a random pixel of every row."""
+    last = len(image) - 1
+    columns = np.random.default_rng(2).integers(len(image), size=len(image))
+    y = np.r_[0, 0, last, last, np.arange(len(image))]
+    x = np.r_[0, last, 0, last, columns]
+    window_y, window_x = (np.clip(at[:, None] + np.arange(-2, 3), 0, last) for at in (y, x))
+    exact = image[window_y[:, :, None], window_x[:, None, :]].mean(axis=(1, 2), dtype=np.float64)
+    return float(np.max(np.abs(result[y, x] - exact) / exact))
+
+
+def show_large(runner: Runner, side: int) -> None:
+    require_room(runner.folder, 2 * side * side * 4)
+    image = write_large(runner.folder / "large.tif", side)
+    cost = runner.once(boxcar_pipeline("large.tif", "large.tif"), "--memory", f"{LARGE_CAP_MIB}M")
+    error = boxcar_error(image, tifffile.memmap(runner.folder / "out/large.tif", mode="r"))
+    if not error <= BOXCAR_TOLERANCE:
+        raise RunError(f"the large boxcar differs from NumPy's by {error:.1e}")
+    peak = f"{cost.peak_mib:.0f}: {verdict(cost.peak_mib <= LARGE_CAP_MIB)}"
+    header = [f"Boxcar 5, `--memory {LARGE_CAP_MIB}M`", "Seconds", "Peak MiB", "Relative error"]
+    row = [f"{side} x {side} float32", f"{cost.seconds:.1f}", peak, f"{error:.1e}"]
+    print("\n" + markdown(header, [row]), flush=True)
+
+
+def main() -> None:
+    parser = job_parser(__doc__)
+    add = parser.add_argument
+    add("--device", default="cpu", help="default: cpu, as CUDA's context adds to the peak")
+    add("--frames", type=positive, default=50, help="the smaller count of frames")
+    add("--tiny", type=positive, default=10_000, help="the smaller count of files and of pages")
+    add("--runs", type=positive, default=3)
+    add("--timeout", type=positive, default=300, help="seconds until a run fails with status 124")
+    add("--large", type=positive, nargs="?", const=40_000, metavar="SIDE", help="also one image")
+    options = parser.parse_args()
+    if not shutil.which("time"):
+        raise SystemExit("GNU time is needed (the package `time`)")
+    print(f"{THREADS} threads of {processor_name()}, `--device {options.device}`.\n")
+    print(markdown(COLUMNS, []), flush=True)
+    parts = ((show_frames, options.frames), (show_tiny, options.tiny), (show_large, options.large))
+    failures = []
+    for show, amount in parts:
+        if amount:
+            with work_folder(options) as folder:
+                try:
+                    show(Runner(options, folder), amount)
+                except RunError as error:
+                    failures.append(f"failed: {error}")
+    if failures:
+        raise SystemExit("\n".join(failures))
+
+
+if __name__ == "__main__":
+    main()
