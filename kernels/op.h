@@ -55,6 +55,7 @@ enum gi_param_type {
     GI_PARAM_SLICE,    /* struct gi_slice */
     GI_PARAM_RANGE,    /* struct gi_range */
     GI_PARAM_PORTION,  /* struct gi_portion */
+    GI_PARAM_FORMULA,  /* struct gi_formula; if it names an image, the step has no `in` */
 };
 
 /* A word that users may well try, and what to tell them. */

@@ -5,6 +5,10 @@
     OP(load) \
     OP(save) \
     OP(add) \
+    OP(subtract) \
+    OP(multiply) \
+    OP(divide) \
+    OP(expr) \
     OP(accumulate) \
     OP(boxcar)
 /* clang-format on */

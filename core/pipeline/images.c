@@ -55,8 +55,8 @@ static int line_that_gives(const struct gi_image_scope *scope, const char *name)
     return 0;
 }
 
-/* The end of the message about an unknown name. The caller frees it. */
-static char *advice_on(const struct gi_image_scope *scope, const char *name)
+char *gi_images_advice(const struct gi_image_scope *scope, const char *name,
+                       void (*offer_others)(struct gi_speller *))
 {
     const struct gi_pipeline *pipeline = scope->pipeline;
     if (!gi_faults_merit_hints(scope->faults))
@@ -74,11 +74,18 @@ static char *advice_on(const struct gi_image_scope *scope, const char *name)
     struct gi_speller speller = { .typed = name };
     for (int i = pipeline->image_count - 1; i >= 0; i--)
         gi_speller_offer(&speller, pipeline->images[i].name);
+    if (offer_others)
+        offer_others(&speller);
     if (!speller.nearest[0] && strpbrk(name, "./"))
         return gi_copy(": a file needs a load step of its own, whose name goes here");
     if (strpbrk(name, GI_BLANKS))
         return gi_format(": commas separate the entries of in%s", gi_speller_hint(&speller).chars);
     return gi_copy(gi_speller_hint(&speller).chars);
+}
+
+bool gi_images_has(const struct gi_image_scope *scope, const char *name)
+{
+    return gi_name_table_get(&scope->names, name) >= 0;
 }
 
 struct gi_operand gi_images_find(struct gi_image_scope *scope, const char *name, int line)
@@ -93,7 +100,7 @@ struct gi_operand gi_images_find(struct gi_image_scope *scope, const char *name,
         gi_fault(scope->faults, line, "an image's name is needed here, not the number " GI_TYPED,
                  name);
     } else if (!scope->name_lost) {
-        char *advice = advice_on(scope, name);
+        char *advice = gi_images_advice(scope, name, NULL);
         gi_fault(scope->faults, line, "unknown image '" GI_TYPED "'%s", name, advice);
         free(advice);
     }
@@ -107,7 +114,7 @@ static struct gi_operand read_operand(struct gi_image_scope *scope, const struct
     double number;
     if (!op->takes_numbers || !gi_parse_number(text, &number))
         return gi_images_find(scope, text, line);
-    bool names_image = gi_name_table_get(&scope->names, text) >= 0;
+    bool names_image = gi_images_has(scope, text);
     if (names_image && !isfinite(number))
         return gi_images_find(scope, text, line); /* an image called inf or nan */
     if (names_image)

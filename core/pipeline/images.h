@@ -20,6 +20,12 @@ struct gi_image_scope {
 /* Gives the name to the result of the pipeline's last step. */
 void gi_images_define(struct gi_image_scope *scope, const char *name);
 
+bool gi_images_has(const struct gi_image_scope *scope, const char *name);
+/* The end of a message about an unknown name, which the caller frees. `offer_others` may be NULL.
+ */
+char *gi_images_advice(const struct gi_image_scope *scope, const char *name,
+                       void (*offer_others)(struct gi_speller *));
+
 /* Each of these marks what it finds as used. After a fault the operand is GI_OPERAND_NONE. */
 struct gi_operand gi_images_find(struct gi_image_scope *scope, const char *name, int line);
 /* Fills in the step's operands from its `in`, or from the default if that is NULL. */

@@ -5,6 +5,7 @@
 #include "core/base/hash.h"
 #include "core/base/memory.h"
 #include "core/base/text.h"
+#include "core/pipeline/formula.h"
 #include "core/pipeline/images.h"
 #include "core/pipeline/values.h"
 
@@ -23,6 +24,7 @@ struct draft {
     struct slot *slots;
     int slot_count;
     bool keys_are_sound;
+    bool formula_gives_operands; /* or may have meant to */
     const char *result_name;
     struct gi_image_scope *images;
     struct gi_faults *faults;
@@ -89,18 +91,23 @@ static struct slot *find_slot(const struct draft *draft, const char *key)
     return NULL;
 }
 
+static void add_key_line(struct gi_step *step, const char *key, int line)
+{
+    *GI_APPEND(step->key_lines, step->key_count) = (struct gi_key_line){ key, line };
+}
+
 static void bind_known_key(struct draft *draft, struct slot *slot, const struct gi_entry *entry)
 {
     if (slot->entry) {
         gi_fault(draft->faults, entry->line, "repeated key %s, first on line %d", slot->key,
                  slot->entry->line);
-        if (!slot->param || slot->param->type == GI_PARAM_IMAGE)
+        if (!slot->param || slot->param->type == GI_PARAM_IMAGE ||
+            slot->param->type == GI_PARAM_FORMULA)
             gi_images_excuse_all(draft->images);
         return;
     }
     slot->entry = entry;
-    *GI_APPEND(draft->step->key_lines, draft->step->key_count) =
-        (struct gi_key_line){ slot->key, entry->line };
+    add_key_line(draft->step, slot->key, entry->line);
 }
 
 static void bind_unknown_key(struct draft *draft, const struct gi_entry *entry)
@@ -120,7 +127,7 @@ static void bind_unknown_key(struct draft *draft, const struct gi_entry *entry)
     if (nearest && !nearest->entry) {
         nearest->entry = entry;
         nearest->is_guess = true;
-    } else if (entry->value && gi_name_table_get(&draft->images->names, entry->value) >= 0) {
+    } else if (entry->value && gi_images_has(draft->images, entry->value)) {
         gi_images_find(draft->images, entry->value, entry->line);
     }
 }
@@ -155,10 +162,26 @@ static bool read_image_param(struct draft *draft, const struct gi_param *param, 
     return found;
 }
 
+static bool read_formula(struct draft *draft, const struct gi_param *param, const char *text,
+                         int line)
+{
+    struct gi_step *step = draft->step;
+    struct gi_formula *formula = (void *)((char *)step->args + param->offset);
+    bool is_sound = text && gi_formula_parse(text, draft->images, line, formula);
+    if (!is_sound)
+        gi_images_excuse_all(draft->images);
+    draft->formula_gives_operands = !is_sound || step->use_count > 0;
+    if (draft->formula_gives_operands) /* operands that do not fit are blamed on `in` */
+        add_key_line(step, "in", line);
+    return is_sound;
+}
+
 static bool read_param(struct draft *draft, const struct gi_param *param,
                        const struct gi_entry *entry)
 {
     struct gi_step *step = draft->step;
+    if (!entry && param->type == GI_PARAM_FORMULA)
+        gi_images_excuse_all(draft->images);
     if (!entry && param->required)
         return !draft->section->damaged && gi_fault(draft->faults, step->line, "%s needs %s: %s",
                                                     step->op->name, param->name, param->help);
@@ -170,9 +193,23 @@ static bool read_param(struct draft *draft, const struct gi_param *param,
     int line = entry ? entry->line : step->line;
     if (param->type == GI_PARAM_IMAGE)
         return read_image_param(draft, param, text, line);
+    if (param->type == GI_PARAM_FORMULA)
+        return read_formula(draft, param, text, line);
     struct gi_error err;
     return text && (gi_value_parse(param, text, step->args, &err) ||
                     gi_fault(draft->faults, line, "%s", err.text));
+}
+
+static void read_in(struct draft *draft, const struct gi_entry *in)
+{
+    draft->faults->muted |= !in && draft->section->damaged;
+    if (!draft->formula_gives_operands) {
+        gi_images_read_in(draft->images, draft->step, in);
+    } else if (in && draft->step->use_count > 0) {
+        gi_fault(draft->faults, in->line,
+                 "the formula names its own images, so the step takes no in");
+        gi_images_excuse_all(draft->images);
+    }
 }
 
 static void read_out(struct draft *draft, const struct gi_entry *out)
@@ -192,8 +229,7 @@ static void read_slot(struct draft *draft, const struct slot *slot)
     if (slot->param) {
         draft->keys_are_sound &= read_param(draft, slot->param, slot->entry);
     } else if (strcmp(slot->key, "in") == 0) {
-        draft->faults->muted |= !slot->entry && draft->section->damaged;
-        gi_images_read_in(draft->images, draft->step, slot->entry);
+        read_in(draft, slot->entry);
     } else if (strcmp(slot->key, "out") == 0 && slot->entry) {
         read_out(draft, slot->entry);
     }

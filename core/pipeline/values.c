@@ -9,6 +9,7 @@
 #include "core/pipeline/faults.h"
 #include "core/pipeline/path_template.h"
 #include "core/pipeline/scan.h"
+#include "kernels/pointwise/formula.h"
 
 /* MALFORMED and OUTSIDE have a common wording; a reader that says REFUSED has set the error. */
 enum verdict { GOOD, MALFORMED, OUTSIDE, REFUSED };
@@ -205,6 +206,7 @@ static const struct {
     [GI_PARAM_SLICE] = { "slice", "START:STOP:STEP or N, in whole numbers", read_slice, true },
     [GI_PARAM_RANGE] = { "range", "LO, HI or LO%, HI% or auto", read_range, true },
     [GI_PARAM_PORTION] = { "portion", "a count, or a percentage such as 0.1%", read_portion, true },
+    [GI_PARAM_FORMULA] = { "formula", "a formula", NULL, false },
 };
 
 const char *gi_value_type_name(const struct gi_param *param)
@@ -304,4 +306,6 @@ void gi_value_free(const struct gi_param *param, void *args)
 {
     if (is_path(param))
         free(*(char **)((char *)args + param->offset));
+    else if (param->type == GI_PARAM_FORMULA)
+        free(((struct gi_formula *)((char *)args + param->offset))->terms);
 }

@@ -5,10 +5,10 @@
 #include "core/base/error.h"
 #include "kernels/op.h"
 
-/* Sets the key's field in `args`. An image's name is not for this to read: see images.h. */
+/* Sets the key's field in `args`. What names images is for images.h and formula.h to read. */
 bool gi_value_parse(const struct gi_param *param, const char *text, void *args,
                     struct gi_error *err);
-/* Frees what gi_value_parse put in the field, if anything. */
+/* Frees what the field owns, if anything. */
 void gi_value_free(const struct gi_param *param, void *args);
 
 /* The type in a word: "integer". */

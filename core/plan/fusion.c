@@ -1,5 +1,23 @@
 #include "core/plan/fusion.h"
 
+/* Its number, or the count if it is not listed. */
+static int find_input(const struct gi_program_size *size, gi_value value)
+{
+    for (int i = 0; i < GI_MIN(size->input_count, GI_MAX_INPUTS); i++)
+        if (size->inputs[i] == value)
+            return i;
+    return size->input_count;
+}
+
+static void add_input(struct gi_program_size *size, gi_value value)
+{
+    if (find_input(size, value) < size->input_count)
+        return;
+    if (size->input_count < GI_MAX_INPUTS)
+        size->inputs[size->input_count] = value;
+    size->input_count++;
+}
+
 static struct gi_program_size measure(const struct gi_graph *graph, const struct gi_member *members,
                                       const struct gi_node *node)
 {
@@ -10,10 +28,11 @@ static struct gi_program_size measure(const struct gi_graph *graph, const struct
         if (graph->nodes[node->in[i]].kind == GI_NODE_CONSTANT) {
             size.constants++;
         } else if (!in->fused) {
-            size.inputs++;
+            add_input(&size, node->in[i]);
         } else {
             size.length += in->size.length;
-            size.inputs += in->size.inputs;
+            for (int k = 0; k < in->size.input_count; k++)
+                add_input(&size, in->size.inputs[k]);
             size.constants += in->size.constants;
             size.temporaries = GI_MAX(size.temporaries, held + in->size.temporaries);
             held++;
@@ -24,7 +43,7 @@ static struct gi_program_size measure(const struct gi_graph *graph, const struct
 
 static bool has_room(struct gi_program_size size)
 {
-    return size.length <= GI_PROGRAM_LENGTH && size.inputs <= GI_MAX_INPUTS &&
+    return size.length <= GI_PROGRAM_LENGTH && size.input_count <= GI_MAX_INPUTS &&
            size.constants <= GI_PROGRAM_CONSTANTS && size.temporaries <= GI_PROGRAM_TEMPORARIES;
 }
 
@@ -45,18 +64,16 @@ struct writing {
     const struct gi_graph *graph;
     const struct gi_member *members;
     struct gi_fused *fused;
-    gi_value *inputs;
-    int input_count;
+    const struct gi_program_size *size;
 };
 
-static int input_register(struct writing *writing, gi_value value)
+/* gi_pow gives the product for a square, so this changes only the speed. */
+static bool is_square(const struct gi_graph *graph, const struct gi_node *node)
 {
-    int number = 0;
-    while (number < writing->input_count && writing->inputs[number] != value)
-        number++;
-    if (number == writing->input_count)
-        writing->inputs[writing->input_count++] = value;
-    return number;
+    if (node->opcode != GI_OP_POW)
+        return false;
+    const struct gi_node *exponent = &graph->nodes[node->in[1]];
+    return exponent->kind == GI_NODE_CONSTANT && exponent->constant == 2;
 }
 
 /* Leaves the node's value in `temporary`, and may use those above it. */
@@ -75,8 +92,12 @@ static void write_node(struct writing *writing, gi_value value, int temporary)
             write_node(writing, node->in[i], temporary);
             instruction.from[i] = (uint8_t)temporary++;
         } else {
-            instruction.from[i] = (uint8_t)input_register(writing, node->in[i]);
+            instruction.from[i] = (uint8_t)find_input(writing->size, node->in[i]);
         }
+    }
+    if (is_square(writing->graph, node)) {
+        instruction.opcode = GI_OP_MULTIPLY;
+        instruction.from[1] = instruction.from[0];
     }
     writing->fused->steps[program->length] = node->step;
     program->code[program->length++] = instruction;
@@ -85,7 +106,9 @@ static void write_node(struct writing *writing, gi_value value, int temporary)
 int gi_fuse_program(const struct gi_graph *graph, const struct gi_member *members, gi_value value,
                     struct gi_fused *fused, gi_value *inputs)
 {
-    struct writing writing = { graph, members, fused, inputs, 0 };
+    const struct gi_program_size *size = &members[value].size;
+    struct writing writing = { graph, members, fused, size };
     write_node(&writing, value, GI_FIRST_TEMPORARY);
-    return writing.input_count;
+    memcpy(inputs, size->inputs, sizeof size->inputs);
+    return size->input_count;
 }

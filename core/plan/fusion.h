@@ -6,7 +6,9 @@
 
 /* What a program for a node, with all that is fused into it, takes. */
 struct gi_program_size {
-    int length, inputs, constants, temporaries;
+    int length, constants, temporaries;
+    gi_value inputs[GI_MAX_INPUTS]; /* each once */
+    int input_count;                /* past GI_MAX_INPUTS if there are too many to list */
 };
 
 /* A node's part in the stage under construction. */

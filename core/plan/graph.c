@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/plan/pairing.h"
+#include "kernels/pointwise/apply.h"
 #include "kernels/samples/unpack.h"
 
 enum { MAX_NODES = 200000 };

@@ -1,15 +1,149 @@
 /* Runs each instruction over a stretch of a row, so that the cost of interpreting is shared. */
+#define GI_ON_VECTORS
+#include "kernels/pointwise/elementary.h"
 #include "kernels/pointwise/program.h"
 #include "kernels/simd.h"
 
 enum { STRETCH = 256 }; /* pixels: all the registers together stay in the first-level cache */
 
-static void run_instruction(enum gi_opcode opcode, const float *a, const float *b, float *to,
-                            int count)
+GI_INLINE gi_vfloat magnitude(gi_vfloat a)
 {
-    (void)opcode;
-    for (int x = 0; x < count; x += GI_LANES)
-        gi_vstore(to + x, gi_vload(a + x) + gi_vload(b + x));
+    return (gi_vfloat)((gi_vint)a & INT32_MAX);
+}
+
+GI_INLINE gi_vfloat one_if(gi_vint mask)
+{
+    return (gi_vfloat)(mask & (gi_vint)gi_vsplat(1));
+}
+
+/* The compiler makes one instruction of this. */
+GI_INLINE gi_vfloat root(gi_vfloat a)
+{
+    float lanes[GI_LANES];
+    gi_vstore(lanes, a);
+    for (int i = 0; i < GI_LANES; i++)
+        lanes[i] = sqrtf(lanes[i]);
+    return gi_vload(lanes);
+}
+
+/* From 2^23 up, every float is a whole number. */
+GI_INLINE gi_vfloat nearest(gi_vfloat a)
+{
+    gi_vfloat size = magnitude(a),
+              shift = (gi_vfloat)((size < 0x1p23f) & (gi_vint)gi_vsplat(0x1p23f));
+    return (gi_vfloat)((gi_vint)((size + shift) - shift) | ((gi_vint)a & INT32_MIN));
+}
+
+GI_INLINE gi_vfloat rounded_down(gi_vfloat a)
+{
+    gi_vfloat whole = nearest(a);
+    return whole - one_if(whole > a);
+}
+
+GI_INLINE gi_vfloat lesser(gi_vfloat a, gi_vfloat b)
+{
+    return (gi_vfloat)(((gi_vint)a & ~(b < a)) | ((gi_vint)b & ~(a < b)));
+}
+
+GI_INLINE gi_vfloat greater(gi_vfloat a, gi_vfloat b)
+{
+    return -lesser(-a, -b);
+}
+
+GI_INLINE gi_vfloat apply(enum gi_opcode opcode, gi_vfloat a, gi_vfloat b, gi_vfloat c)
+{
+    /* clang-format off */
+    switch (opcode) {
+    case GI_OP_ADD:           return a + b;
+    case GI_OP_SUBTRACT:      return a - b;
+    case GI_OP_MULTIPLY:      return a * b;
+    case GI_OP_DIVIDE:        return a / b;
+    case GI_OP_NEGATE:        return -a;
+    case GI_OP_ABS:           return magnitude(a);
+    case GI_OP_SQRT:          return root(a);
+    case GI_OP_FLOOR:         return rounded_down(a);
+    case GI_OP_CEIL:          return -rounded_down(-a);
+    case GI_OP_ROUND:         return nearest(a);
+    case GI_OP_MIN:           return lesser(a, b);
+    case GI_OP_MAX:           return greater(a, b);
+    case GI_OP_CLAMP:         return lesser(greater(a, b), c);
+    case GI_OP_LESS:          return one_if(a < b);
+    case GI_OP_LESS_EQUAL:    return one_if(a <= b);
+    case GI_OP_GREATER:       return one_if(a > b);
+    case GI_OP_GREATER_EQUAL: return one_if(a >= b);
+    case GI_OP_EQUAL:         return one_if(a == b);
+    case GI_OP_NOT_EQUAL:     return one_if(a != b);
+    case GI_OP_AND:           return one_if((a != 0) & (b != 0));
+    case GI_OP_OR:            return one_if((a != 0) | (b != 0));
+    case GI_OP_NOT:           return one_if(a == 0);
+    case GI_OP_WHERE:         return gi_vselect(a != 0, b, c);
+    case GI_OP_ISNAN:         return one_if(gi_visnan(a));
+    case GI_OP_ISFINITE:      return one_if(magnitude(a) < INFINITY);
+    default:                  return gi_log(a);
+    }
+    /* clang-format on */
+}
+
+GI_INLINE void run_opcode(enum gi_opcode opcode, const float *a, const float *b, const float *c,
+                          float *to, ptrdiff_t count)
+{
+    if (gi_opcode_is_elementary(opcode) && opcode != GI_OP_LOG) {
+        for (ptrdiff_t x = 0; x < count; x += GI_WIDE_LANES) {
+            gi_wide wide = gi_wide_apply(opcode, gi_vload_widened(a + x), gi_vload_widened(b + x));
+            gi_vhalf_float narrow = __builtin_convertvector(wide, gi_vhalf_float);
+            memcpy(to + x, &narrow, sizeof narrow);
+        }
+        return;
+    }
+#pragma GCC unroll 2
+    for (ptrdiff_t x = 0; x < count; x += GI_LANES)
+        gi_vstore(to + x, apply(opcode, gi_vload(a + x), gi_vload(b + x), gi_vload(c + x)));
+}
+
+/* A loop for each opcode. */
+static void run_instruction(enum gi_opcode opcode, const float *a, const float *b, const float *c,
+                            float *to, int count)
+{
+#define CASE(name, operands, cost)                    \
+    case GI_OP_##name:                                \
+        run_opcode(GI_OP_##name, a, b, c, to, count); \
+        break;
+
+    switch (opcode) {
+        GI_EACH_SIMPLE_OPCODE(CASE)
+        GI_EACH_ELEMENTARY_OPCODE(CASE)
+    default:
+        break;
+    }
+}
+
+static void run_place(enum gi_opcode opcode, const struct gi_call *call, int x, int y, float *to,
+                      int count)
+{
+    struct gi_size size = { call->out.width, call->out.height };
+    gi_vfloat value, step = gi_vsplat(opcode == GI_OP_X ? GI_LANES : 0);
+    for (int i = 0; i < GI_LANES; i++)
+        value[i] = gi_place_apply(opcode, x + i, y, size, call->index);
+    for (int i = 0; i < count; i += GI_LANES, value += step)
+        gi_vstore(to + i, value);
+}
+
+static void run_stretch(const struct gi_call *call, float **registers, int x, int y)
+{
+    const struct gi_program *program = call->args;
+    int count = GI_MIN(STRETCH, call->out.width - x);
+    for (int i = 0; i < call->in_count; i++)
+        registers[i] = (float *)gi_plane_row(&call->in[i], y) + x;
+    for (int i = 0; i < program->length; i++) {
+        const struct gi_instruction *now = &program->code[i];
+        float *to =
+            i + 1 < program->length ? registers[now->to] : (float *)gi_plane_row(&call->out, y) + x;
+        if (gi_opcode_is_place(now->opcode))
+            run_place(now->opcode, call, x, y, to, count);
+        else
+            run_instruction(now->opcode, registers[now->from[0]], registers[now->from[1]],
+                            registers[now->from[2]], to, count);
+    }
 }
 
 void GI_SIMD_NAME(gi_program)(const struct gi_call *call)
@@ -24,17 +158,7 @@ void GI_SIMD_NAME(gi_program)(const struct gi_call *call)
         for (int x = 0; x < STRETCH; x += GI_LANES)
             gi_vstore(registers[GI_FIRST_CONSTANT + i] + x, gi_vsplat(program->constants[i]));
 
-    for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++) {
-        for (int x = 0; x < out->width; x += STRETCH) {
-            for (int i = 0; i < call->in_count; i++)
-                registers[i] = (float *)gi_plane_row(&call->in[i], y) + x;
-            for (int i = 0; i < program->length; i++) {
-                const struct gi_instruction *now = &program->code[i];
-                float *to = i + 1 < program->length ? registers[now->to]
-                                                    : (float *)gi_plane_row(out, y) + x;
-                run_instruction(now->opcode, registers[now->from[0]], registers[now->from[1]], to,
-                                GI_MIN(STRETCH, out->width - x));
-            }
-        }
-    }
+    for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++)
+        for (int x = 0; x < out->width; x += STRETCH)
+            run_stretch(call, registers, x, y);
 }

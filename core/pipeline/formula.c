@@ -1,0 +1,288 @@
+/* Recursive descent. Runs of one operator are loops, so only nesting uses the stack. A function
+ * here is false after a fault that ends the reading; a bad name does not end it. */
+#include "core/pipeline/formula.h"
+
+#include <math.h>
+
+#include "core/base/memory.h"
+#include "core/base/text.h"
+#include "core/pipeline/scan.h"
+#include "core/pipeline/tokens.h"
+#include "core/pipeline/vocabulary.h"
+
+enum {
+    MOST_FAULTS = 10,
+    /* An image's name is recognised, to be refused, if it falls into at most this many tokens. */
+    LONGEST_SPLIT_NAME = 9,
+};
+
+struct parser {
+    const char *text;
+    struct gi_token token; /* the next to be taken */
+    int depth, line, fault_count;
+    const char *decimal_comma; /* the latest comma taken that may be one */
+    struct gi_image_scope *images;
+    struct gi_formula *formula;
+};
+
+/* For "%.*s". */
+#define SHOWN(token) GI_MIN((token).length, 200), (token).chars
+#define DECIMAL_COMMA "numbers are written with a point, as in 0.5, not a decimal comma"
+
+static bool refuse(struct parser *parser, struct gi_token at, const char *format, ...) GI_PRINTF(3);
+static bool parse_level(struct parser *parser, enum gi_precedence level);
+static bool parse_signed(struct parser *parser);
+
+static bool refuse(struct parser *parser, struct gi_token at, const char *format, ...)
+{
+    struct gi_text cause = { 0 };
+    va_list args;
+    va_start(args, format);
+    gi_text_vprintf(&cause, format, args);
+    va_end(args);
+    gi_fault(parser->images->faults, parser->line, "column %d of the formula: %s",
+             gi_token_column(at, parser->text), cause.chars);
+    free(cause.chars);
+    parser->fault_count++;
+    return false;
+}
+
+static bool refuse_token(struct parser *parser, const char *wanted)
+{
+    struct gi_token token = parser->token;
+    if (token.length == 0)
+        return refuse(parser, token, "it ends where %s should be", wanted);
+    const char *advice =
+        gi_is_decimal_comma(parser->text, token.chars) ? DECIMAL_COMMA : gi_token_advice(token);
+    return refuse(parser, token, "'%.*s' stands where %s should be%s%s", SHOWN(token), wanted,
+                  advice ? ": " : "", advice ? advice : "");
+}
+
+static struct gi_token advance(struct parser *parser)
+{
+    struct gi_token taken = parser->token;
+    parser->token = gi_token_after(taken);
+    return taken;
+}
+
+static bool take(struct parser *parser, const char *symbol)
+{
+    bool found = gi_token_is(parser->token, symbol);
+    if (found)
+        advance(parser);
+    return found;
+}
+
+static bool add_term(struct parser *parser, struct gi_term term)
+{
+    *GI_APPEND(parser->formula->terms, parser->formula->term_count) = term;
+    return true;
+}
+
+static bool add_operation(struct parser *parser, enum gi_opcode opcode)
+{
+    return add_term(parser, (struct gi_term){ .kind = GI_TERM_OPERATION, .opcode = opcode });
+}
+
+static bool add_operand(struct parser *parser, struct gi_operand operand)
+{
+    return add_term(parser, (struct gi_term){ .kind = GI_TERM_OPERAND, .operand = operand });
+}
+
+static bool nested(struct parser *parser, bool (*parse)(struct parser *))
+{
+    if (parser->depth == GI_FORMULA_DEPTH)
+        return refuse(parser, parser->token, "it is nested more than %d deep", GI_FORMULA_DEPTH);
+    parser->depth++;
+    bool going = parse(parser);
+    parser->depth--;
+    return going;
+}
+
+static bool parse_whole(struct parser *parser)
+{
+    return parse_level(parser, GI_BINDS_OR);
+}
+
+static bool close_bracket(struct parser *parser, struct gi_token open)
+{
+    if (parser->token.length == 0)
+        return refuse(parser, open, "this ( is never closed");
+    return take(parser, ")") || refuse_token(parser, "an operator or )");
+}
+
+/* With an image called dark-mean, to read those letters as a difference would be a silent guess. */
+static bool check_not_split(struct parser *parser)
+{
+    struct gi_token whole = parser->token, last = whole;
+    for (int i = 1; i < LONGEST_SPLIT_NAME && (last = gi_token_after(last)).length > 0; i++) {
+        whole.length = (int)(last.chars - whole.chars) + last.length;
+        char *name = gi_copy_part(whole.chars, (size_t)whole.length);
+        bool is_image = gi_images_has(parser->images, name);
+        free(name);
+        if (is_image)
+            return refuse(parser, whole,
+                          "a formula cannot name the image '%.*s': give it a name of letters, "
+                          "digits and _, by its section or by out",
+                          SHOWN(whole));
+    }
+    return true;
+}
+
+static void refuse_name(struct parser *parser, struct gi_token word, const char *name)
+{
+    const char *advice = gi_token_advice(word);
+    if (gi_function_find(word)) {
+        refuse(parser, word, "%s is a function, and no image: write %s(...)", name, name);
+    } else if (advice) {
+        refuse(parser, word, "unknown name '" GI_TYPED "': %s", name, advice);
+    } else if (parser->images->name_lost) {
+        parser->fault_count++; /* the cause has been reported */
+    } else {
+        char *hint = gi_images_advice(parser->images, name, gi_builtins_offer);
+        if (name[0] >= '0' && name[0] <= '9')
+            refuse(parser, word,
+                   "'" GI_TYPED "' is neither a float32 nor an image (a product needs its *)%s",
+                   name, strchr(name, '.') ? "" : hint);
+        else
+            refuse(parser, word, "unknown image '" GI_TYPED "'%s", name, hint);
+        free(hint);
+    }
+}
+
+static bool parse_word(struct parser *parser)
+{
+    struct gi_token word = advance(parser);
+    char *name = gi_copy_part(word.chars, (size_t)word.length);
+    const struct gi_term *builtin = gi_builtin_find(word);
+    double number;
+    bool is_number = gi_parse_number(name, &number) && isfinite(number);
+    bool is_image = gi_images_has(parser->images, name);
+    if (is_number && is_image)
+        refuse(parser, word, GI_TYPED " is both a number and an image's name; rename the image",
+               name);
+    else if (is_number && isinf((float)number))
+        refuse(parser, word, GI_TYPED " is outside the range of float32", name);
+    else if (is_number)
+        add_operand(parser, (struct gi_operand){ GI_OPERAND_NUMBER, .number = (float)number });
+    else if (is_image)
+        add_operand(parser, gi_images_find(parser->images, name, parser->line));
+    else if (builtin)
+        add_term(parser, *builtin);
+    else
+        refuse_name(parser, word, name);
+    free(name);
+    return parser->fault_count < MOST_FAULTS;
+}
+
+static bool refuse_function(struct parser *parser, struct gi_token word)
+{
+    char *name = gi_copy_part(word.chars, (size_t)word.length);
+    struct gi_speller speller = { .typed = name };
+    gi_functions_offer(&speller);
+    const char *advice = gi_is_statistic(word) ? gi_statistic_advice : gi_token_advice(word);
+    double number;
+    if (!advice && (gi_images_has(parser->images, name) || gi_builtin_find(word) ||
+                    gi_parse_number(name, &number)))
+        advice = "a product needs its *";
+    refuse(parser, word, "unknown function '" GI_TYPED "'%s%s", name, advice ? ": " : "",
+           advice ? advice : gi_speller_hint(&speller).chars);
+    free(name);
+    return false;
+}
+
+/* No function takes a varying number, so a decimal comma always shows as one argument too many. */
+static bool check_count(struct parser *parser, struct gi_token word, int wanted, int count)
+{
+    if (count == wanted)
+        return true;
+    const char *advice = count > wanted && parser->decimal_comma > word.chars ? DECIMAL_COMMA
+                         : count == 1 && gi_is_statistic(word)                ? gi_statistic_advice
+                                                                              : NULL;
+    return refuse(parser, word, "%.*s takes %d argument%s, not %d%s%s", SHOWN(word), wanted,
+                  gi_plural((uint64_t)wanted), count, advice ? ": " : "", advice ? advice : "");
+}
+
+static bool parse_call(struct parser *parser)
+{
+    struct gi_token word = advance(parser), open = advance(parser);
+    const struct gi_function *function = gi_function_find(word);
+    if (!function)
+        return refuse_function(parser, word);
+    int count = 0;
+    for (bool more = !gi_token_is(parser->token, ")"); more; more = take(parser, ",")) {
+        if (!nested(parser, parse_whole))
+            return false;
+        count++;
+        if (gi_is_decimal_comma(parser->text, parser->token.chars))
+            parser->decimal_comma = parser->token.chars;
+    }
+    return close_bracket(parser, open) &&
+           check_count(parser, word, gi_opcode_operands(function->opcode), count) &&
+           add_operation(parser, function->opcode);
+}
+
+static bool parse_value(struct parser *parser)
+{
+    struct gi_token first = parser->token;
+    if (take(parser, "("))
+        return nested(parser, parse_whole) && close_bracket(parser, first);
+    if (!first.is_word)
+        return refuse_token(parser, "a value");
+    if (!check_not_split(parser))
+        return false;
+    return gi_token_is(gi_token_after(first), "(") ? parse_call(parser) : parse_word(parser);
+}
+
+/* A power binds tighter than a sign on its left, and its exponent may have a sign of its own. */
+static bool parse_signed(struct parser *parser)
+{
+    if (take(parser, "-"))
+        return nested(parser, parse_signed) && add_operation(parser, GI_OP_NEGATE);
+    if (take(parser, "!"))
+        return nested(parser, parse_signed) && add_operation(parser, GI_OP_NOT);
+    if (take(parser, "+"))
+        return nested(parser, parse_signed);
+    if (!parse_value(parser))
+        return false;
+    if (take(parser, "^") || take(parser, "**"))
+        return nested(parser, parse_signed) && add_operation(parser, GI_OP_POW);
+    return true;
+}
+
+static bool parse_level(struct parser *parser, enum gi_precedence level)
+{
+    if (level == GI_BINDS_SIGN)
+        return parse_signed(parser);
+    if (!parse_level(parser, level + 1))
+        return false;
+    const struct gi_infix *infix;
+    for (int count = 0; (infix = gi_infix_find(parser->token, level)); count++) {
+        if (level == GI_BINDS_COMPARISON && count > 0)
+            return refuse(parser, parser->token,
+                          "comparisons do not chain: for a < b < c write a < b && b < c");
+        advance(parser);
+        if (!parse_level(parser, level + 1))
+            return false;
+        add_operation(parser, infix->opcode);
+    }
+    return true;
+}
+
+bool gi_formula_parse(const char *text, struct gi_image_scope *images, int line,
+                      struct gi_formula *formula)
+{
+    struct parser parser = { .text = text,
+                             .token = gi_token_at(text),
+                             .line = line,
+                             .decimal_comma = text,
+                             .images = images,
+                             .formula = formula };
+    if (parse_whole(&parser) && parser.token.length > 0) {
+        if (gi_token_is(parser.token, ")"))
+            refuse(&parser, parser.token, "this ) closes nothing");
+        else
+            refuse_token(&parser, "an operator");
+    }
+    return parser.fault_count == 0;
+}

@@ -1,0 +1,79 @@
+#include "kernels/pointwise/formula.h"
+
+/* The first series named, else the first image. The result takes after the same one. */
+static gi_value leading_image(const struct gi_formula *formula, struct gi_builder *builder)
+{
+    gi_value first = GI_NO_VALUE;
+    for (int i = 0; i < formula->term_count; i++) {
+        if (formula->terms[i].operand.kind != GI_OPERAND_IMAGE)
+            continue;
+        gi_value image = builder->operand(builder, formula->terms[i].operand);
+        if (builder->is_series(builder, image))
+            return image;
+        if (first == GI_NO_VALUE)
+            first = image;
+    }
+    return first;
+}
+
+static gi_value evaluate(const struct gi_formula *formula, gi_value leader,
+                         struct gi_builder *builder)
+{
+    gi_value stack[GI_FORMULA_STACK] = { 0 }, *top = stack;
+    for (int i = 0; i < formula->term_count; i++, top++) {
+        const struct gi_term *term = &formula->terms[i];
+        if (term->kind == GI_TERM_OPERAND) {
+            *top = builder->operand(builder, term->operand);
+        } else if (term->kind == GI_TERM_PLACE) {
+            *top = builder->pointwise(builder, term->opcode, &leader);
+        } else {
+            top -= gi_opcode_operands(term->opcode);
+            *top = builder->pointwise(builder, term->opcode, top);
+        }
+    }
+    return stack[0];
+}
+
+static bool is_constant(const struct gi_formula *formula)
+{
+    for (int i = 0; i < formula->term_count; i++)
+        if (formula->terms[i].kind == GI_TERM_PLACE ||
+            formula->terms[i].operand.kind == GI_OPERAND_IMAGE)
+            return false;
+    return true;
+}
+
+/* The step has an `in` only if the formula names no image. */
+static gi_value lower(const void *args, const gi_value *in, int in_count,
+                      struct gi_builder *builder)
+{
+    const struct gi_formula *formula = args;
+    gi_value leader = in_count > 0 ? in[0] : leading_image(formula, builder);
+    gi_value result = evaluate(formula, leader, builder);
+    gi_value one =
+        builder->operand(builder, (struct gi_operand){ .kind = GI_OPERAND_NUMBER, .number = 1 });
+    if (is_constant(formula)) /* a number has no frames of its own */
+        return builder->pointwise(builder, GI_OP_WHERE, (gi_value[]){ one, result, leader });
+    if (result == leader) /* a bare name still makes a new float32 image */
+        return builder->pointwise(builder, GI_OP_MULTIPLY, (gi_value[]){ result, one });
+    return result;
+}
+
+static const struct gi_param params[] = {
+    { .name = "expr",
+      .type = GI_PARAM_FORMULA,
+      .required = true,
+      .help = "a formula over image names; only one that names no image takes its shape from in" },
+    { 0 },
+};
+
+const struct gi_op gi_op_expr = {
+    .name = "expr",
+    .summary = "Works out a formula for each pixel, in float32.",
+    .example = "[corrected]\nop = expr\nexpr = -log(max((raw - dark) / gain, 1e-6))\n",
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .params = params,
+    .args_size = sizeof(struct gi_formula),
+    .lower = lower,
+};

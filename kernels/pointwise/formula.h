@@ -1,0 +1,28 @@
+/* A parsed formula: its terms in postfix order, which keeps the operands in the order typed. */
+#ifndef GI_KERNELS_POINTWISE_FORMULA_H
+#define GI_KERNELS_POINTWISE_FORMULA_H
+
+#include "kernels/op.h"
+
+enum {
+    GI_FORMULA_DEPTH = 100,
+    /* At each depth there may wait two arguments, and a left side for each of || && < + * ^. */
+    GI_FORMULA_STACK = (GI_FORMULA_DEPTH + 1) * 8 + 1,
+};
+
+struct gi_term {
+    enum {
+        GI_TERM_OPERAND,   /* gives `operand` */
+        GI_TERM_PLACE,     /* gives `opcode` of the formula's frames */
+        GI_TERM_OPERATION, /* applies `opcode` to the latest values */
+    } kind;
+    struct gi_operand operand;
+    enum gi_opcode opcode;
+};
+
+struct gi_formula {
+    struct gi_term *terms; /* owned by the pipeline */
+    int term_count;
+};
+
+#endif
