@@ -1,30 +1,19 @@
 /* gpuimg check */
+#include "cli/signals.h"
 #include "cli/verdicts.h"
 #include "core/base/memory.h"
-
-/* As entries of the list, so that the reports tell of them too. */
-static void list_errors(const struct gi_messages *errors, enum gi_status status,
-                        struct gi_comparisons *list)
-{
-    for (size_t i = 0; i < errors->count; i++) {
-        struct gi_error err;
-        gi_error_set(&err, status, "%s", errors->lines[i]);
-        gi_comparison_fail(gi_comparisons_add(list, "pipeline", NULL, NULL, NULL), &err);
-    }
-}
 
 static void load_all(struct cli_options *options, struct gi_pipeline *pipelines,
                      struct gi_comparisons *list)
 {
-    struct gi_messages errors = { 0 };
-    enum gi_status status = cli_read_pipelines(options, pipelines, &errors);
-    list_errors(&errors, status, list);
-    gi_messages_free(&errors);
+    struct gi_failures failures = { 0 };
     struct gi_error err;
-    for (int i = 0; i < options->operand_count && status == GI_OK; i++)
+    bool are_sound = cli_read_pipelines(options, pipelines, &failures);
+    for (int i = 0; i < options->operand_count && are_sound; i++)
         if (!gi_check_accepts(&pipelines[i], &err))
-            gi_comparison_fail(gi_comparisons_add(list, pipelines[i].source, NULL, NULL, NULL),
-                               &err);
+            gi_failures_add(&failures, NULL, &err);
+    gi_comparisons_add_failures(list, NULL, &failures);
+    gi_failures_free(&failures);
 }
 
 int cli_check(struct cli_options *options)
@@ -38,9 +27,11 @@ int cli_check(struct cli_options *options)
                               .override = options->override,
                               .list = &list };
     load_all(options, pipelines, &list);
+    check.interrupt = cli_catch_signals();
     int sound_count = list.count == 0 ? options->operand_count : 0;
-    for (int i = 0; i < sound_count; i++)
+    for (int i = 0; i < sound_count && !cli_caught_signal(); i++)
         gi_check_pipeline(&check, &pipelines[i]);
+    cli_pass_signal_on(); /* a report of half the work could pass for a whole one */
     for (int i = 0; i < sound_count; i++)
         gi_check_leftovers(&check, &pipelines[i]);
     cli_print_warnings(&check.warnings);

@@ -15,7 +15,7 @@ struct cli_options {
     struct gi_settings settings; /* with every default filled in */
     struct gi_size bench_size;   /* --size; zero leaves it to the device */
     struct gi_override override;
-    const char *junit_path, *html_path, *diff_folder;
+    const char *junit_path, *html_path, *diff_folder, *report_path;
     bool json, quiet, verbose, update;
 };
 
@@ -32,15 +32,12 @@ int cli_bench(struct cli_options *options);
 char *cli_printable(const char *string); /* the caller frees it */
 void cli_print_line(FILE *stream, const char *prefix, const char *message);
 int cli_print_error(const struct gi_error *err); /* returns its status */
-void cli_print_errors(const struct gi_messages *errors);
+void cli_print_failures(const struct gi_failures *failures);
 void cli_print_warnings(const struct gi_messages *warnings);
 void cli_print_json(struct gi_json *json); /* and frees it */
 
 /* Loads a pipeline for each operand, and lists what is wrong with them or with the variables. Each
  * needs gi_pipeline_free either way. */
-enum gi_status cli_read_pipelines(struct cli_options *options, struct gi_pipeline *pipelines,
-                                  struct gi_messages *errors);
-/* Likewise for the only operand, and prints the errors. */
-enum gi_status cli_load_pipeline(struct cli_options *options, struct gi_pipeline *pipeline);
+bool cli_read_pipelines(struct cli_options *options, struct gi_pipeline *pipelines, struct gi_failures *failures);
 
 #endif

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "cli/command_line.h"
+#include "cli/signals.h"
 #include "core/base/memory.h"
+#include "core/run/warm_up.h"
 
 const struct cli_command cli_commands[] = {
     { "run", CLI_RUN, cli_run, "PIPELINE [NAME=VALUE...]", 1, 1, true,
@@ -77,5 +79,10 @@ int main(int argc, char **argv)
     struct gi_error err;
     int status = cli_parse(argv, &request, &err) ? serve(&request) : cli_print_error(&err);
     cli_request_free(&request);
-    return finish_output(status);
+    status = finish_output(status);
+    cli_pass_signal_on();
+    /* CUDA's exit handlers would wait for its start, only to undo what the system undoes anyway. */
+    if (gi_warmth() == GI_GPU_STARTING || gi_warmth() == GI_GPU_UP)
+        _exit(status);
+    return status;
 }

@@ -155,6 +155,14 @@ const struct cli_option cli_option_table[] = {
       .variable = "TMPDIR",
       SETS(options.settings.scratch_folder),
       .help = "folder for temporary data (default: TMPDIR, else /tmp)" },
+    { .name = "--keep-going", .letter = 'k', .commands = RUNNERS, SETS(options.settings.keep_going),
+      .help = "after a bad file, finish every output that does not need it" },
+    { .name = "--resume", .commands = CLI_RUN, SETS(options.settings.resume),
+      .help = "skip outputs already made from the same steps and inputs" },
+    { .name = "--sync", .commands = RUNNERS, SETS(options.settings.sync),
+      .help = "flush each output to the disk before it takes its name" },
+    { .name = "--report", .value = "FILE", .commands = CLI_RUN, SETS(options.report_path),
+      .help = "write the device, times, outputs, warnings and failures as JSON" },
     { .name = "--atol",
       .value = "X",
       .commands = JUDGES,
@@ -229,6 +237,7 @@ bool cli_default_settings(struct gi_settings *settings, struct gi_error *err)
 {
     if (!settings->threads)
         settings->threads = gi_usable_processors();
+    settings->open_files = gi_usable_descriptors();
     if (!settings->memory_bytes)
         settings->memory_bytes = gi_usable_memory() / 2;
     if (!settings->scratch_folder)

@@ -164,28 +164,27 @@ static void print_plan_json(const struct gi_plan *plan)
     cli_print_json(&json);
 }
 
-static int plan_pipeline(const struct cli_options *options, const struct gi_pipeline *pipeline)
-{
-    struct gi_plan plan;
-    struct gi_messages warnings = { 0 };
-    struct gi_error err;
-    bool ok = gi_plan_build(pipeline, &options->settings, &plan, &warnings, &err);
-    cli_print_warnings(&warnings);
-    if (ok && options->json)
-        print_plan_json(&plan);
-    else if (ok)
-        print_plan(&plan, options->verbose);
-    gi_messages_free(&warnings);
-    gi_plan_free(&plan);
-    return ok ? GI_OK : cli_print_error(&err);
-}
-
 int cli_plan(struct cli_options *options)
 {
     struct gi_pipeline pipeline;
-    int status = (int)cli_load_pipeline(options, &pipeline);
-    if (status == GI_OK)
-        status = plan_pipeline(options, &pipeline);
+    struct gi_plan plan = { 0 };
+    struct gi_messages warnings = { 0 };
+    struct gi_failures failures = { 0 };
+    struct gi_error err;
+    if (cli_read_pipelines(options, &pipeline, &failures) &&
+        !(gi_plan_outline(&pipeline, &options->settings, &plan, &warnings, &failures, &err) &&
+          gi_plan_schedule(&plan, &err)))
+        gi_failures_add(&failures, NULL, &err);
+    cli_print_warnings(&warnings);
+    cli_print_failures(&failures);
+    int status = (int)failures.status;
+    if (status == GI_OK && options->json)
+        print_plan_json(&plan);
+    else if (status == GI_OK)
+        print_plan(&plan, options->verbose);
+    gi_failures_free(&failures);
+    gi_messages_free(&warnings);
+    gi_plan_free(&plan);
     gi_pipeline_free(&pipeline);
     return status;
 }

@@ -24,10 +24,10 @@ int cli_print_error(const struct gi_error *err)
 }
 
 /* These start with their file, as editors expect. */
-void cli_print_errors(const struct gi_messages *errors)
+void cli_print_failures(const struct gi_failures *failures)
 {
-    for (size_t i = 0; i < errors->count; i++)
-        cli_print_line(stderr, "", errors->lines[i]);
+    for (size_t i = 0; i < failures->count; i++)
+        cli_print_line(stderr, "", failures->all[i].cause);
 }
 
 void cli_print_warnings(const struct gi_messages *warnings)

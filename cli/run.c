@@ -1,58 +1,54 @@
 /* gpuimg run */
-#include <inttypes.h>
-#include <stdio.h>
-
-#include "cli/cli.h"
+#include "cli/progress.h"
+#include "cli/summary.h"
 #include "core/base/threads.h"
-#include "core/run/run.h"
 
-static void print_summary(const struct gi_plan *plan, const struct gi_outcome *outcome,
-                          double seconds)
+static void print_warnings_from(const struct gi_messages *warnings, size_t first)
 {
-    uint64_t files = 0, frames = 0, nans = 0, infinities = 0;
-    for (int i = 0; i < plan->outputs.count; i++) {
-        const struct gi_layout *layout = &plan->outputs.all[i].layout;
-        if (!outcome->outputs[i].written)
-            continue;
-        files++;
-        frames += (uint64_t)layout->page_count;
-        nans += outcome->outputs[i].counts[GI_PACKED_NAN];
-        infinities += outcome->outputs[i].counts[GI_PACKED_INF];
-    }
-    fprintf(stderr,
-            "gpuimg: wrote %" PRIu64 " frame%s to %" PRIu64 " file%s in %.2f s on %s; %" PRIu64
-            " NaN, %" PRIu64 " Inf\n",
-            frames, gi_plural(frames), files, gi_plural(files), seconds,
-            outcome->gpu_name[0] ? outcome->gpu_name : "the CPU", nans, infinities);
+    for (size_t i = first; i < warnings->count; i++)
+        cli_print_line(stderr, "warning: ", warnings->lines[i]);
 }
 
-static int run_pipeline(const struct cli_options *options, const struct gi_pipeline *pipeline)
+static bool prepare(struct cli_options *options, struct gi_pipeline *pipeline, struct gi_run *run)
 {
-    double start = gi_seconds();
-    struct gi_plan plan;
-    struct gi_outcome outcome = { 0 };
-    struct gi_error err;
-    if (gi_plan_build(pipeline, &options->settings, &plan, &outcome.warnings, &err)) {
-        gi_run(&plan, &(struct gi_audience){ 0 }, &outcome);
-        cli_print_warnings(&outcome.warnings);
-        cli_print_errors(&outcome.errors);
-        if (!options->quiet && outcome.status == GI_OK)
-            print_summary(&plan, &outcome, gi_seconds() - start);
-    } else {
-        outcome.status = cli_print_error(&err);
-    }
-    enum gi_status status = outcome.status;
-    gi_outcome_free(&outcome);
-    gi_plan_free(&plan);
-    return (int)status;
+    *run = (struct gi_run){ 0 };
+    bool ok = cli_read_pipelines(options, pipeline, &run->outcome.failures) &&
+              gi_run_prepare(pipeline, &options->settings, run);
+    print_warnings_from(&run->outcome.warnings, 0);
+    cli_print_failures(&run->outcome.failures);
+    return ok;
+}
+
+static void execute(const struct cli_options *options, struct gi_run *run)
+{
+    size_t warned = run->outcome.warnings.count;
+    struct cli_progress progress;
+    struct gi_audience audience = cli_progress_start(&progress, options);
+    gi_run_execute(run, &audience);
+    cli_progress_clear(&progress);
+    print_warnings_from(&run->outcome.warnings, warned);
 }
 
 int cli_run(struct cli_options *options)
 {
+    double start = gi_seconds();
     struct gi_pipeline pipeline;
-    int status = (int)cli_load_pipeline(options, &pipeline);
-    if (status == GI_OK)
-        status = run_pipeline(options, &pipeline);
+    struct gi_run run;
+    bool is_ready = prepare(options, &pipeline, &run);
+    struct cli_timing timing = { .planning = gi_seconds() - start };
+    if (is_ready)
+        execute(options, &run);
+    timing.total = gi_seconds() - start;
+
+    int status = (int)run.outcome.failures.status;
+    struct gi_error err;
+    if (options->report_path && !cli_write_report(options, &run, timing, &err)) {
+        cli_print_error(&err);
+        status = status ? status : (int)err.status;
+    }
+    if (run.outcome.outputs && !options->quiet)
+        cli_print_summary(options, &run, timing);
+    gi_run_free(&run);
     gi_pipeline_free(&pipeline);
     return status;
 }

@@ -25,6 +25,9 @@ OBJECTS := $(C_SOURCES:%.c=$(BUILD)/obj/%.o) \
 CLI_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard cli/*.c))
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/c/support/*.c))
 TEST_PROGRAMS := $(patsubst tests/c/%.c,$(BUILD)/tests/%,$(wildcard tests/c/test_*.c))
+RIG_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/rig/*.c))
+RIGGED_CALLS := gi_gpu_start gi_gpu_describe gi_gpu_lane pread64 pwrite64 rename fsync calloc reallocarray mmap64
+RIG_FLAGS := $(RIGGED_CALLS:%=-Wl,--wrap=%)
 LIBRARY := $(BUILD)/libgpuimg.a
 
 ifeq ($(CUDA),1)
@@ -59,10 +62,13 @@ endef
 all: $(BUILD)/gpuimg
 	@echo "$< is ready: $(FLAVOUR)"
 
-test-programs: $(BUILD)/gpuimg $(TEST_PROGRAMS)
+test-programs: $(BUILD)/gpuimg $(BUILD)/gpuimg-rigged $(TEST_PROGRAMS)
 
 $(BUILD)/gpuimg: $(CLI_OBJECTS) $(LIBRARY)
 	$(call step,LINK $@)$(LINK) -o $@ $^ $(LIBS)
+
+$(BUILD)/gpuimg-rigged: $(CLI_OBJECTS) $(RIG_OBJECTS) $(LIBRARY)
+	$(call step,LINK $@)$(LINK) $(RIG_FLAGS) -o $@ $^ $(LIBS)
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/c/%.o $(TEST_SUPPORT) $(LIBRARY)
 	$(call step,LINK $@)$(LINK) -o $@ $^ -lcmocka $(LIBS)

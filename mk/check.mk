@@ -17,7 +17,11 @@ endif
 	@.venv/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	@cp $< $@
 
-.PHONY: demo test test-gpu test-large testdata lint format
+# ThreadSanitizer is slow, so it gets only the tests that give threads most to share.
+THREADS := $(BUILD)/threads
+THREADED_TESTS := engine keep_going resume faults check
+
+.PHONY: demo test test-gpu test-threads test-large testdata lint format
 demo:
 	@scripts/dependencies.sh --install build
 	@$(MAKE) $(SUBMAKE) all
@@ -28,6 +32,11 @@ test test-gpu: $(PYTHON_READY)
 	@scripts/dependencies.sh --install build test
 	@$(MAKE) $(SUBMAKE) all test-programs
 	@$(TEST_ENVIRONMENT) scripts/run_tests.sh $(TEST_PROGRAMS) -- $(PYTEST_FLAGS)
+
+test-threads: $(PYTHON_READY)
+	@scripts/dependencies.sh --install build test
+	@$(MAKE) $(SUBMAKE) CUDA=0 BUILD=$(THREADS) SANITIZE=thread CFLAGS='-O2 -g1' $(THREADS)/gpuimg $(THREADS)/gpuimg-rigged
+	@GPUIMG=$(THREADS)/gpuimg PYTHON=$(PYTHON) scripts/run_tests.sh -- $(THREADED_TESTS:%=tests/test_%.py)
 
 test-large: $(PYTHON_READY)
 	@scripts/dependencies.sh --install build

@@ -9,6 +9,9 @@ LINK_PORTABLE := $(LINK) -s -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib'
 $(BUILD)/portable/gpuimg: $(CLI_OBJECTS) $(LIBRARY)
 	$(call step,LINK $@)$(LINK_PORTABLE) -o $@ $^ $(LIBS)
 
+$(BUILD)/portable/gpuimg-rigged: $(CLI_OBJECTS) $(RIG_OBJECTS) $(LIBRARY)
+	$(call step,LINK $@)$(LINK_PORTABLE) $(RIG_FLAGS) -o $@ $^ $(LIBS)
+
 $(BUILD)/portable/test_%: $(BUILD)/obj/tests/c/test_%.o $(TEST_SUPPORT) $(LIBRARY)
 	$(call step,LINK $@)$(LINK_PORTABLE) -o $@ $^ -lcmocka $(LIBS)
 
@@ -31,7 +34,7 @@ dist: $(BUILD)/portable/gpuimg
 	@$(BUILD)/$(DIST)/bin/gpuimg --version
 	$(call pack,$(DIST))
 
-test-bundle: $(BUILD)/portable/gpuimg $(PORTABLE_TESTS)
+test-bundle: $(BUILD)/portable/gpuimg $(BUILD)/portable/gpuimg-rigged $(PORTABLE_TESTS)
 	$(call fill,$(TEST_BUNDLE),tests pyproject.toml scripts/run_tests.sh)
 	@install scripts/run_test_bundle.sh $(BUILD)/$(TEST_BUNDLE)/run
 	$(call pack,$(TEST_BUNDLE))

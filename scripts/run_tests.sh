@@ -8,6 +8,7 @@ set -uo pipefail
 
 # A sanitizer's default exit code, 1, is also gpuimg's for "the images differ".
 export ASAN_OPTIONS=${ASAN_OPTIONS:-exitcode=99}
+export TSAN_OPTIONS=${TSAN_OPTIONS:-halt_on_error=1}
 export UBSAN_OPTIONS=${UBSAN_OPTIONS:-exitcode=99:print_stacktrace=1}
 
 # Shows cmocka's totals, or all of its output after a failure.

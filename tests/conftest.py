@@ -1,11 +1,13 @@
 """Fixtures for the black-box tests.
 
-GPUIMG              the binary under test, by default build/gpuimg
+GPUIMG              the binary under test, by default build/gpuimg; gpuimg-rigged lies beside it
 GPUIMG_CORPUS       a folder of real files; tests that need it are skipped without it
 GPUIMG_REQUIRE_GPU  1 makes a missing GPU a failure, not a skip
 """
 
+import contextlib
 import os
+import signal
 import subprocess
 import textwrap
 from pathlib import Path
@@ -16,19 +18,22 @@ import tifffile
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = Path(os.environ.get("GPUIMG", ROOT / "build" / "gpuimg")).resolve()
+RIGGED = BINARY.with_name("gpuimg-rigged")
+PRETEND = "--device=cuda:0"  # this spelling gets the rigged build, with its pretend GPU
 DEVICES = {
     "cpu": ("--device", "cpu"),
+    "pretend": (PRETEND,),
     "cuda-texture": ("--device", "cuda", "--reads", "texture"),
     "cuda-global": ("--device", "cuda", "--reads", "global"),
 }
 EXIT_NO_DEVICE = 4
 
 
-def launch(folder, *args, code=0, stdin="", env=None, timeout=300, **options):
+def launch(folder, *args, code=0, stdin="", env=None, fault=None, timeout=300, **options):
     # Starting CUDA is slow, so only the tests that ask for the GPU get it.
-    environment = {**os.environ, "GPUIMG_DEVICE": "cpu", **(env or {})}
+    environment = {**os.environ, "GPUIMG_DEVICE": "cpu", "RIG_FAULT": fault, **(env or {})}
     done = subprocess.run(
-        [BINARY, *map(str, args)],
+        [BINARY if fault is None and PRETEND not in args else RIGGED, *map(str, args)],
         cwd=folder,
         input=stdin,
         env={name: value for name, value in environment.items() if value is not None},
@@ -50,6 +55,7 @@ def gpuimg(tmp_path):
 
     It asserts the exit code, unless that is None, and returns the CompletedProcess. `env` adds
     variables, or removes those set to None. The device is the CPU unless the arguments name one.
+    `fault` runs the rigged build with that RIG_FAULT: see tests/rig/rig.h.
     """
     return lambda *args, **options: launch(tmp_path, *args, **options)
 
@@ -63,6 +69,27 @@ def pipeline(gpuimg, tmp_path):
         return gpuimg(command, "pipeline.ini", *args, **options)
 
     return run
+
+
+@pytest.fixture
+def paused(tmp_path):
+    """`with paused(text, "CALL:N", *args) as run` holds a run there. It ends with the block."""
+
+    @contextlib.contextmanager
+    def hold(text, call, *args, code=0):
+        (tmp_path / "paused.ini").write_text(text)
+        command = [RIGGED, "run", "paused.ini", "--device", "cpu", *map(str, args)]
+        env = {**os.environ, "RIG_FAULT": f"{call}:{signal.SIGSTOP}"}
+        with subprocess.Popen(command, cwd=tmp_path, env=env, stderr=subprocess.PIPE) as run:
+            assert os.WIFSTOPPED(os.waitpid(run.pid, os.WUNTRACED)[1])
+            try:
+                yield run
+            finally:
+                run.send_signal(signal.SIGCONT)
+                run.log = run.communicate()[1].decode()
+        assert run.returncode == code, run.log
+
+    return hold
 
 
 @pytest.fixture(scope="session")
@@ -85,7 +112,7 @@ def gpu(gpu_probe):
 @pytest.fixture(params=DEVICES)
 def device(request):
     """The options that pick each device in turn: pipeline(text, *device)."""
-    if request.param != "cpu":
+    if request.param.startswith("cuda"):
         request.getfixturevalue("gpu")
     return DEVICES[request.param]
 

@@ -64,6 +64,10 @@ def files_in(folder):
     return sorted(str(path) for path in paths if not any(p.startswith(".") for p in path.parts))
 
 
+def hidden_parts(folder):
+    return sorted(folder.rglob("*.part"))
+
+
 def file_hashes(folder):
     return {n: hashlib.sha256((folder / n).read_bytes()).hexdigest() for n in files_in(folder)}
 

@@ -146,3 +146,9 @@ uint64_t gi_usable_memory(void)
         usable = GI_MIN(usable, limits[i]);
     return usable;
 }
+
+int gi_usable_descriptors(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? (int)GI_MIN(limit.rlim_cur, INT_MAX) : INT_MAX;
+}

@@ -10,4 +10,7 @@ int gi_usable_processors(void);
 /* Bytes that are free, within the cgroup's limit and the address space's. */
 uint64_t gi_usable_memory(void);
 
+/* How many files it may have open. */
+int gi_usable_descriptors(void);
+
 #endif

@@ -55,10 +55,8 @@ static void list_outputs(struct gi_check *check, const struct gi_plan *plan)
         claim(check, gi_copy(output->resolved_reference));
         claim(check, gi_copy(output->resolved));
     }
-    struct gi_path_resolver resolver = { 0 };
     for (int i = 0; i < plan->inputs.file_count; i++)
-        claim(check, gi_path_resolve(&resolver, plan->inputs.files[i].image.path));
-    gi_path_resolver_free(&resolver);
+        claim(check, gi_copy(plan->inputs.files[i].resolved));
 }
 
 struct judging {
@@ -79,44 +77,31 @@ static void judge_output(void *context, int output, const char *temporary)
         gi_compare_images(judging->comparing, judging->threads, temporary, comparison);
 }
 
-static void add_error(struct gi_check *check, const struct gi_pipeline *pipeline,
-                      enum gi_status status, const char *text)
+static void execute(struct gi_check *check, struct gi_run *run)
 {
-    struct gi_error err;
-    gi_error_set(&err, status, "%s", text);
-    gi_comparison_fail(
-        gi_comparisons_add(check->list, pipeline->source, pipeline->source, NULL, NULL), &err);
-}
-
-static void run_plan(struct gi_check *check, const struct gi_plan *plan)
-{
+    const struct gi_plan *plan = &run->plan;
     size_t first = check->list->count;
     list_outputs(check, plan);
     struct judging judging = { check->comparing, check->list->all + first,
-                               GI_DIV_UP(check->settings->threads,
-                                         GI_MAX(plan->outputs.count, 1)) };
-    struct gi_outcome outcome = { 0 };
-    gi_run(plan, &(struct gi_audience){ .context = &judging, .inspect = judge_output }, &outcome);
-    for (int i = 0; i < plan->outputs.count; i++) {
-        if (check->settings->purpose == GI_PURPOSE_UPDATE && outcome.outputs[i].written)
+                               GI_DIV_UP(check->settings->threads, GI_MAX(plan->outputs.count, 1)) };
+    gi_run_execute(run, &(struct gi_audience){ .context = &judging,
+                                               .inspect = judge_output,
+                                               .interrupt = check->interrupt });
+    for (int i = 0; i < plan->outputs.count && run->outcome.outputs; i++)
+        if (run->outcome.outputs[i].written)
             gi_comparison_settle(&judging.comparisons[i], GI_FOUND_UPDATED, gi_copy("updated"));
-    }
-    for (size_t i = 0; i < outcome.errors.count; i++)
-        add_error(check, plan->pipeline, outcome.status, outcome.errors.lines[i]);
-    for (size_t i = 0; i < outcome.warnings.count; i++)
-        gi_messages_add(&check->warnings, "%s", outcome.warnings.lines[i]);
-    gi_outcome_free(&outcome);
 }
 
 void gi_check_pipeline(struct gi_check *check, const struct gi_pipeline *pipeline)
 {
-    struct gi_plan plan;
-    struct gi_error err;
-    if (gi_plan_build(pipeline, check->settings, &plan, &check->warnings, &err))
-        run_plan(check, &plan);
-    else
-        add_error(check, pipeline, err.status, err.text);
-    gi_plan_free(&plan);
+    struct gi_run run;
+    const struct gi_outcome *outcome = &run.outcome;
+    if (gi_run_prepare(pipeline, check->settings, &run))
+        execute(check, &run);
+    gi_comparisons_add_failures(check->list, pipeline->source, &outcome->failures);
+    for (size_t i = 0; i < outcome->warnings.count; i++)
+        gi_messages_add(&check->warnings, "%s", outcome->warnings.lines[i]);
+    gi_run_free(&run);
 }
 
 static int compare_strings(const void *a, const void *b)
@@ -146,7 +131,7 @@ static void find_leftovers(struct gi_check *check, const struct gi_pipeline *pip
     struct gi_path_resolver resolver = { 0 };
     struct gi_error err;
     if (access(folder, F_OK) == 0 && !gi_tree_list(folder, is_deep ? INT_MAX : 1, &files, &err))
-        add_error(check, pipeline, err.status, err.text);
+        gi_comparison_fail(gi_comparisons_add(check->list, folder, pipeline->source, NULL, NULL), &err);
     for (size_t i = 0; i < files.count; i++) {
         const char *path = files.files[i].path;
         if (!gi_path_template_matches(rest, path + files.files[i].below))

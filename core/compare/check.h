@@ -12,12 +12,13 @@ struct gi_override {
     bool atol, rtol, ulp, max_bad;
 };
 
-/* Set the first four, and leave the rest zero. */
+/* Set the first five, and leave the rest zero. */
 struct gi_check {
     struct gi_comparing *comparing;
     const struct gi_settings *settings;
     struct gi_override override;
     struct gi_comparisons *list;
+    const atomic_int *interrupt; /* as in struct gi_audience */
 
     struct gi_messages warnings;
     char **claimed; /* the resolved paths of all inputs, outputs and references so far */

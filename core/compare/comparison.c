@@ -24,6 +24,19 @@ struct gi_comparison *gi_comparisons_add(struct gi_comparisons *list, const char
     return comparison;
 }
 
+void gi_comparisons_add_failures(struct gi_comparisons *list, const char *group,
+                                 const struct gi_failures *failures)
+{
+    for (size_t i = 0; i < failures->count; i++) {
+        const struct gi_failure *failure = &failures->all[i];
+        struct gi_error err;
+        gi_error_set(&err, failures->status, "%s", failure->cause);
+        gi_comparison_fail(
+            gi_comparisons_add(list, failure->file ? failure->file : "pipeline", group, NULL, NULL),
+            &err);
+    }
+}
+
 void gi_comparisons_free(struct gi_comparisons *list)
 {
     for (size_t i = 0; i < list->count; i++) {

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "core/base/failures.h"
 #include "core/base/text.h"
 #include "core/compare/tally.h"
 
@@ -56,6 +57,8 @@ struct gi_comparing {
 struct gi_comparison *gi_comparisons_add(struct gi_comparisons *list, const char *name,
                                          const char *group, const char *result,
                                          const char *reference);
+/* As entries of the list, so that the reports tell of them too. */
+void gi_comparisons_add_failures(struct gi_comparisons *list, const char *group, const struct gi_failures *failures);
 void gi_comparisons_free(struct gi_comparisons *list);
 enum gi_status gi_comparisons_status(const struct gi_comparisons *list);
 

@@ -10,6 +10,15 @@ static bool is_writing(const struct gi_tiff *tiff)
     return tiff->tif && TIFFGetMode(tiff->tif) != 0;
 }
 
+/* The window holds the file's header. */
+static void redirect(struct gi_tiff *tiff)
+{
+    bool is_little = tiff->window[0] == 'I', is_big = tiff->window[is_little ? 2 : 3] == '+';
+    int size = is_big ? 8 : 4;
+    for (int i = 0; i < size; i++)
+        tiff->window[size + (is_little ? i : size - 1 - i)] = (uint8_t)(tiff->first_at >> 8 * i);
+}
+
 static ssize_t read_through_window(struct gi_tiff *tiff, void *data, size_t bytes)
 {
     if (tiff->at < tiff->window_at || tiff->at + bytes > tiff->window_at + tiff->window_bytes) {
@@ -19,6 +28,8 @@ static ssize_t read_through_window(struct gi_tiff *tiff, void *data, size_t byte
         tiff->window_bytes = (size_t)GI_MAX(got, 0);
         if (got < 0)
             return -1;
+        if (tiff->at == 0 && tiff->first_at)
+            redirect(tiff);
         bytes = GI_MIN(bytes, tiff->window_bytes);
     }
     memcpy(data, tiff->window + (tiff->at - tiff->window_at), bytes);
@@ -133,10 +144,10 @@ static bool attach(struct gi_tiff *tiff, const char *mode, struct gi_error *err)
     return gi_tiff_check(tiff, tiff->tif != NULL, err);
 }
 
-bool gi_tiff_open(struct gi_tiff *tiff, int fd, const char *path, uint64_t size,
+bool gi_tiff_open(struct gi_tiff *tiff, int fd, const char *path, uint64_t size, uint64_t directory_at,
                   struct gi_error *err)
 {
-    *tiff = (struct gi_tiff){ .path = path, .fd = fd, .size = size };
+    *tiff = (struct gi_tiff){ .path = path, .fd = fd, .size = size, .first_at = directory_at };
     return attach(tiff, "rmc", err); /* unmapped, with strips as they are stored */
 }
 

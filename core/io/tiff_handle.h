@@ -14,6 +14,7 @@ struct gi_tiff {
     const char *path;
     int fd;
     uint64_t at, size;
+    uint64_t first_at; /* if not 0, libtiff is told that this directory is the first */
 
     bool skips_writes; /* writes take up their place in the file, but do not reach it */
     uint8_t *capture;  /* if set, skipped writes land here */
@@ -31,8 +32,9 @@ struct gi_tiff {
     uint8_t window[4096];
 };
 
-/* Both need gi_tiff_close either way, and `tiff` must not move. */
-bool gi_tiff_open(struct gi_tiff *tiff, int fd, const char *path, uint64_t size,
+/* Both need gi_tiff_close either way, and `tiff` must not move. `directory_at` is 0 for the first
+ * page. It is the quick way to any other: to seek, libtiff 4.5.0 counts all the pages. */
+bool gi_tiff_open(struct gi_tiff *tiff, int fd, const char *path, uint64_t size, uint64_t directory_at,
                   struct gi_error *err);
 /* With an `fd` of -1, every write is skipped. */
 bool gi_tiff_create(struct gi_tiff *tiff, int fd, const char *path, bool big, struct gi_error *err);

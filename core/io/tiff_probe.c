@@ -120,7 +120,7 @@ static bool add_pages(struct gi_tiff *tiff, struct gi_image_file *file, struct g
 bool gi_tiff_probe(int fd, struct gi_image_file *file, struct gi_error *err)
 {
     struct gi_tiff tiff;
-    bool ok = gi_tiff_open(&tiff, fd, file->path, file->identity.size, err) &&
+    bool ok = gi_tiff_open(&tiff, fd, file->path, file->identity.size, 0, err) &&
               add_pages(&tiff, file, err);
     gi_tiff_close(&tiff);
     return ok;

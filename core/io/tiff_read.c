@@ -107,11 +107,8 @@ static bool turn_to_page(struct gi_tiff_reader *reader, struct gi_tiff *tiff, st
     const struct gi_image_file *file = reader->file;
     const struct gi_page *page = reader->page;
     struct gi_page found = { 0 };
-    if (!tiff->tif && !gi_tiff_open(tiff, reader->fd, file->path, file->identity.size, err))
-        return false;
-    tiff->decoding = false;
-    if (TIFFCurrentDirOffset(tiff->tif) != page->directory_at &&
-        !gi_tiff_check(tiff, TIFFSetSubDirectory(tiff->tif, page->directory_at), err))
+    gi_tiff_close(tiff);
+    if (!gi_tiff_open(tiff, reader->fd, file->path, file->identity.size, page->directory_at, err))
         return false;
     if (!gi_tiff_describe(tiff, &found, &reader->grid, err))
         return false;

@@ -10,7 +10,6 @@ enum { MAX_NODES = 200000 };
 struct building {
     struct gi_builder builder;
     struct gi_graph *graph;
-    gi_value *images; /* the value of each of the pipeline's */
     int step;
     bool failed;
     struct gi_messages *warnings;
@@ -35,7 +34,7 @@ static bool set_frames(struct building *building, struct gi_node *node)
     case GI_NODE_LOAD:
         node->is_series = node->source->is_series;
         node->frame_count = node->source->frame_count;
-        node->frames = node->source->frames;
+        node->origin = node->frames = node->source->frames;
         return true;
     case GI_NODE_FOLD:
         return gi_reduce_frames(building->graph, node, building->err);
@@ -100,7 +99,7 @@ static gi_value operand(struct gi_builder *builder, struct gi_operand given)
     if (given.kind == GI_OPERAND_NUMBER)
         return add_node(building,
                         (struct gi_node){ .kind = GI_NODE_CONSTANT, .constant = given.number });
-    return given.kind == GI_OPERAND_IMAGE ? building->images[given.image] : GI_NO_VALUE;
+    return given.kind == GI_OPERAND_IMAGE ? building->graph->images[given.image] : GI_NO_VALUE;
 }
 
 static bool is_series(struct gi_builder *builder, gi_value value)
@@ -160,7 +159,7 @@ static void add_sink(struct building *building, const struct gi_step *step)
 {
     const struct gi_save_args *args = step->args;
     struct gi_graph *graph = building->graph;
-    struct gi_sink sink = { building->step, building->images[step->in[0].image], GI_NO_VALUE };
+    struct gi_sink sink = { building->step, building->graph->images[step->in[0].image], GI_NO_VALUE };
     if (args->type != GI_FLOAT64)
         sink.value = with_precision(building, sink.value, false);
     if (args->range.kind == GI_RANGE_PERCENTILES)
@@ -193,7 +192,7 @@ static void add_step(struct building *building, const struct gi_step *step)
         add_sink(building, step);
         return;
     }
-    gi_value result = building->images[step->result] = lower_step(building, step);
+    gi_value result = building->graph->images[step->result] = lower_step(building, step);
     if (!building->failed)
         building->graph->nodes[result].name = building->graph->pipeline->images[step->result].name;
 }
@@ -201,10 +200,9 @@ static void add_step(struct building *building, const struct gi_step *step)
 bool gi_graph_build(const struct gi_pipeline *pipeline, const struct gi_inputs *inputs,
                     struct gi_graph *graph, struct gi_messages *warnings, struct gi_error *err)
 {
-    *graph = (struct gi_graph){ .pipeline = pipeline, .inputs = inputs };
+    *graph = (struct gi_graph){ .pipeline = pipeline, .inputs = inputs, .images = GI_NEW(gi_value, (size_t)pipeline->image_count) };
     struct building building = { .builder = { operand, is_series, pointwise, map, fold },
                                  .graph = graph,
-                                 .images = GI_NEW(gi_value, (size_t)pipeline->image_count),
                                  .warnings = warnings,
                                  .err = err };
     for (; building.step < pipeline->step_count; building.step++) {
@@ -214,7 +212,6 @@ bool gi_graph_build(const struct gi_pipeline *pipeline, const struct gi_inputs *
             break;
         }
     }
-    free(building.images);
     return !building.failed;
 }
 
@@ -224,6 +221,7 @@ void gi_graph_free(struct gi_graph *graph)
         if (graph->nodes[i].owns_frames)
             free(graph->nodes[i].frames);
     free(graph->nodes);
+    free(graph->images);
     free(graph->sinks);
     *graph = (struct gi_graph){ 0 };
 }

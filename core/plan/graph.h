@@ -24,6 +24,7 @@ struct gi_node {
     enum gi_opcode opcode;
     float constant;
     const struct gi_source *source;
+    const struct gi_frame *origin; /* two series that share it are sure to keep in step */
 
     bool wide;          /* float64 */
     gi_value converted; /* the same in the other precision, once something has asked for it */
@@ -48,6 +49,7 @@ struct gi_graph {
     const struct gi_inputs *inputs;
     struct gi_node *nodes;
     int node_count;
+    gi_value *images; /* the value of each of the pipeline's */
     struct gi_sink *sinks;
     int sink_count;
 };
@@ -56,6 +58,12 @@ struct gi_graph {
 bool gi_graph_build(const struct gi_pipeline *pipeline, const struct gi_inputs *inputs,
                     struct gi_graph *graph, struct gi_messages *warnings, struct gi_error *err);
 void gi_graph_free(struct gi_graph *graph);
+
+/* Whether its pixels depend on the frame's position in the series. */
+static inline bool gi_node_counts_frames(const struct gi_node *node)
+{
+    return node->kind == GI_NODE_POINTWISE && node->opcode == GI_OP_INDEX;
+}
 
 /* A single pairs with every position. */
 static inline const struct gi_frame *gi_node_frame(const struct gi_node *node, int position)

@@ -1,12 +1,12 @@
 #include "core/plan/inputs.h"
 
-#include <inttypes.h>
-
 #include "core/base/memory.h"
 #include "core/base/text.h"
 #include "core/base/threads.h"
 #include "core/io/file_list.h"
+#include "core/io/paths.h"
 #include "core/io/reader.h"
+#include "core/plan/slicing.h"
 
 static bool list_files(const struct gi_load_args *args, const char *path, struct gi_file_list *list,
                        struct gi_error *err)
@@ -31,100 +31,117 @@ static void hint_at_pipeline_folder(const struct gi_pipeline *pipeline,
     free(beside);
 }
 
-struct probing {
-    const struct gi_file_list *list;
-    struct gi_input *files;
-    struct gi_error **faults;
+bool gi_inputs_excuse(const struct gi_inputs *inputs, const struct gi_pipeline *pipeline, int step,
+                      const char *key, const char *file, struct gi_error *err)
+{
+    struct gi_error blamed = *err;
+    gi_step_blame(pipeline, &pipeline->steps[step], key, &blamed);
+    gi_failures_add(inputs->failures, file, &blamed);
+    return inputs->keep_going && err->status == GI_BAD_FILE;
+}
+
+/* The work on one `load` step. */
+struct loading {
+    const struct gi_pipeline *pipeline;
+    int step;
+    const struct gi_load_args *args;
+    const char *key; /* to blame */
+    struct gi_inputs *inputs;
+    struct gi_file_list list;
+    int first_file;
+    struct gi_error **faults; /* by listed file */
+    struct gi_error *err;
 };
+
+static bool excuse(const struct loading *loading, const char *file)
+{
+    return gi_inputs_excuse(loading->inputs, loading->pipeline, loading->step, loading->key, file,
+                            loading->err);
+}
 
 static void probe_one(void *context, size_t item)
 {
-    struct probing *probing = context;
+    struct loading *loading = context;
+    struct gi_input *input = &loading->inputs->files[(size_t)loading->first_file + item];
     struct gi_error err;
-    probing->files[item].below = probing->list->files[item].below;
-    if (!gi_image_file_probe(probing->list->files[item].path, &probing->files[item].image, &err))
-        *(probing->faults[item] = GI_NEW(struct gi_error, 1)) = err;
+    *input = (struct gi_input){ .below = loading->list.files[item].below,
+                                .step = loading->step,
+                                .args = loading->args,
+                                .was_found = loading->args->path && !loading->list.named_outright };
+    if (gi_image_file_probe(loading->list.files[item].path, &input->image, &err))
+        return;
+    *(loading->faults[item] = GI_NEW(struct gi_error, 1)) = err;
+    input->unreadable = true;
+    input->image.page_count = 0;
+    *GI_APPEND(input->image.pages, input->image.page_count) =
+        (struct gi_page){ .shape = { 1, 1, 1 }, .type = GI_UINT8, .bits = 8, .block_rows = 1 };
 }
 
-static bool probe_all(const struct gi_file_list *list, int threads, struct gi_inputs *inputs,
-                      struct gi_error *err)
+/* With `has_failed`, the one listed path has had its error already. */
+static bool probe_all(struct loading *loading, int threads, bool has_failed)
 {
-    size_t before = (size_t)inputs->file_count;
-    inputs->files = gi_resize(inputs->files, before + list->count, sizeof *inputs->files);
-    memset(inputs->files + before, 0, list->count * sizeof *inputs->files);
-    inputs->file_count += (int)list->count;
+    struct gi_inputs *inputs = loading->inputs;
+    size_t count = loading->list.count;
+    loading->first_file = inputs->file_count;
+    inputs->file_count += (int)count;
+    inputs->files = gi_resize(inputs->files, (size_t)inputs->file_count, sizeof *inputs->files);
+    loading->faults = GI_NEW(struct gi_error *, count);
+    gi_parallel_for(threads, count, probe_one, loading);
 
-    struct probing probing = { list, inputs->files + before,
-                               GI_NEW(struct gi_error *, list->count) };
-    gi_parallel_for(threads, list->count, probe_one, &probing);
+    struct gi_path_resolver resolver = { 0 };
     bool ok = true;
-    for (size_t i = 0; i < list->count; i++) {
-        if (probing.faults[i] && ok)
-            *err = *probing.faults[i];
-        ok = ok && !probing.faults[i];
-        free(probing.faults[i]);
+    for (size_t i = 0; i < count; i++) {
+        struct gi_input *input = &inputs->files[(size_t)loading->first_file + i];
+        input->resolved = gi_path_resolve(&resolver, input->image.path);
+        if (loading->faults[i] && ok && !has_failed) {
+            *loading->err = *loading->faults[i];
+            ok = excuse(loading, input->image.path);
+        }
+        free(loading->faults[i]);
     }
-    free(probing.faults);
+    gi_path_resolver_free(&resolver);
+    free(loading->faults);
     return ok;
 }
 
-static bool gather_frames(const struct gi_inputs *inputs, int first_file, struct gi_source *source,
-                          struct gi_error *err)
+static bool add_frame(const struct loading *loading, struct gi_frame frame, struct gi_source *source)
 {
-    const struct gi_load_args *args = source->args;
-    for (int file = first_file; file < inputs->file_count; file++) {
-        const struct gi_image_file *image = &inputs->files[file].image;
-        for (int page = 0; page < image->page_count; page++) {
-            struct gi_shape shape = image->pages[page].shape;
-            if (args->has_channel && args->channel >= shape.channels)
-                return gi_fail(err, GI_BAD_FILE, "%s has %d channel%s, so no channel %d",
-                               image->path, shape.channels, gi_plural((uint64_t)shape.channels),
-                               args->channel);
-            if (args->has_channel)
-                shape.channels = 1;
-            *GI_APPEND(source->frames, source->frame_count) =
-                (struct gi_frame){ shape, file, page };
-        }
+    const struct gi_load_args *args = loading->args;
+    const char *path = loading->inputs->files[frame.file].image.path;
+    if (args->has_channel && !frame.broken && args->channel >= frame.shape.channels) {
+        gi_error_set(loading->err, GI_BAD_FILE, "%s has %d channel%s, so no channel %d", path,
+                     frame.shape.channels, gi_plural((uint64_t)frame.shape.channels), args->channel);
+        frame.broken = true;
+        if (!excuse(loading, path))
+            return false;
     }
+    if (args->has_channel)
+        frame.shape.channels = 1;
+    *GI_APPEND(source->frames, source->frame_count) = frame;
     return true;
 }
 
-static int64_t slice_bound(int64_t bound, int64_t count, int64_t step)
+/* An unreadable file counts as one frame only if it lies among files of one page. */
+static bool gather_frames(const struct loading *loading, struct gi_source *source)
 {
-    if (bound < 0)
-        bound += count;
-    return step > 0 ? GI_MIN(GI_MAX(bound, 0), count) : GI_MIN(GI_MAX(bound, -1), count - 1);
-}
-
-static bool slice_frames(struct gi_source *source, struct gi_error *err)
-{
-    const struct gi_slice *slice = &source->args->frames;
-    int64_t count = source->frame_count;
-    if (slice->kind == GI_SLICE_ALL)
-        return true;
-    if (slice->kind == GI_SLICE_ONE) {
-        if (slice->start >= count || slice->start < -count)
-            return gi_fail(err, GI_BAD_FILE,
-                           "there is no frame %" PRId64 ": the last is frame %" PRId64,
-                           slice->start, count - 1);
-        source->frames[0] = source->frames[slice->start + (slice->start < 0 ? count : 0)];
-        source->frame_count = 1;
-        source->is_series = false;
-        return true;
+    const struct gi_inputs *inputs = loading->inputs;
+    bool among_stacks = false, any_readable = false, adrift = false;
+    for (int file = loading->first_file; file < inputs->file_count; file++) {
+        among_stacks |= inputs->files[file].image.page_count > 1;
+        any_readable |= !inputs->files[file].unreadable;
     }
-    int64_t step = GI_MIN(GI_MAX(slice->step, -count), count);
-    int64_t start = slice->has_start ? slice_bound(slice->start, count, step)
-                    : step > 0       ? 0
-                                     : count - 1;
-    int64_t stop = slice->has_stop ? slice_bound(slice->stop, count, step) : step > 0 ? count : -1;
-    struct gi_frame *all = source->frames;
-    source->frames = NULL;
-    source->frame_count = 0;
-    for (int64_t i = start; step > 0 ? i < stop : i > stop; i += step)
-        *GI_APPEND(source->frames, source->frame_count) = all[i];
-    free(all);
-    return source->frame_count > 0 ||
-           gi_fail(err, GI_BAD_FILE, "frames picks none of the %" PRId64 " found", count);
+    source->is_series = !loading->list.named_outright || among_stacks;
+    for (int file = loading->first_file; file < inputs->file_count; file++) {
+        const struct gi_input *input = &inputs->files[file];
+        adrift |= input->unreadable && (among_stacks || !any_readable);
+        for (int page = 0; page < input->image.page_count; page++) {
+            struct gi_frame frame = { input->image.pages[page].shape, file, page, input->unreadable,
+                                      adrift };
+            if (!add_frame(loading, frame, source))
+                return false;
+        }
+    }
+    return true;
 }
 
 static void note_costs(const struct gi_inputs *inputs, struct gi_source *source)
@@ -141,53 +158,58 @@ static void note_costs(const struct gi_inputs *inputs, struct gi_source *source)
     }
 }
 
-static bool find_source(const struct gi_pipeline *pipeline, int number, int threads,
-                        struct gi_inputs *inputs, struct gi_error *err)
+static bool find_files(struct loading *loading, int threads)
 {
-    const struct gi_step *step = &pipeline->steps[number];
-    const struct gi_load_args *args = step->args;
-    const char *key = args->list ? "list" : "path";
-    struct gi_file_list list = { 0 };
-    if (!list_files(args, args->list ? args->list : args->path, &list, err)) {
-        gi_file_list_free(&list);
-        hint_at_pipeline_folder(pipeline, args, err);
-        return gi_step_blame(pipeline, step, key, err);
-    }
-    int first_file = inputs->file_count;
-    bool probed = probe_all(&list, threads, inputs, err), outright = list.named_outright;
-    gi_file_list_free(&list);
-    if (!probed)
-        return gi_step_blame(pipeline, step, key, err);
+    const char *typed = loading->args->list ? loading->args->list : loading->args->path;
+    if (list_files(loading->args, typed, &loading->list, loading->err))
+        return probe_all(loading, threads, false);
+    hint_at_pipeline_folder(loading->pipeline, loading->args, loading->err);
+    if (!excuse(loading, typed))
+        return false;
+    /* No file has an empty path, so this stands in as an unreadable one. */
+    *GI_APPEND(loading->list.files, loading->list.count) = (struct gi_listed_file){ gi_copy(""), 0 };
+    return probe_all(loading, threads, true);
+}
 
-    struct gi_source *source = &inputs->sources[number];
-    source->args = args;
-    for (int file = first_file; file < inputs->file_count; file++)
-        inputs->files[file].args = args;
-    source->is_series = !outright || inputs->files[first_file].image.page_count > 1;
-    if (!gather_frames(inputs, first_file, source, err))
-        return gi_step_blame(pipeline, step, "channel", err);
-    if (!slice_frames(source, err))
-        return gi_step_blame(pipeline, step, "frames", err);
-    note_costs(inputs, source);
+static bool find_source(struct loading *loading, int threads)
+{
+    struct gi_source *source = &loading->inputs->sources[loading->step];
+    source->args = loading->args;
+    loading->key = loading->args->list ? "list" : "path";
+    if (!find_files(loading, threads))
+        return false;
+    loading->key = "channel";
+    if (!gather_frames(loading, source))
+        return false;
+    loading->key = "frames";
+    if (!gi_slice_frames(source, loading->err))
+        return false;
+    note_costs(loading->inputs, source);
     return true;
 }
 
 bool gi_inputs_find(const struct gi_pipeline *pipeline, int threads, struct gi_inputs *inputs,
                     struct gi_error *err)
 {
-    *inputs = (struct gi_inputs){ .sources = GI_NEW(struct gi_source, (size_t)pipeline->step_count),
-                                  .source_count = pipeline->step_count };
-    for (int i = 0; i < pipeline->step_count; i++)
-        if (pipeline->steps[i].op->role == GI_ROLE_LOAD &&
-            !find_source(pipeline, i, threads, inputs, err))
-            return false;
+    inputs->sources = GI_NEW(struct gi_source, (size_t)pipeline->step_count);
+    inputs->source_count = pipeline->step_count;
+    for (int i = 0; i < pipeline->step_count; i++) {
+        const struct gi_step *step = &pipeline->steps[i];
+        struct loading loading = { pipeline, i, step->args, .inputs = inputs, .err = err };
+        bool ok = step->op->role != GI_ROLE_LOAD || find_source(&loading, threads);
+        gi_file_list_free(&loading.list);
+        if (!ok)
+            return gi_step_blame(pipeline, step, loading.key, err);
+    }
     return true;
 }
 
 void gi_inputs_free(struct gi_inputs *inputs)
 {
-    for (int i = 0; i < inputs->file_count; i++)
+    for (int i = 0; i < inputs->file_count; i++) {
         gi_image_file_free(&inputs->files[i].image);
+        free(inputs->files[i].resolved);
+    }
     for (int i = 0; i < inputs->source_count; i++)
         free(inputs->sources[i].frames);
     free(inputs->files);

@@ -2,19 +2,27 @@
 #ifndef GI_CORE_PLAN_INPUTS_H
 #define GI_CORE_PLAN_INPUTS_H
 
+#include "core/base/failures.h"
 #include "core/io/image_file.h"
 #include "core/pipeline/pipeline.h"
 
 struct gi_input {
     struct gi_image_file image;
     size_t below; /* as in struct gi_listed_file */
+    char *resolved; /* absolute, through any links */
+    int step;
     const struct gi_load_args *args;
+    bool was_found;  /* by a pattern or in a folder, rather than named */
+    bool unreadable; /* then its one page is made up */
 };
 
 /* A frame's shape, and the page from which it has its name and metadata. */
 struct gi_frame {
     struct gi_shape shape;
     int file, page;
+    /* Only under --keep-going. */
+    bool broken; /* it needs a bad file, and its shape means nothing */
+    bool adrift; /* a bad file, of who knows how many pages, makes its position unsure */
 };
 
 /* What one `load` step gives. */
@@ -34,12 +42,19 @@ struct gi_inputs {
     int file_count;
     struct gi_source *sources; /* by step; only those of `load` steps are filled in */
     int source_count;
+    struct gi_failures *failures;
+    bool keep_going;
 };
 
-/* `inputs` needs gi_inputs_free either way. */
+/* Set `failures` and `keep_going`, and leave the rest zero. `inputs` needs gi_inputs_free either
+ * way. */
 bool gi_inputs_find(const struct gi_pipeline *pipeline, int threads, struct gi_inputs *inputs,
                     struct gi_error *err);
 void gi_inputs_free(struct gi_inputs *inputs);
+
+/* Lists a bad file, with the step to blame, and tells whether to go on without it. */
+bool gi_inputs_excuse(const struct gi_inputs *inputs, const struct gi_pipeline *pipeline, int step,
+                      const char *key, const char *file, struct gi_error *err);
 
 static inline const struct gi_page *gi_frame_page(const struct gi_inputs *inputs,
                                                   const struct gi_frame *frame)

@@ -148,7 +148,8 @@ bool gi_jobs_list(const struct gi_graph *graph, const struct gi_stages *stages,
                                .jobs = jobs,
                                .kept = GI_NEW(struct kept_frame *, (size_t)stages->count) };
     for (int i = 0; i < outputs->count; i++)
-        add_output_jobs(&listing, &outputs->all[i], i);
+        if (outputs->all[i].state == GI_OUTPUT_DUE)
+            add_output_jobs(&listing, &outputs->all[i], i);
     for (int i = 0; i < stages->count; i++)
         free(listing.kept[i]);
     free(listing.kept);

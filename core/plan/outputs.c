@@ -7,6 +7,7 @@
 #include "core/io/paths.h"
 #include "core/pipeline/path_template.h"
 #include "core/plan/references.h"
+#include "core/plan/replaced.h"
 #include "kernels/samples/value.h"
 
 enum { PNG_MAX_CHANNELS = 4 };
@@ -137,17 +138,20 @@ static bool add_output(const struct gi_graph *graph, struct claim *claims, size_
                                 .page_count = (int)count,
                                 .shapes = outputs->shapes + at };
     gi_format_from_path(args->path, &layout.format);
+    bool counts_frames = gi_path_template_uses(args->path) & GI_PLACEHOLDER_INDEX, broken = false;
     for (size_t i = 0; i < count; i++) {
+        const struct gi_frame *frame = frame_of(graph, &claims[i]);
+        broken |= frame->broken || (frame->adrift && counts_frames);
         if (i > 0 && !check_sharing(graph, claims, &claims[i], layout.format, err))
             return false;
         outputs->positions[at + i] = claims[i].position;
-        outputs->shapes[at + i] = frame_of(graph, &claims[i])->shape;
+        outputs->shapes[at + i] = frame->shape;
     }
-    if (layout.format == GI_FORMAT_PNG && !choose_png_type(graph, claims, &layout, err))
+    if (layout.format == GI_FORMAT_PNG && !broken && !choose_png_type(graph, claims, &layout, err))
         return gi_step_blame(graph->pipeline, step, "path", err);
     choose_nodata(graph, claims, &layout);
     *GI_APPEND(outputs->all, outputs->count) =
-        (struct gi_output){ .path = claims->path,
+        (struct gi_output){ .state = broken ? GI_OUTPUT_BROKEN : GI_OUTPUT_DUE, .path = claims->path,
                             .resolved = claims->resolved,
                             .sink = claims->sink,
                             .layout = layout,
@@ -164,61 +168,6 @@ static int compare_outputs(const void *left, const void *right, void *context)
     if (order == 0)
         order = a->positions[0] - b->positions[0];
     return order ? order : a->sink->step - b->sink->step;
-}
-
-struct known_file {
-    uint64_t device, inode;
-    int output;
-};
-
-static int compare_known(const void *left, const void *right)
-{
-    const struct known_file *a = left, *b = right;
-    if (a->device != b->device)
-        return a->device < b->device ? -1 : 1;
-    return a->inode < b->inode ? -1 : a->inode > b->inode;
-}
-
-static bool check_replacing(const struct gi_graph *graph, const struct gi_output *output,
-                            const char *input, struct gi_error *err)
-{
-    const struct gi_step *step = step_of(graph, output->sink);
-    if (output->reference) {
-        gi_error_set(err, GI_BAD_USAGE, "--update would replace the input %s", input);
-        return gi_step_blame(graph->pipeline, step, "expect", err);
-    }
-    if (((const struct gi_save_args *)step->args)->replace_input)
-        return true;
-    gi_error_set(
-        err, GI_BAD_USAGE,
-        "%s would replace the input %s. If that is an earlier run's output, save elsewhere "
-        "or narrow what is loaded; to replace it, add replace_input = true",
-        output->path, input);
-    return gi_step_blame(graph->pipeline, step, "path", err);
-}
-
-static bool find_replaced_inputs(const struct gi_graph *graph, bool writes,
-                                 struct gi_outputs *outputs, struct gi_error *err)
-{
-    struct known_file *existing = GI_NEW(struct known_file, (size_t)outputs->count);
-    size_t count = 0;
-    for (int i = 0; i < outputs->count && writes; i++) {
-        struct gi_file_identity identity;
-        if (gi_file_identify(outputs->all[i].resolved, &identity))
-            existing[count++] = (struct known_file){ identity.device, identity.inode, i };
-    }
-    qsort(existing, count, sizeof *existing, compare_known);
-    bool ok = true;
-    outputs->replacing = GI_NEW(int, (size_t)graph->inputs->file_count);
-    for (int file = 0; file < graph->inputs->file_count && ok; file++) {
-        const struct gi_image_file *image = &graph->inputs->files[file].image;
-        struct known_file key = { image->identity.device, image->identity.inode, 0 };
-        const struct known_file *found = bsearch(&key, existing, count, sizeof key, compare_known);
-        outputs->replacing[file] = found ? found->output : -1;
-        ok = !found || check_replacing(graph, &outputs->all[found->output], image->path, err);
-    }
-    free(existing);
-    return ok;
 }
 
 bool gi_outputs_find(const struct gi_graph *graph, enum gi_purpose purpose,
@@ -246,7 +195,7 @@ bool gi_outputs_find(const struct gi_graph *graph, enum gi_purpose purpose,
     if (ok && outputs->count > 1)
         qsort_r(outputs->all, (size_t)outputs->count, sizeof *outputs->all, compare_outputs,
                 (void *)graph);
-    return ok && find_replaced_inputs(graph, purpose != GI_PURPOSE_CHECK, outputs, err);
+    return ok && gi_find_replaced_inputs(graph, purpose != GI_PURPOSE_CHECK, outputs, err);
 }
 
 void gi_output_free(struct gi_output *output)

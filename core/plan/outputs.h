@@ -6,7 +6,15 @@
 #include "core/plan/graph.h"
 #include "core/run/settings.h"
 
+enum gi_output_state {
+    GI_OUTPUT_DUE,
+    GI_OUTPUT_BROKEN, /* it needs a bad file */
+    GI_OUTPUT_UP_TO_DATE,
+    GI_OUTPUT_READY, /* an earlier run made it, and stopped before it could replace its input */
+};
+
 struct gi_output {
+    enum gi_output_state state;
     char *path;     /* as the pipeline spells it */
     char *resolved; /* absolute, through any links */
     const struct gi_sink *sink;
@@ -19,6 +27,7 @@ struct gi_outputs {
     struct gi_output *all; /* by pass, then by first frame, then by step */
     int count;
     int *replacing; /* for each input file, the output that replaces it, or -1 */
+    bool replaces_inputs;
     int *positions;
     struct gi_shape *shapes;
 };

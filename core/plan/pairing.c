@@ -84,7 +84,7 @@ static void warn_if_out_of_step(const struct gi_graph *graph, const struct gi_no
                                 const struct gi_node *a, const struct gi_node *b,
                                 struct gi_messages *warnings)
 {
-    for (int i = 1; i < a->frame_count && a->frames != b->frames; i++) {
+    for (int i = 1; i < GI_MIN(a->frame_count, b->frame_count) && a->origin != b->origin; i++) {
         if (!keep_in_step(graph, &a->frames[i], &b->frames[i])) {
             gi_messages_add(
                 warnings,
@@ -146,6 +146,53 @@ static void own_frames(struct gi_node *node)
     node->owns_frames = true;
 }
 
+static bool has_unsure_count(const struct gi_node *node)
+{
+    for (int i = 0; i < node->frame_count; i++)
+        if (node->frames[i].adrift)
+            return true;
+    return false;
+}
+
+static bool check_counts(const struct gi_graph *graph, const struct gi_node *leader,
+                         const struct gi_node *other, struct gi_error *err)
+{
+    return other->frame_count == leader->frame_count || has_unsure_count(leader) ||
+           has_unsure_count(other) ||
+           gi_fail(err, GI_BAD_FILE,
+                   "%s has %d frame%s and %s has %d, but series pair by position: give them "
+                   "equal counts with load's frames = START:STOP, or make one a single with "
+                   "frames = 0 or a reduction",
+                   name_of(graph, leader), leader->frame_count,
+                   gi_plural((uint64_t)leader->frame_count), name_of(graph, other),
+                   other->frame_count);
+}
+
+static bool needs_a_bad_file(const struct gi_graph *graph, const struct gi_node *node,
+                             const struct gi_node *leader, int position)
+{
+    bool adrift = gi_node_frame(leader, position)->adrift;
+    for (int i = 0; i < node->in_count; i++) {
+        const struct gi_node *in = &graph->nodes[node->in[i]];
+        if (in->frame_count == 0)
+            continue;
+        if (in->is_series && position >= in->frame_count)
+            return true;
+        const struct gi_frame *frame = gi_node_frame(in, position);
+        if (frame->broken ||
+            (in->is_series && in->origin != leader->origin && (adrift || frame->adrift)))
+            return true;
+    }
+    return adrift && gi_node_counts_frames(node);
+}
+
+static bool excuse(const struct gi_graph *graph, const struct gi_node *node,
+                   const struct gi_frame *frame, struct gi_error *err)
+{
+    return gi_inputs_excuse(graph->inputs, graph->pipeline, node->step, "in",
+                            graph->inputs->files[frame->file].image.path, err);
+}
+
 bool gi_pair_frames(const struct gi_graph *graph, struct gi_node *node,
                     struct gi_messages *warnings, struct gi_error *err)
 {
@@ -153,30 +200,30 @@ bool gi_pair_frames(const struct gi_graph *graph, struct gi_node *node,
     node->is_series = leader->is_series;
     node->frame_count = leader->frame_count;
     node->frames = leader->frames;
+    node->origin = leader->origin;
     for (int i = 0; i < node->in_count; i++) {
         const struct gi_node *other = &graph->nodes[node->in[i]];
         if (!other->is_series || other == leader)
             continue;
-        if (other->frame_count != leader->frame_count)
-            return gi_fail(
-                err, GI_BAD_FILE,
-                "%s has %d frame%s and %s has %d, but series pair by position: give them "
-                "equal counts with load's frames = START:STOP, or make one a single with "
-                "frames = 0 or a reduction",
-                name_of(graph, leader), leader->frame_count,
-                gi_plural((uint64_t)leader->frame_count), name_of(graph, other),
-                other->frame_count);
+        if (!check_counts(graph, leader, other, err))
+            return false;
         warn_if_out_of_step(graph, node, leader, other, warnings);
     }
     for (int position = 0; position < node->frame_count; position++) {
-        struct gi_shape shape;
-        if (!result_shape(graph, node, leader, position, &shape, err))
-            return false;
-        if (memcmp(&shape, &node->frames[position].shape, sizeof shape) == 0)
+        const struct gi_frame *frame = &node->frames[position];
+        struct gi_shape shape = frame->shape;
+        bool broken = needs_a_bad_file(graph, node, leader, position);
+        if (!broken && !result_shape(graph, node, leader, position, &shape, err)) {
+            if (!excuse(graph, node, frame, err))
+                return false;
+            broken = true;
+        }
+        if (broken == frame->broken && memcmp(&shape, &frame->shape, sizeof shape) == 0)
             continue;
         if (!node->owns_frames)
             own_frames(node);
         node->frames[position].shape = shape;
+        node->frames[position].broken = broken;
     }
     return true;
 }
@@ -188,13 +235,16 @@ bool gi_reduce_frames(const struct gi_graph *graph, struct gi_node *node, struct
     node->frame_count = 1;
     node->frames = richest.node->frames;
     own_frames(node);
-    for (int position = 0; position < series->frame_count; position++) {
-        struct side frame = { series, position };
-        if (!check_fit(graph, richest, frame, err))
-            return false;
-        if (series->frames[position].shape.channels > node->frames->shape.channels) {
-            node->frames->shape = series->frames[position].shape;
-            richest = frame;
+    struct gi_frame *result = node->frames;
+    for (int position = 0; position < series->frame_count && !result->broken; position++) {
+        const struct gi_frame *frame = &series->frames[position];
+        struct side side = { series, position };
+        result->broken = frame->broken || !check_fit(graph, richest, side, err);
+        if (result->broken)
+            return frame->broken || excuse(graph, node, frame, err);
+        if (frame->shape.channels > result->shape.channels) {
+            result->shape = frame->shape;
+            richest = side;
         }
     }
     return true;

@@ -8,21 +8,44 @@ enum {
     SMALLEST_TASK_BYTES = 256 << 10, /* less is not worth another thread */
     LARGEST_TASK_BYTES = 32 << 20,   /* so that one huge frame can move to the GPU on the way */
     ORDERED_TASK_BYTES = 4 << 20,    /* rows that come early wait in memory */
+    FILES_TO_WRITE = 3,              /* an output, and its folder's records and their lock */
+    FILES_TO_SPARE = 8,
 };
 
-bool gi_plan_build(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
-                   struct gi_plan *plan, struct gi_messages *warnings, struct gi_error *err)
+static int threads_within_open_files(const struct gi_settings *settings, int files_each)
 {
-    *plan = (struct gi_plan){ .pipeline = pipeline, .settings = settings };
-    if (!gi_inputs_find(pipeline, settings->threads, &plan->inputs, err) ||
-        !gi_graph_build(pipeline, &plan->inputs, &plan->graph, warnings, err) ||
-        !gi_outputs_find(&plan->graph, settings->purpose, &plan->outputs, err))
-        return false;
+    return GI_MAX(GI_MIN(settings->threads, (settings->open_files - FILES_TO_SPARE) / files_each), 1);
+}
+
+bool gi_plan_outline(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
+                     struct gi_plan *plan, struct gi_messages *warnings,
+                     struct gi_failures *failures, struct gi_error *err)
+{
+    *plan = (struct gi_plan){ .pipeline = pipeline,
+                              .settings = settings,
+                              .inputs = { .failures = failures, .keep_going = settings->keep_going } };
+    int threads = threads_within_open_files(settings, 1);
+    return gi_inputs_find(pipeline, threads, &plan->inputs, err) &&
+           gi_graph_build(pipeline, &plan->inputs, &plan->graph, warnings, err) &&
+           gi_outputs_find(&plan->graph, settings->purpose, &plan->outputs, err);
+}
+
+static int files_of_a_worker(const struct gi_stages *stages)
+{
+    int reads = 0;
+    for (int i = 0; i < stages->count; i++)
+        reads = GI_MAX(reads, stages->all[i].read_count);
+    return GI_MIN(reads, GI_OPEN_READERS + 1) + FILES_TO_WRITE;
+}
+
+bool gi_plan_schedule(struct gi_plan *plan, struct gi_error *err)
+{
+    const struct gi_settings *settings = plan->settings;
     bool *kept = gi_choose_kept(&plan->graph, settings);
     gi_stages_build(&plan->graph, kept, &plan->stages);
     free(kept);
     struct gi_band_limits limits = { .memory_bytes = settings->memory_bytes,
-                                     .threads = settings->threads,
+                                     .threads = threads_within_open_files(settings, files_of_a_worker(&plan->stages)),
                                      .max_rows = INT32_MAX };
     return gi_bands_choose(&plan->graph, &plan->stages, limits, &plan->host_bands, err) &&
            gi_jobs_list(&plan->graph, &plan->stages, &plan->outputs, settings, &plan->jobs, err);

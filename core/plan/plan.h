@@ -15,10 +15,13 @@ struct gi_plan {
     struct gi_jobs jobs;
 };
 
-/* The plan points into itself, the pipeline and the settings, so none of them may move. It needs
- * gi_plan_free either way. */
-bool gi_plan_build(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
-                   struct gi_plan *plan, struct gi_messages *warnings, struct gi_error *err);
+/* Finds the inputs, the graph and the outputs. The plan points into itself, the pipeline, the
+ * settings and the failures, so none of them may move. It needs gi_plan_free either way. */
+bool gi_plan_outline(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
+                     struct gi_plan *plan, struct gi_messages *warnings,
+                     struct gi_failures *failures, struct gi_error *err);
+/* Then the stages, the bands, and the jobs of the outputs that are due. */
+bool gi_plan_schedule(struct gi_plan *plan, struct gi_error *err);
 void gi_plan_free(struct gi_plan *plan);
 
 static inline const struct gi_stage *gi_job_stage(const struct gi_plan *plan,

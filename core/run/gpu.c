@@ -1,13 +1,13 @@
 #include "core/run/gpu.h"
 
 #include "core/plan/budget.h"
+#include "core/run/warm_up.h"
 
 bool gi_gpu_open(struct gi_gpu *gpu, const struct gi_plan *plan, struct gi_error *err)
 {
     const struct gi_settings *settings = plan->settings;
     uint64_t free_bytes;
-    if (!gi_gpu_start(settings->gpu, &free_bytes, err) ||
-        !gi_gpu_describe(settings->gpu, &gpu->info, err))
+    if (!gi_warm_up_result(&gpu->info, &free_bytes, err))
         return false;
     gpu->shared_lane = gi_gpu_lane(settings->gpu, settings->reads, err);
     if (!gpu->shared_lane)

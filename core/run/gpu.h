@@ -16,7 +16,7 @@ struct gi_gpu {
     uint64_t shared_bytes_left;
 };
 
-/* `gpu` needs gi_gpu_close either way. */
+/* Waits for gi_warm_up. `gpu` needs gi_gpu_close either way. */
 bool gi_gpu_open(struct gi_gpu *gpu, const struct gi_plan *plan, struct gi_error *err);
 void gi_gpu_close(struct gi_gpu *gpu);
 

@@ -66,6 +66,7 @@ static bool read_samples(struct gi_worker *worker, const struct gi_item *item,
         if (!gi_reader_read(port->reader, frame->page, piece,
                             (char *)port->samples + (size_t)done * block.row_bytes, err))
             return false;
+        worker->bytes += (size_t)piece.count * block.row_bytes;
     }
     port->held = rows;
     if (item->port >= GI_OPEN_READERS)
@@ -111,8 +112,12 @@ bool gi_band_read(struct gi_worker *worker, const struct gi_item *item, int posi
     struct gi_rows rows = view->plane.rows;
     size_t row_bytes = gi_row_bytes(page->shape, page->type);
     struct gi_block samples = { NULL, row_bytes, row_bytes, (size_t)rows.count };
-    if (!read_samples(worker, item, frame, samples, rows, err))
+    gi_worker_enter(worker, GI_PHASE_READ);
+    if (!read_samples(worker, item, frame, samples, rows, err)) {
+        worker->failed_file = worker->plan->inputs.files[frame->file].image.path;
         return false;
+    }
+    gi_worker_enter(worker, GI_PHASE_COMPUTE);
     samples.data = port->samples;
 
     struct gi_unpack_args args = unpack_args(&worker->plan->inputs, node, frame);

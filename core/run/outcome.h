@@ -1,7 +1,10 @@
-/* What a run did. Start it zeroed. */
+/* What a run did, and who hears of it on the way. */
 #ifndef GI_CORE_RUN_OUTCOME_H
 #define GI_CORE_RUN_OUTCOME_H
 
+#include <stdatomic.h>
+
+#include "core/base/failures.h"
 #include "core/base/messages.h"
 #include "kernels/samples/pack.h"
 
@@ -10,18 +13,42 @@ struct gi_output_outcome {
     uint64_t counts[GI_PACK_COUNTS];
 };
 
-struct gi_outcome {
-    enum gi_status status;
-    struct gi_messages errors, warnings;
-    struct gi_output_outcome *outputs; /* one for each of the plan's */
-    char gpu_name[256];                /* empty if no GPU took part */
+/* Reading includes decoding, computing includes transfers, and writing includes encoding. */
+enum gi_phase { GI_PHASE_READ, GI_PHASE_COMPUTE, GI_PHASE_WRITE, GI_PHASE_WAIT, GI_PHASES };
+
+struct gi_device_outcome {
+    int threads;
+    uint64_t cpu_tasks, gpu_tasks;
+    char gpu_name[256];
+    char reason[512]; /* for the choice */
 };
 
-/* Those who follow a run as it goes. Any thread may make the calls. */
+/* Start it zeroed. */
+struct gi_outcome {
+    struct gi_failures failures;
+    struct gi_messages warnings;
+    struct gi_output_outcome *outputs; /* one for each of the plan's; NULL if it never started */
+    struct gi_device_outcome device;
+    uint64_t bytes;            /* of samples, read and written */
+    double seconds[GI_PHASES]; /* summed over the threads */
+};
+
+struct gi_progress {
+    int64_t frames_done, frames; /* of the longest series */
+    uint64_t bytes;
+    double share; /* of the work, from 0 to 1 */
+};
+
+/* Any of it may be NULL. Any thread may make the calls. */
 struct gi_audience {
     void *context;
     /* Under GI_PURPOSE_CHECK: gets each whole output as a temporary file, which then goes. */
     void (*inspect)(void *context, int output, const char *path);
+    /* These two are called one at a time. */
+    void (*progress)(void *context, const struct gi_progress *progress);
+    void (*failure)(void *context, const char *cause);
+    /* Once this is not 0, the run stops as soon as it can. A signal handler may set it. */
+    const atomic_int *interrupt;
 };
 
 void gi_outcome_free(struct gi_outcome *outcome);

@@ -1,95 +1,138 @@
 #include "core/run/run.h"
 
 #include "core/base/threads.h"
+#include "core/run/devices.h"
 #include "core/run/warnings.h"
-#include "core/run/worker.h"
 
-struct run {
+struct crew {
     const struct gi_plan *plan;
-    struct gi_outcome *outcome;
+    const struct gi_audience *audience;
     struct gi_scheduler scheduler;
     struct gi_saving saving;
-    struct gi_gpu gpu;
-    bool on_gpu;
-    pthread_mutex_t lock; /* over the outcome's status */
+    struct gi_devices devices;
+    double effort;
+    int longest_stage;
+
+    pthread_mutex_t lock; /* over the rest */
+    struct gi_outcome *outcome;
+    struct gi_progress progress;
 };
 
-static void fail(struct run *run, const struct gi_error *err)
+static void fail(struct crew *crew, const char *file, const struct gi_error *err)
 {
-    pthread_mutex_lock(&run->lock);
-    bool first = run->outcome->status == GI_OK;
-    if (first) {
-        run->outcome->status = err->status;
-        gi_messages_add(&run->outcome->errors, "%s", err->text);
-    }
-    pthread_mutex_unlock(&run->lock);
-    gi_scheduler_stop(&run->scheduler);
+    const struct gi_audience *audience = crew->audience;
+    pthread_mutex_lock(&crew->lock);
+    /* Once the run is stopping, other workers mostly meet the same trouble. */
+    if (!crew->scheduler.stopped && gi_failures_add(&crew->outcome->failures, file, err) &&
+        audience->failure)
+        audience->failure(audience->context, err->text);
+    if (!crew->plan->settings->keep_going || err->status != GI_BAD_FILE)
+        gi_scheduler_stop(&crew->scheduler);
+    pthread_mutex_unlock(&crew->lock);
 }
 
-static void do_task(struct run *run, struct gi_worker *worker, struct gi_task *task)
+static void fail_to_save(void *crew, const char *file, const struct gi_error *err)
 {
+    fail(crew, file, err);
+}
+
+static void count_task(struct crew *crew, struct gi_worker *worker, const struct gi_task *task,
+                       bool job_is_over)
+{
+    struct gi_effort row = gi_row_effort(crew->plan, task->job);
+    struct gi_device_outcome *device = &crew->outcome->device;
+    pthread_mutex_lock(&crew->lock);
+    ++*(worker->lane->on_host ? &device->cpu_tasks : &device->gpu_tasks);
+    crew->progress.share += (row.files + row.kernels) * task->rows.count / crew->effort;
+    crew->progress.bytes += worker->bytes;
+    worker->bytes = 0;
+    if (job_is_over && task->job->stage == crew->longest_stage)
+        crew->progress.frames_done += task->job->frame_count;
+    if (crew->audience->progress)
+        crew->audience->progress(crew->audience->context, &crew->progress);
+    pthread_mutex_unlock(&crew->lock);
+}
+
+static void do_task(struct crew *crew, struct gi_worker *worker, struct gi_task *task)
+{
+    worker->failed_file = NULL;
     bool ok = !task->doomed && gi_worker_do(worker, task, &task->fault);
     if (!ok && task->fault.status != GI_OK)
-        fail(run, &task->fault);
+        fail(crew, worker->failed_file, &task->fault);
     if (!ok && task->job->output >= 0)
-        gi_saving_give_up(&run->saving, task->job->output);
-    enum gi_job_outcome outcome = gi_scheduler_finish(&run->scheduler, task, ok);
-    if (outcome != GI_JOB_GOES_ON &&
-        !gi_saving_job_over(&run->saving, task->job, outcome == GI_JOB_DONE, &task->fault))
-        fail(run, &task->fault);
+        gi_saving_give_up(&crew->saving, task->job->output);
+    enum gi_job_outcome outcome = gi_scheduler_finish(&crew->scheduler, task, ok);
+    gi_worker_enter(worker, GI_PHASE_WRITE);
+    if (outcome != GI_JOB_GOES_ON && task->job->output >= 0)
+        gi_saving_page_over(&crew->saving, task->job->output);
+    gi_worker_enter(worker, GI_PHASE_WAIT);
+    count_task(crew, worker, task, outcome != GI_JOB_GOES_ON);
 }
 
 static void work(void *context, int thread)
 {
-    (void)thread;
-    struct run *run = context;
-    const struct gi_settings *settings = run->plan->settings;
+    struct crew *crew = context;
     struct gi_task task = { 0 };
-    struct gi_worker worker = { .plan = run->plan,
-                                .scheduler = &run->scheduler,
-                                .saving = &run->saving,
-                                .gpu = &run->gpu,
-                                .bands = run->on_gpu ? &run->gpu.bands : &run->plan->host_bands };
-    worker.lane = run->on_gpu ? gi_gpu_lane(settings->gpu, settings->reads, &task.fault)
-                              : gi_cpu_lane(settings->simd);
-    if (!worker.lane) {
-        fail(run, &task.fault);
-        return;
+    struct gi_worker worker = { .plan = crew->plan,
+                                .scheduler = &crew->scheduler,
+                                .saving = &crew->saving,
+                                .gpu = &crew->devices.gpu,
+                                .phase = GI_PHASE_WAIT,
+                                .phase_start = gi_seconds() };
+    while (gi_devices_equip(&crew->devices, thread, &worker, &task.fault) &&
+           gi_scheduler_next(&crew->scheduler, &task))
+        do_task(crew, &worker, &task);
+    if (worker.lane)
+        worker.lane->api->destroy(worker.lane);
+    else
+        fail(crew, NULL, &task.fault);
+    gi_worker_enter(&worker, GI_PHASE_WAIT);
+    pthread_mutex_lock(&crew->lock);
+    for (int phase = 0; phase < GI_PHASES; phase++)
+        crew->outcome->seconds[phase] += worker.seconds[phase];
+    pthread_mutex_unlock(&crew->lock);
+}
+
+static void find_longest_stage(struct crew *crew)
+{
+    const struct gi_jobs *jobs = &crew->plan->jobs;
+    int64_t *frames = GI_NEW(int64_t, (size_t)crew->plan->stages.count);
+    for (const struct gi_job *job = jobs->all; job < jobs->all + jobs->count; job++) {
+        frames[job->stage] += job->frame_count;
+        if (frames[job->stage] >= crew->progress.frames) {
+            crew->progress.frames = frames[job->stage];
+            crew->longest_stage = job->stage;
+        }
     }
-    while (gi_scheduler_next(&run->scheduler, &task))
-        do_task(run, &worker, &task);
-    worker.lane->api->destroy(worker.lane);
+    free(frames);
 }
 
-static void choose_device(struct run *run)
+void gi_run_execute(struct gi_run *run, const struct gi_audience *audience)
 {
-    enum gi_device_choice choice = run->plan->settings->device;
+    const struct gi_plan *plan = &run->plan;
+    struct gi_effort effort = gi_plan_effort(plan);
+    struct crew crew = { .plan = plan,
+                         .audience = audience,
+                         .effort = effort.files + effort.kernels,
+                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .outcome = &run->outcome };
+    find_longest_stage(&crew);
+    gi_scheduler_start(&crew.scheduler, plan, audience->interrupt);
+    crew.saving = (struct gi_saving){ .plan = plan,
+                                      .ledger = run->ledger.plan ? &run->ledger : NULL,
+                                      .audience = audience,
+                                      .fail = fail_to_save,
+                                      .context = &crew };
     struct gi_error err;
-    run->on_gpu = choice != GI_DEVICE_CPU && gi_gpu_open(&run->gpu, run->plan, &err);
-    if (run->on_gpu)
-        memcpy(run->outcome->gpu_name, run->gpu.info.name, sizeof run->outcome->gpu_name);
-    else if (choice == GI_DEVICE_CUDA)
-        fail(run, &err);
-}
-
-void gi_run(const struct gi_plan *plan, const struct gi_audience *audience,
-            struct gi_outcome *outcome)
-{
-    struct run run = { .plan = plan, .outcome = outcome, .lock = PTHREAD_MUTEX_INITIALIZER };
-    gi_scheduler_start(&run.scheduler, plan);
-    gi_saving_start(&run.saving, plan, audience);
-    choose_device(&run);
-    if (outcome->status == GI_OK)
-        gi_run_threads(run.on_gpu ? run.gpu.bands.workers : plan->host_bands.workers, work, &run);
-    gi_gpu_close(&run.gpu);
-    gi_saving_end(&run.saving, outcome);
-    gi_scheduler_end(&run.scheduler);
-    gi_warn_of_losses(plan, outcome);
-}
-
-void gi_outcome_free(struct gi_outcome *outcome)
-{
-    gi_messages_free(&outcome->errors);
-    gi_messages_free(&outcome->warnings);
-    free(outcome->outputs);
+    if (gi_devices_start(&crew.devices, plan, effort, &err)) {
+        gi_saving_start(&crew.saving);
+        gi_run_threads(crew.devices.workers, work, &crew);
+        gi_saving_end(&crew.saving, &run->outcome);
+        gi_warn_of_losses(plan, &run->outcome);
+    } else {
+        fail(&crew, NULL, &err);
+    }
+    gi_devices_end(&crew.devices, &run->outcome.device);
+    gi_scheduler_end(&crew.scheduler);
+    run->outcome.bytes = crew.progress.bytes;
 }

@@ -1,12 +1,25 @@
-/* Carries out a plan. */
+/* Gets a pipeline ready to run, and runs it. */
 #ifndef GI_CORE_RUN_RUN_H
 #define GI_CORE_RUN_RUN_H
 
-#include "core/plan/plan.h"
+#include "core/resume/ledger.h"
 #include "core/run/outcome.h"
 
-/* Adds to the outcome's errors and warnings, and sets the rest of it. */
-void gi_run(const struct gi_plan *plan, const struct gi_audience *audience,
-            struct gi_outcome *outcome);
+/* It points into itself, so it must not move. */
+struct gi_run {
+    struct gi_plan plan;
+    struct gi_ledger ledger; /* zero unless the purpose is GI_PURPOSE_RUN */
+    struct gi_turns turns;
+    struct gi_outcome outcome;
+};
+
+/* prepare.c. Plans, waits its turn on any input that it will replace, and leaves out what --resume
+ * finds done. On false, the outcome has the failure. `run` needs gi_run_free either way. */
+bool gi_run_prepare(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
+                    struct gi_run *run);
+void gi_run_free(struct gi_run *run);
+
+/* run.c */
+void gi_run_execute(struct gi_run *run, const struct gi_audience *audience);
 
 #endif

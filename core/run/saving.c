@@ -1,9 +1,6 @@
 #include "core/run/saving.h"
 
-#include <pthread.h>
-
 #include "core/base/memory.h"
-#include "core/io/output_file.h"
 #include "core/plan/budget.h"
 
 /* About this many ordered files are part written at a time, and share the backlog. */
@@ -14,46 +11,61 @@ struct gi_output_progress {
     struct gi_output_file file;
     struct gi_writer *writer;
     int pages_left;
-    int holds; /* jobs that write it, or that read the input that it replaces */
     bool given_up;
+    bool is_ready; /* whole and recorded, but without its name */
     struct gi_output_outcome outcome;
 };
 
-/* Calls `visit` for the output that replaces each file that the job reads. */
-static void each_replacement(struct gi_saving *saving, const struct gi_job *job,
-                             void (*visit)(struct gi_saving *, int output, void *context),
-                             void *context)
+static void leave(struct gi_saving *saving, int output)
 {
-    const struct gi_plan *plan = saving->plan;
-    const struct gi_stage *stage = gi_job_stage(plan, job);
-    for (int at = 0; at < stage->item_count; at++) {
-        const struct gi_node *node = &plan->graph.nodes[stage->items[at].node];
-        for (int i = 0; i < job->frame_count && stage->items[at].kind == GI_ITEM_READ; i++) {
-            int output = plan->outputs.replacing[gi_node_frame(node, job->position + i)->file];
-            if (output >= 0)
-                visit(saving, output, context);
-        }
-    }
+    gi_output_file_discard(&saving->progress[output].file);
+    if (saving->ledger)
+        gi_ledger_leave(saving->ledger, output);
 }
 
-static void hold(struct gi_saving *saving, int output, void *context)
+static bool replaces_input(const struct gi_saving *saving, int output)
 {
-    (void)context;
-    saving->progress[output].holds++;
+    return saving->ledger && saving->ledger->entries[output].replaces >= 0;
 }
 
-void gi_saving_start(struct gi_saving *saving, const struct gi_plan *plan,
-                     const struct gi_audience *audience)
+static void commit(void *context, int output)
 {
-    *saving = (struct gi_saving){ plan, audience,
-                                  GI_NEW(struct gi_output_progress, (size_t)plan->outputs.count) };
-    for (int i = 0; i < plan->outputs.count; i++) {
-        struct gi_output_progress *progress = &saving->progress[i];
-        pthread_mutex_init(&progress->lock, NULL);
-        progress->holds = progress->pages_left = plan->outputs.all[i].layout.page_count;
+    struct gi_saving *saving = context;
+    struct gi_output_progress *progress = &saving->progress[output];
+    struct gi_error err;
+    progress->outcome.written =
+        gi_output_file_commit(&progress->file, saving->plan->settings->sync, &err);
+    if (!progress->outcome.written)
+        saving->fail(saving->context, progress->file.name, &err);
+    if (replaces_input(saving, output))
+        saving->has_replaced = true;
+    if (progress->outcome.written || !replaces_input(saving, output))
+        leave(saving, output);
+}
+
+static void adopt_leftover(struct gi_saving *saving, int number)
+{
+    const struct gi_output *output = &saving->plan->outputs.all[number];
+    struct gi_output_progress *progress = &saving->progress[number];
+    progress->file = (struct gi_output_file){ output->path, output->resolved,
+                                              gi_copy(saving->ledger->entries[number].leftover), -1 };
+    progress->is_ready = saving->has_replaced = true;
+    gi_replacing_settle(&saving->replacing, number, commit, saving);
+}
+
+void gi_saving_start(struct gi_saving *saving)
+{
+    const struct gi_outputs *outputs = &saving->plan->outputs;
+    saving->progress = GI_NEW(struct gi_output_progress, (size_t)outputs->count);
+    gi_replacing_start(&saving->replacing, saving->plan);
+    for (int i = 0; i < outputs->count; i++) {
+        pthread_mutex_init(&saving->progress[i].lock, NULL);
+        saving->progress[i].pages_left = outputs->all[i].layout.page_count;
+        if (outputs->all[i].state == GI_OUTPUT_READY)
+            adopt_leftover(saving, i);
+        else if (outputs->all[i].state != GI_OUTPUT_DUE)
+            leave(saving, i);
     }
-    for (int i = 0; i < plan->jobs.count; i++)
-        each_replacement(saving, &plan->jobs.all[i], hold, NULL);
 }
 
 void gi_saving_end(struct gi_saving *saving, struct gi_outcome *outcome)
@@ -62,24 +74,37 @@ void gi_saving_end(struct gi_saving *saving, struct gi_outcome *outcome)
     for (int i = 0; i < saving->plan->outputs.count; i++) {
         struct gi_output_progress *progress = &saving->progress[i];
         gi_writer_free(progress->writer);
-        gi_output_file_discard(&progress->file);
+        /* It may be all that is left of an input that has been replaced; --resume names it. */
+        if (progress->is_ready && saving->has_replaced)
+            free(progress->file.temporary);
+        else
+            gi_output_file_discard(&progress->file);
         pthread_mutex_destroy(&progress->lock);
         outcome->outputs[i] = progress->outcome;
     }
+    gi_replacing_end(&saving->replacing);
     free(saving->progress);
 }
 
-static bool open_output(const struct gi_plan *plan, const struct gi_output *output,
-                        struct gi_output_progress *progress, struct gi_error *err)
+static bool create_file(struct gi_saving *saving, int number, struct gi_error *err)
 {
-    size_t backlog = gi_budget(plan->settings->memory_bytes, GI_SHARE_BACKLOG) / BACKLOGS;
-    bool created =
-        plan->settings->purpose == GI_PURPOSE_CHECK
-            ? gi_output_file_create_in(&progress->file, plan->settings->scratch_folder, err)
-            : gi_output_file_create(&progress->file, output->path, output->resolved, err);
-    if (created)
-        progress->writer =
-            gi_writer_open(progress->file.fd, progress->file.name, &output->layout, backlog, err);
+    const struct gi_output *output = &saving->plan->outputs.all[number];
+    const struct gi_settings *settings = saving->plan->settings;
+    struct gi_output_file *file = &saving->progress[number].file;
+    if (saving->ledger)
+        return gi_ledger_create(saving->ledger, number, file, err);
+    return settings->purpose == GI_PURPOSE_CHECK
+               ? gi_output_file_create_in(file, settings->scratch_folder, err)
+               : gi_output_file_create(file, output->path, output->resolved, err);
+}
+
+static bool open_output(struct gi_saving *saving, int output, struct gi_error *err)
+{
+    struct gi_output_progress *progress = &saving->progress[output];
+    size_t backlog = gi_budget(saving->plan->settings->memory_bytes, GI_SHARE_BACKLOG) / BACKLOGS;
+    if (create_file(saving, output, err))
+        progress->writer = gi_writer_open(progress->file.fd, progress->file.name,
+                                          &saving->plan->outputs.all[output].layout, backlog, err);
     progress->given_up = !progress->writer;
     return progress->writer != NULL;
 }
@@ -89,8 +114,7 @@ bool gi_saving_write(struct gi_saving *saving, const struct gi_job *job, struct 
 {
     struct gi_output_progress *progress = &saving->progress[job->output];
     pthread_mutex_lock(&progress->lock);
-    bool ok = progress->writer || progress->given_up ||
-              open_output(saving->plan, &saving->plan->outputs.all[job->output], progress, err);
+    bool ok = progress->writer || progress->given_up || open_output(saving, job->output, err);
     for (int i = 0; i < GI_PACK_COUNTS; i++)
         progress->outcome.counts[i] += counts[i];
     struct gi_writer *writer = progress->given_up ? NULL : progress->writer;
@@ -108,56 +132,39 @@ void gi_saving_give_up(struct gi_saving *saving, int output)
     pthread_mutex_unlock(&progress->lock);
 }
 
-struct ending {
-    bool job_ok, ok;
-    struct gi_error *err;
-};
-
-/* An input is not replaced if some read of it failed: other outputs would still need it. */
-static void let_go(struct gi_saving *saving, int output, void *context)
+/* The record comes before the name, so a file that has its name always has its record. */
+static bool make_ready(struct gi_saving *saving, int output)
 {
-    struct ending *ending = context;
     struct gi_output_progress *progress = &saving->progress[output];
-    if (!ending->job_ok)
-        gi_saving_give_up(saving, output);
-    pthread_mutex_lock(&progress->lock);
-    if (--progress->holds == 0) {
-        if (!progress->given_up && saving->plan->settings->purpose == GI_PURPOSE_CHECK) {
-            saving->audience->inspect(saving->audience->context, output, progress->file.temporary);
-        } else if (!progress->given_up) {
-            progress->outcome.written = gi_output_file_commit(&progress->file, ending->err);
-            ending->ok &= progress->outcome.written;
-        }
-        gi_output_file_discard(&progress->file);
-    }
-    pthread_mutex_unlock(&progress->lock);
+    struct gi_error err;
+    bool ok = gi_writer_finish(progress->writer, &err) &&
+              gi_output_file_close(&progress->file, saving->plan->settings->sync, &err) &&
+              (!saving->ledger || gi_ledger_record(saving->ledger, output, &progress->file, &err));
+    if (!ok)
+        saving->fail(saving->context, progress->file.name, &err);
+    return ok;
 }
 
-static void end_page(struct gi_output_progress *progress, struct ending *ending)
+void gi_saving_page_over(struct gi_saving *saving, int output)
 {
+    struct gi_output_progress *progress = &saving->progress[output];
     pthread_mutex_lock(&progress->lock);
-    if (--progress->pages_left == 0) {
-        bool wanted = !progress->given_up;
-        bool whole = wanted && gi_writer_finish(progress->writer, ending->err);
-        gi_writer_free(progress->writer);
-        progress->writer = NULL;
-        progress->given_up = !whole || !gi_output_file_close(&progress->file, ending->err);
-        ending->ok &= !wanted || !progress->given_up;
-    }
+    bool is_last = --progress->pages_left == 0;
     pthread_mutex_unlock(&progress->lock);
-}
-
-bool gi_saving_job_over(struct gi_saving *saving, const struct gi_job *job, bool ok,
-                        struct gi_error *err)
-{
-    struct ending ending = { ok, true, err };
-    if (job->output >= 0) {
-        if (!ok)
-            gi_saving_give_up(saving, job->output);
-        end_page(&saving->progress[job->output], &ending);
-        ending.job_ok &= ending.ok;
-        let_go(saving, job->output, &ending);
+    if (!is_last)
+        return;
+    progress->is_ready = !progress->given_up && make_ready(saving, output);
+    gi_writer_free(progress->writer);
+    progress->writer = NULL;
+    bool is_checked = saving->plan->settings->purpose == GI_PURPOSE_CHECK;
+    if (progress->is_ready && is_checked)
+        saving->audience->inspect(saving->audience->context, output, progress->file.temporary);
+    if (!progress->is_ready || is_checked) {
+        leave(saving, output);
+        return;
     }
-    each_replacement(saving, job, let_go, &ending);
-    return ending.ok;
+    if (!replaces_input(saving, output))
+        commit(saving, output);
+    if (progress->outcome.written || replaces_input(saving, output))
+        gi_replacing_settle(&saving->replacing, output, commit, saving);
 }

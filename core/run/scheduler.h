@@ -26,6 +26,7 @@ struct gi_scheduler {
     const struct gi_plan *plan;
     struct gi_stores stores;
     atomic_bool stopped;
+    const atomic_int *interrupt; /* or NULL */
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -34,7 +35,7 @@ struct gi_scheduler {
     int running_users; /* tasks under way whose jobs will free stores */
 };
 
-void gi_scheduler_start(struct gi_scheduler *scheduler, const struct gi_plan *plan);
+void gi_scheduler_start(struct gi_scheduler *scheduler, const struct gi_plan *plan, const atomic_int *interrupt);
 void gi_scheduler_end(struct gi_scheduler *scheduler);
 
 /* Waits for work. False when there is no more. */
@@ -46,6 +47,11 @@ enum gi_job_outcome gi_scheduler_finish(struct gi_scheduler *scheduler, const st
 
 /* Hands out nothing more. */
 void gi_scheduler_stop(struct gi_scheduler *scheduler);
+
+static inline bool gi_scheduler_is_stopping(const struct gi_scheduler *scheduler)
+{
+    return scheduler->stopped || (scheduler->interrupt && *scheduler->interrupt);
+}
 
 /* For a worker with a task of this job, or of one that needs it. */
 struct gi_result *gi_scheduler_result(struct gi_scheduler *scheduler, int job);

@@ -18,9 +18,10 @@ struct gi_settings {
     int gpu;
     enum gi_reads reads;
     enum gi_simd_level simd;
-    int threads;
+    int threads, open_files;
     uint64_t memory_bytes;
     const char *scratch_folder;
+    bool keep_going, resume, sync;
 };
 
 #endif

@@ -1,7 +1,16 @@
 /* What each kind of stage does with its bands. */
+#include "core/base/threads.h"
 #include "core/run/worker.h"
 #include "kernels/measure/select.h"
 #include "kernels/samples/pack.h"
+
+void gi_worker_enter(struct gi_worker *worker, enum gi_phase phase)
+{
+    double now = gi_seconds();
+    worker->seconds[worker->phase] += now - worker->phase_start;
+    worker->phase = phase;
+    worker->phase_start = now;
+}
 
 static const struct gi_node *result_node(const struct gi_worker *worker)
 {
@@ -113,6 +122,18 @@ static struct gi_pack_args pack_args(const struct gi_worker *worker)
     return args;
 }
 
+static bool write_band(struct gi_worker *worker, struct gi_rows rows, struct gi_block samples,
+                       const uint64_t *counts, struct gi_error *err)
+{
+    gi_worker_enter(worker, GI_PHASE_WRITE);
+    bool ok = gi_saving_write(worker->saving, worker->job, rows, samples.data, counts, err);
+    gi_worker_enter(worker, GI_PHASE_COMPUTE);
+    worker->bytes += samples.row_bytes;
+    if (!ok)
+        worker->failed_file = worker->plan->outputs.all[worker->job->output].path;
+    return ok;
+}
+
 static bool save_band(struct gi_worker *worker, struct gi_rows rows, void *context,
                       struct gi_error *err)
 {
@@ -133,7 +154,7 @@ static bool save_band(struct gi_worker *worker, struct gi_rows rows, void *conte
                           (const struct gi_view *[]){ &band }, &packed, err) &&
            bring_home(lane, GI_STAGING_RESULT, &samples, err) &&
            bring_home(lane, GI_STAGING_COUNTS, &counts, err) && lane->api->finish(lane, err) &&
-           gi_saving_write(worker->saving, worker->job, rows, samples.data, counts.data, err);
+           write_band(worker, rows, samples, counts.data, err);
 }
 
 static bool count_band(struct gi_worker *worker, struct gi_rows rows, void *context,
@@ -160,7 +181,7 @@ static bool each_band(struct gi_worker *worker, struct gi_rows rows, band_fn *ha
     if (rows.count <= worker->stage_bands->rows)
         band_rows = rows.count;
     for (int y = rows.first; y < end; y += band_rows)
-        if (worker->scheduler->stopped ||
+        if (gi_scheduler_is_stopping(worker->scheduler) ||
             !handle(worker, (struct gi_rows){ y, GI_MIN(band_rows, end - y) }, context, err))
             return false;
     return true;
@@ -211,6 +232,7 @@ bool gi_worker_do(struct gi_worker *worker, const struct gi_task *task, struct g
     worker->views = GI_NEW(struct gi_view, (size_t)stage->item_count);
     worker->needs = GI_NEW(struct gi_rows, (size_t)stage->item_count);
     worker->ports = GI_NEW(struct gi_port, (size_t)stage->read_count);
+    gi_worker_enter(worker, GI_PHASE_COMPUTE);
     bool ok = run_rows(worker, task->rows, err);
     gi_close_ports(worker);
     free(worker->ports);

@@ -42,7 +42,12 @@ struct gi_worker {
     struct gi_lane *lane;
     const struct gi_bands *bands;
 
+    enum gi_phase phase;
+    double phase_start, seconds[GI_PHASES];
+    uint64_t bytes; /* of samples, read and written */
+
     /* Of the task in hand. */
+    const char *failed_file;
     const struct gi_job *job;
     const struct gi_stage *stage;
     const struct gi_stage_bands *stage_bands;
@@ -52,6 +57,7 @@ struct gi_worker {
 };
 
 /* task.c */
+void gi_worker_enter(struct gi_worker *worker, enum gi_phase phase);
 bool gi_worker_do(struct gi_worker *worker, const struct gi_task *task, struct gi_error *err);
 
 /* band.c. Runs the stage's items for these rows of the frame at `position`. The result may or may

@@ -1,0 +1,19 @@
+/* A run's progress on standard error: one line that changes on a terminal, or a plain line now and
+ * then in a log. */
+#ifndef GI_CLI_PROGRESS_H
+#define GI_CLI_PROGRESS_H
+
+#include "cli/cli.h"
+#include "core/run/outcome.h"
+
+struct cli_progress {
+    bool on_terminal, is_shown;
+    double start, interval, due;
+};
+
+/* Also catches the signals that ask a run to stop. */
+struct gi_audience cli_progress_start(struct cli_progress *progress,
+                                      const struct cli_options *options);
+void cli_progress_clear(struct cli_progress *progress);
+
+#endif

@@ -1,0 +1,55 @@
+/* Resume records as text. docs/batches.md gives the format, which later releases must still read. */
+#ifndef GI_CORE_RESUME_RECORD_H
+#define GI_CORE_RESUME_RECORD_H
+
+#include "core/base/text.h"
+#include "core/io/image_file.h"
+
+/* One state of a file. Unlike an inode, it survives a move to another disk. */
+struct gi_stamp {
+    uint64_t size;
+    int64_t modified_ns;
+};
+
+/* Says that a whole output was about to take its name. It holds only if the file has its stamp. */
+struct gi_record {
+    char *name;
+    uint64_t fingerprint, recipe;
+    struct gi_stamp stamp;
+    struct gi_stamp replaced; /* of the input that it replaces; of size 0 if it is none */
+    uint64_t run;             /* these two name its temporary file */
+    uint64_t part;
+    size_t line;
+};
+
+/* By name, and then from the newest to the oldest. */
+struct gi_records {
+    struct gi_record *all;
+    size_t count;
+};
+
+void gi_record_print(struct gi_text *text, const struct gi_record *record);
+
+/* Skips any line that is not a whole record. */
+struct gi_records gi_records_parse(const char *text, size_t length);
+void gi_records_free(struct gi_records *records);
+
+/* A view of those with this name. */
+struct gi_records gi_records_named(struct gi_records records, const char *name);
+
+/* Among one name's records, the one that gave the file this stamp. With `after`, only an older one,
+ * so that `replaced` leads back through the file's history. NULL if there is none. */
+const struct gi_record *gi_record_of(struct gi_records named, struct gi_stamp stamp,
+                                     const struct gi_record *after);
+
+static inline struct gi_stamp gi_stamp_of(struct gi_file_identity identity)
+{
+    return (struct gi_stamp){ identity.size, identity.modified_ns };
+}
+
+static inline bool gi_stamps_equal(struct gi_stamp a, struct gi_stamp b)
+{
+    return a.size == b.size && a.modified_ns == b.modified_ns;
+}
+
+#endif

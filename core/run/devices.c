@@ -1,0 +1,90 @@
+#include "core/run/devices.h"
+
+#include <stdio.h>
+
+#include "core/run/warm_up.h"
+
+/* About what CUDA takes to start. */
+static const double START_SECONDS = 0.4;
+
+static void explain(struct gi_devices *devices, const char *reason)
+{
+    snprintf(devices->reason, sizeof devices->reason, "%.*s", (int)sizeof devices->reason - 1, reason);
+}
+
+/* Where files set the pace, a trip over the bus saves a worker nothing, so few make it. */
+static void choose(struct gi_devices *devices, struct gi_effort effort)
+{
+    if ((effort.files + effort.kernels) / devices->workers < START_SECONDS) {
+        explain(devices, "too short a job to start CUDA");
+        return;
+    }
+    bool is_heavy = effort.kernels > effort.files;
+    devices->gpu_workers = is_heavy ? devices->workers : GI_DIV_UP(devices->workers, 8);
+    explain(devices, is_heavy ? "kernels set the pace" : "files set the pace");
+    gi_warm_up(devices->plan->settings->gpu);
+}
+
+bool gi_devices_start(struct gi_devices *devices, const struct gi_plan *plan,
+                      struct gi_effort effort, struct gi_error *err)
+{
+    *devices = (struct gi_devices){ .plan = plan,
+                                    .workers = plan->host_bands.workers,
+                                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                                    .reason = "as asked" };
+    if (plan->settings->device == GI_DEVICE_AUTO)
+        choose(devices, effort);
+    if (plan->settings->device != GI_DEVICE_CUDA)
+        return true;
+    devices->is_open = gi_gpu_open(&devices->gpu, plan, err);
+    devices->gpu_workers = devices->workers = devices->gpu.bands.workers;
+    return devices->is_open;
+}
+
+void gi_devices_end(struct gi_devices *devices, struct gi_device_outcome *outcome)
+{
+    struct gi_error err;
+    if (devices->gpu_workers > 0 && gi_warmth() == GI_GPU_FAILED &&
+        !gi_gpu_open(&devices->gpu, devices->plan, &err))
+        explain(devices, err.text);
+    else if (devices->gpu_workers > 0 && outcome->gpu_tasks == 0 &&
+             devices->plan->settings->device == GI_DEVICE_AUTO)
+        explain(devices, "done before CUDA was up");
+    outcome->threads = devices->workers;
+    memcpy(outcome->gpu_name, devices->gpu.info.name, sizeof outcome->gpu_name);
+    memcpy(outcome->reason, devices->reason, sizeof outcome->reason);
+    gi_gpu_close(&devices->gpu);
+}
+
+static struct gi_lane *open_gpu_lane(struct gi_devices *devices, int thread, struct gi_error *err)
+{
+    const struct gi_settings *settings = devices->plan->settings;
+    pthread_mutex_lock(&devices->lock);
+    if (!devices->is_open && devices->gpu_workers > 0) {
+        devices->is_open = gi_gpu_open(&devices->gpu, devices->plan, err);
+        devices->gpu_workers =
+            devices->is_open ? GI_MIN(devices->gpu_workers, devices->gpu.bands.workers) : 0;
+        if (!devices->is_open)
+            explain(devices, err->text);
+    }
+    pthread_mutex_unlock(&devices->lock);
+    return thread < devices->gpu_workers ? gi_gpu_lane(settings->gpu, settings->reads, err) : NULL;
+}
+
+bool gi_devices_equip(struct gi_devices *devices, int thread, struct gi_worker *worker,
+                      struct gi_error *err)
+{
+    const struct gi_settings *settings = devices->plan->settings;
+    bool may_move = (!worker->lane || worker->lane->on_host) && thread < devices->gpu_workers;
+    struct gi_lane *lane =
+        may_move && gi_warmth() == GI_GPU_UP ? open_gpu_lane(devices, thread, err) : NULL;
+    if (!lane && !worker->lane && settings->device != GI_DEVICE_CUDA)
+        lane = gi_cpu_lane(settings->simd);
+    if (lane) {
+        if (worker->lane)
+            worker->lane->api->destroy(worker->lane);
+        worker->lane = lane;
+        worker->bands = lane->on_host ? &devices->plan->host_bands : &devices->gpu.bands;
+    }
+    return worker->lane != NULL;
+}

@@ -1,0 +1,28 @@
+/* Which workers use the GPU, and from when. */
+#ifndef GI_CORE_RUN_DEVICES_H
+#define GI_CORE_RUN_DEVICES_H
+
+#include "core/plan/effort.h"
+#include "core/run/worker.h"
+
+struct gi_devices {
+    const struct gi_plan *plan;
+    struct gi_gpu gpu;
+    int workers;
+    atomic_int gpu_workers; /* the threads numbered below this move to the GPU once it is up */
+
+    pthread_mutex_t lock; /* over the rest */
+    bool is_open;
+    char reason[512];
+};
+
+/* `devices` needs gi_devices_end either way. */
+bool gi_devices_start(struct gi_devices *devices, const struct gi_plan *plan,
+                      struct gi_effort effort, struct gi_error *err);
+void gi_devices_end(struct gi_devices *devices, struct gi_device_outcome *outcome);
+
+/* Before each task: gives the worker its first lane, or moves it to the GPU. */
+bool gi_devices_equip(struct gi_devices *devices, int thread, struct gi_worker *worker,
+                      struct gi_error *err);
+
+#endif

@@ -1,0 +1,78 @@
+#include "core/resume/resume.h"
+#include "core/run/run.h"
+#include "core/run/warm_up.h"
+
+#include <stdlib.h>
+
+static bool inputs_have_changed(const struct gi_plan *plan)
+{
+    for (int file = 0; file < plan->inputs.file_count; file++) {
+        const struct gi_image_file *image = &plan->inputs.files[file].image;
+        struct gi_file_identity now;
+        if (plan->outputs.replacing[file] >= 0 && gi_file_identify(image->path, &now) &&
+            memcmp(&now, &image->identity, sizeof now) != 0)
+            return true;
+    }
+    return false;
+}
+
+static bool outline(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
+                    struct gi_run *run, struct gi_error *err)
+{
+    gi_ledger_close(&run->ledger);
+    gi_plan_free(&run->plan);
+    gi_messages_free(&run->outcome.warnings);
+    gi_failures_free(&run->outcome.failures);
+    if (!gi_plan_outline(pipeline, settings, &run->plan, &run->outcome.warnings,
+                         &run->outcome.failures, err))
+        return false;
+    if (settings->purpose == GI_PURPOSE_RUN)
+        gi_ledger_open(&run->ledger, &run->plan);
+    return true;
+}
+
+/* Only a plan tells which files to wait for, and the run that had them may have replaced them. */
+static bool outline_in_turn(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
+                            struct gi_run *run, struct gi_error *err)
+{
+    do {
+        if (!outline(pipeline, settings, run, err))
+            return false;
+        if (settings->purpose != GI_PURPOSE_RUN || gi_turns_cover(&run->turns, &run->ledger))
+            return true;
+        if (!gi_turns_take(&run->turns, &run->ledger, err))
+            return false;
+    } while (inputs_have_changed(&run->plan));
+    return true;
+}
+
+bool gi_run_prepare(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
+                    struct gi_run *run)
+{
+    *run = (struct gi_run){ 0 };
+    if (settings->device == GI_DEVICE_CUDA)
+        gi_warm_up(settings->gpu);
+    struct gi_error err;
+    bool ok = outline_in_turn(pipeline, settings, run, &err) &&
+              (settings->purpose != GI_PURPOSE_RUN ||
+               gi_resume_review(&run->plan, &run->ledger, &run->outcome.warnings, &err)) &&
+              gi_plan_schedule(&run->plan, &err);
+    if (!ok)
+        gi_failures_add(&run->outcome.failures, NULL, &err);
+    return ok;
+}
+
+void gi_outcome_free(struct gi_outcome *outcome)
+{
+    gi_failures_free(&outcome->failures);
+    gi_messages_free(&outcome->warnings);
+    free(outcome->outputs);
+}
+
+void gi_run_free(struct gi_run *run)
+{
+    gi_turns_release(&run->turns);
+    gi_ledger_close(&run->ledger);
+    gi_plan_free(&run->plan);
+    gi_outcome_free(&run->outcome);
+}

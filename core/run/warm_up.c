@@ -1,0 +1,55 @@
+#include "core/run/warm_up.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t settled;
+    _Atomic enum gi_warmth warmth;
+    int gpu;
+    struct gi_gpu_info info;
+    uint64_t free_bytes;
+    struct gi_error err;
+} start = { .lock = PTHREAD_MUTEX_INITIALIZER, .settled = PTHREAD_COND_INITIALIZER };
+
+static void *start_cuda(void *unused)
+{
+    bool ok = gi_gpu_start(start.gpu, &start.free_bytes, &start.err) &&
+              gi_gpu_describe(start.gpu, &start.info, &start.err);
+    pthread_mutex_lock(&start.lock);
+    start.warmth = ok ? GI_GPU_UP : GI_GPU_FAILED;
+    pthread_cond_broadcast(&start.settled);
+    pthread_mutex_unlock(&start.lock);
+    return unused;
+}
+
+void gi_warm_up(int gpu)
+{
+    enum gi_warmth cold = GI_GPU_COLD;
+    if (!atomic_compare_exchange_strong(&start.warmth, &cold, GI_GPU_STARTING))
+        return;
+    start.gpu = gpu;
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, start_cuda, NULL) == 0)
+        pthread_detach(thread);
+    else
+        start_cuda(NULL);
+}
+
+enum gi_warmth gi_warmth(void)
+{
+    return start.warmth;
+}
+
+bool gi_warm_up_result(struct gi_gpu_info *info, uint64_t *free_bytes, struct gi_error *err)
+{
+    pthread_mutex_lock(&start.lock);
+    while (start.warmth == GI_GPU_STARTING)
+        pthread_cond_wait(&start.settled, &start.lock);
+    pthread_mutex_unlock(&start.lock);
+    *info = start.info;
+    *free_bytes = start.free_bytes;
+    *err = start.err;
+    return start.warmth == GI_GPU_UP;
+}

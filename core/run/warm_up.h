@@ -1,0 +1,15 @@
+/* Starts CUDA on a thread of its own, once in a process, so that other work need not wait for it. */
+#ifndef GI_CORE_RUN_WARM_UP_H
+#define GI_CORE_RUN_WARM_UP_H
+
+#include "core/backend/backend.h"
+
+enum gi_warmth { GI_GPU_COLD, GI_GPU_STARTING, GI_GPU_UP, GI_GPU_FAILED };
+
+void gi_warm_up(int gpu);
+enum gi_warmth gi_warmth(void);
+
+/* Waits for the start. */
+bool gi_warm_up_result(struct gi_gpu_info *info, uint64_t *free_bytes, struct gi_error *err);
+
+#endif

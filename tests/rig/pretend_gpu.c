@@ -1,0 +1,137 @@
+/* A device whose memory the engine must not touch, made of a CPU lane. It tries the engine's
+ * transfers and its choice of device where there is no GPU; it says nothing of the CUDA kernels. */
+#include <assert.h>
+#include <unistd.h>
+
+#include "core/backend/backend.h"
+#include "core/base/memory.h"
+#include "tests/rig/rig.h"
+
+/* No address has this bit, so host code that follows a device pointer crashes. */
+#define DEVICE_BIT ((uintptr_t)1 << 55)
+
+enum { TEXTURE_ROWS = 9000 };
+
+struct pretend_lane {
+    struct gi_lane lane;
+    struct gi_lane *cpu;
+    struct gi_buffer temp;
+};
+
+static struct gi_lane *cpu_of(struct gi_lane *lane)
+{
+    return ((struct pretend_lane *)lane)->cpu;
+}
+
+static void *to_host(void *data)
+{
+    assert(!data || (uintptr_t)data & DEVICE_BIT);
+    return data ? (char *)data - DEVICE_BIT : NULL;
+}
+
+static bool reserve(struct gi_lane *lane, int slot, struct gi_block *block, struct gi_error *err)
+{
+    struct gi_block padded = { .row_bytes = gi_device_pitch(block->row_bytes), .rows = block->rows };
+    if (!cpu_of(lane)->api->reserve(cpu_of(lane), slot, &padded, err))
+        return false;
+    block->data = (char *)padded.data + DEVICE_BIT;
+    block->pitch = padded.row_bytes;
+    return true;
+}
+
+static void *staging(struct gi_lane *lane, int slot, size_t bytes, struct gi_error *err)
+{
+    return cpu_of(lane)->api->staging(cpu_of(lane), slot, bytes, err);
+}
+
+static bool copy(struct gi_lane *lane, enum gi_direction direction, struct gi_block to,
+                 struct gi_block from, struct gi_error *err)
+{
+    to.data = direction == GI_TO_HOST ? to.data : to_host(to.data);
+    from.data = direction == GI_TO_DEVICE ? from.data : to_host(from.data);
+    return cpu_of(lane)->api->copy(cpu_of(lane), direction, to, from, err);
+}
+
+static bool clear(struct gi_lane *lane, struct gi_block block, struct gi_error *err)
+{
+    block.data = to_host(block.data);
+    return cpu_of(lane)->api->clear(cpu_of(lane), block, err);
+}
+
+/* A CPU kernel wants other working space than the engine has given. */
+static bool swap_temp(struct pretend_lane *pretend, const struct gi_kernel *kernel,
+                      struct gi_call *call, struct gi_error *err)
+{
+    struct gi_size size =
+        kernel->temp_size(call->args, (struct gi_size){ call->in->width, call->in->height },
+                          call->out.rows.count, false);
+    size_t pitch = gi_host_pitch((size_t)size.width * sizeof(float));
+    if (!gi_buffer_reserve(&pretend->temp, pitch * (size_t)size.height, err))
+        return false;
+    call->temp = (struct gi_plane){ .data = pretend->temp.data,
+                                    .pitch = pitch,
+                                    .width = size.width,
+                                    .height = size.height,
+                                    .rows = { 0, size.height } };
+    return true;
+}
+
+static bool launch(struct gi_lane *lane, const struct gi_kernel *kernel, struct gi_call *call,
+                   struct gi_error *err)
+{
+    if (rig_fails("launch"))
+        return gi_fail(err, GI_BAD_DEVICE, "the pretend GPU fell off the bus");
+    struct gi_call on_host = *call;
+    for (int i = 0; i < call->in_count; i++) {
+        assert(call->in[i].rows.count <= TEXTURE_ROWS || kernel->reads_samples);
+        on_host.in[i].data = to_host(call->in[i].data);
+    }
+    on_host.out.data = to_host(call->out.data);
+    on_host.counts = to_host(call->counts);
+    return (!kernel->temp_size || swap_temp((struct pretend_lane *)lane, kernel, &on_host, err)) &&
+           cpu_of(lane)->api->launch(cpu_of(lane), kernel, &on_host, err);
+}
+
+static bool finish(struct gi_lane *lane, struct gi_error *err)
+{
+    return cpu_of(lane)->api->finish(cpu_of(lane), err);
+}
+
+static void release(struct gi_lane *lane)
+{
+    cpu_of(lane)->api->release(cpu_of(lane));
+}
+
+static void destroy(struct gi_lane *lane)
+{
+    cpu_of(lane)->api->destroy(cpu_of(lane));
+    gi_buffer_free(&((struct pretend_lane *)lane)->temp);
+    free(lane);
+}
+
+struct gi_lane *WRAPPED(gi_gpu_lane)(int gpu, enum gi_reads reads, struct gi_error *err)
+{
+    (void)gpu, (void)reads, (void)err;
+    static const struct gi_lane_api api = { reserve, staging, copy,    clear,
+                                            launch,  finish,  release, destroy };
+    struct pretend_lane *pretend = GI_NEW(struct pretend_lane, 1);
+    pretend->lane = (struct gi_lane){ .api = &api, .max_rows = TEXTURE_ROWS };
+    pretend->cpu = gi_cpu_lane(gi_simd_supported());
+    return &pretend->lane;
+}
+
+bool WRAPPED(gi_gpu_start)(int gpu, uint64_t *free_bytes, struct gi_error *err)
+{
+    (void)gpu, (void)err;
+    const char *delay = getenv("RIG_GPU_DELAY_MS");
+    usleep(delay ? 1000 * (useconds_t)strtol(delay, NULL, 10) : 0);
+    *free_bytes = (uint64_t)4 << 30;
+    return true;
+}
+
+bool WRAPPED(gi_gpu_describe)(int gpu, struct gi_gpu_info *info, struct gi_error *err)
+{
+    (void)gpu, (void)err;
+    *info = (struct gi_gpu_info){ .name = "a pretend GPU" };
+    return true;
+}

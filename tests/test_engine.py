@@ -1,0 +1,114 @@
+"""The engine: equal bytes however it runs, its choice of device, and what it says."""
+
+import contextlib
+import json
+import os
+import pty
+import subprocess
+
+import numpy as np
+import pytest
+import tifffile
+from conftest import BINARY
+from support import boxcar, file_hashes, load, noise, read, save, step, write
+
+MIXED = (
+    load("raw", "in")
+    + load("dark")
+    + step("clean", "expr", expr="(raw - dark) * (1 + y / height) + index")
+    + step("smooth", "boxcar", size="9x31", border="wrap")
+    + save("smooth", "out/{stem}.tif", compression="zstd")
+    + step("total", "accumulate", "smooth")
+    + step("rest", "subtract", "clean, total")
+    + save("rest", compression="deflate")
+    + save("total", "out/total.png", range="1%, 99%")
+)
+# By the estimate of `auto`, this outlasts the start of CUDA.
+LONG = load("a", "in") + step("b", "boxcar", size=255, repeat=80) + save("b", "out/{stem}.tif")
+
+
+@pytest.fixture
+def frames(tmp_path):
+    (tmp_path / "in").mkdir()
+    for n, frame in enumerate(noise(1, (5, 700, 601))):
+        options = {"compression": "zlib", "rowsperstrip": 300} if n % 2 else {}
+        tifffile.imwrite(tmp_path / f"in/{n}.tif", frame, **options)
+    write(tmp_path / "dark.tif", noise(2, (700, 601)))
+
+
+def test_equal_bytes_for_any_threads_and_memory(pipeline, frames, tmp_path, device):
+    pipeline(MIXED, "-j", 1)
+    expected = file_hashes(tmp_path / "out")
+    for threads, memory in ((7, "1G"), (3, "12M"), (2, "7M")):
+        pipeline(MIXED, "-j", threads, "--memory", memory, "--scratch", ".", *device)
+        assert file_hashes(tmp_path / "out") == expected
+
+
+def test_too_little_memory_names_what_would_do(pipeline, frames):
+    needed = pipeline(MIXED, "--memory", "20K", code=4).stderr.split("--memory ")[1].split()[0]
+    pipeline(MIXED, "--memory", needed)
+
+
+def test_a_frame_taller_than_a_texture(pipeline, tmp_path, device):
+    image = np.rint(noise(3, (70001, 3)))
+    write(tmp_path / "a.tif", image)
+    pipeline(load("a") + step("b", "boxcar", size=3, normalize=False) + save("b"), *device)
+    np.testing.assert_array_equal(read(tmp_path / "out/b.tif"), boxcar(image, (3, 3), normalize=False))
+
+
+@pytest.fixture
+def auto(pipeline, frames, tmp_path):
+    def run(text, delay_ms):
+        options = ("--device", "auto", "-j", 1, "--report", "r.json")
+        done = pipeline(text, *options, fault="", env={"RIG_GPU_DELAY_MS": str(delay_ms)})
+        return done.stderr, json.loads((tmp_path / "r.json").read_text())
+
+    return run
+
+
+def test_auto_skips_cuda_for_a_short_job(auto):
+    summary, report = auto(MIXED, 0)
+    assert report["device"] == "cpu"
+    assert "on the CPU (too short a job to start CUDA)" in summary
+
+
+def test_auto_never_waits_for_the_gpu_and_moves_to_it(auto, tmp_path):
+    summary, report = auto(LONG, 1_000_000)
+    assert (report["device"], report["device_reason"]) == ("cpu", "done before CUDA was up")
+    expected = file_hashes(tmp_path / "out")
+    summary, report = auto(LONG, 1)
+    assert report["device"] in ("cpu+cuda", "cuda")
+    assert "a pretend GPU" in summary
+    assert file_hashes(tmp_path / "out") == expected
+
+
+def test_summary_and_report(pipeline, tmp_path):
+    write(tmp_path / "a.tif", [[0, 1, -1, 2, 0]])
+    text = load("a") + step("b", "expr", expr="a / (a > 1)") + save("b") + save("a", type="uint8")
+    lines = pipeline(text, "-v", "--report", "r.json").stderr.splitlines()
+    assert [phase in lines[-2] for phase in ("read", "compute", "write")] == [True] * 3
+    assert lines[-1].startswith("gpuimg: wrote 2 frames to 2 files in ")
+    assert lines[-1].endswith("; 2 NaN, 2 Inf")
+    report = json.loads((tmp_path / "r.json").read_text())
+    assert (report["exit_code"], report["nan_count"], report["failures"]) == (0, 2, [])
+    assert report["outputs"][0] == {"path": "out/b.tif", "step": "save_b", "frames": 1, "status": "written"}
+    assert lines[0] == "warning: " + report["warnings"][0]
+    assert set(report["seconds"]) == {"total", "plan", "read", "compute", "write", "wait"}
+    assert pipeline(text, "-q").stderr.splitlines() == lines[:1]
+
+
+def test_progress_shows_only_on_a_terminal(pipeline, frames, tmp_path):
+    log = pipeline(MIXED).stderr
+    assert log.count("\n") == 1
+    assert "\033" not in log
+    ours, theirs = pty.openpty()
+    command = [BINARY, "run", "pipeline.ini", "--device", "cpu"]
+    subprocess.run(command, cwd=tmp_path, stderr=theirs, env={"TERM": "xterm"}, check=True)
+    os.close(theirs)
+    shown = b""
+    with contextlib.suppress(OSError), open(ours, "rb", buffering=0) as terminal:
+        while part := terminal.read(4096):
+            shown += part
+    assert b" of 5 frames, " in shown or b" of 10 frames, " in shown
+    assert b" MB/s, " in shown
+    assert shown.split(b"\r\033[K")[-1].startswith(b"gpuimg: wrote")
