@@ -38,6 +38,7 @@ void cli_print_json(struct gi_json *json); /* and frees it */
 
 /* Loads a pipeline for each operand, and lists what is wrong with them or with the variables. Each
  * needs gi_pipeline_free either way. */
-bool cli_read_pipelines(struct cli_options *options, struct gi_pipeline *pipelines, struct gi_failures *failures);
+bool cli_read_pipelines(struct cli_options *options, struct gi_pipeline *pipelines,
+                        struct gi_failures *failures);
 
 #endif

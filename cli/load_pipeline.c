@@ -24,11 +24,10 @@ bool cli_read_pipelines(struct cli_options *options, struct gi_pipeline *pipelin
         struct gi_error err;
         if (variable->mentioned)
             continue;
-        gi_error_set(&err, GI_BAD_USAGE, "%s: %s the command line's variable '%s'%s",
-                     pipelines->source,
-                     options->operand_count == 1 ? "the pipeline never mentions"
-                                                 : "no pipeline mentions",
-                     variable->name, gi_speller_hint(&variable->speller).chars);
+        gi_error_set(
+            &err, GI_BAD_USAGE, "%s: %s the command line's variable '%s'%s", pipelines->source,
+            options->operand_count == 1 ? "the pipeline never mentions" : "no pipeline mentions",
+            variable->name, gi_speller_hint(&variable->speller).chars);
         gi_failures_add(failures, NULL, &err);
     }
     return failures->status == GI_OK;

@@ -67,8 +67,9 @@ void cli_print_summary(const struct cli_options *options, const struct gi_run *r
     if (options->verbose)
         print_times(&run->outcome, timing);
     gi_text_printf(&line, "%swrote %" PRIu64 " frame%s to %" PRIu64 " file%s in %.2f s",
-                   cli_caught_signal() ? "interrupted; " : "", totals.frames, gi_plural(totals.frames),
-                   totals.files[WRITTEN], gi_plural(totals.files[WRITTEN]), timing.total);
+                   cli_caught_signal() ? "interrupted; " : "", totals.frames,
+                   gi_plural(totals.frames), totals.files[WRITTEN],
+                   gi_plural(totals.files[WRITTEN]), timing.total);
     if (run->plan.jobs.count > 0)
         add_devices(&line, &run->outcome.device);
     gi_text_printf(&line, "; %" PRIu64 " NaN, %" PRIu64 " Inf", totals.nans, totals.infinities);
@@ -137,7 +138,8 @@ bool cli_write_report(const struct cli_options *options, const struct gi_run *ru
     gi_json_object(&json, NULL);
     gi_json_string(&json, "version", GI_VERSION);
     gi_json_string(&json, "pipeline", options->operands[0]);
-    gi_json_int(&json, "exit_code", signal_number ? 128 + signal_number : (int)outcome->failures.status);
+    gi_json_int(&json, "exit_code",
+                signal_number ? 128 + signal_number : (int)outcome->failures.status);
     report_device(&json, &options->settings, &outcome->device);
     gi_json_object(&json, "seconds");
     gi_json_number(&json, "total", timing.total);

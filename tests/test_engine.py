@@ -53,7 +53,9 @@ def test_a_frame_taller_than_a_texture(pipeline, tmp_path, device):
     image = np.rint(noise(3, (70001, 3)))
     write(tmp_path / "a.tif", image)
     pipeline(load("a") + step("b", "boxcar", size=3, normalize=False) + save("b"), *device)
-    np.testing.assert_array_equal(read(tmp_path / "out/b.tif"), boxcar(image, (3, 3), normalize=False))
+    np.testing.assert_array_equal(
+        read(tmp_path / "out/b.tif"), boxcar(image, (3, 3), normalize=False)
+    )
 
 
 @pytest.fixture
@@ -91,7 +93,12 @@ def test_summary_and_report(pipeline, tmp_path):
     assert lines[-1].endswith("; 2 NaN, 2 Inf")
     report = json.loads((tmp_path / "r.json").read_text())
     assert (report["exit_code"], report["nan_count"], report["failures"]) == (0, 2, [])
-    assert report["outputs"][0] == {"path": "out/b.tif", "step": "save_b", "frames": 1, "status": "written"}
+    assert report["outputs"][0] == {
+        "path": "out/b.tif",
+        "step": "save_b",
+        "frames": 1,
+        "status": "written",
+    }
     assert lines[0] == "warning: " + report["warnings"][0]
     assert set(report["seconds"]) == {"total", "plan", "read", "compute", "write", "wait"}
     assert pipeline(text, "-q").stderr.splitlines() == lines[:1]

@@ -5,7 +5,18 @@ import resource
 
 import numpy as np
 import pytest
-from support import assert_same, file_hashes, files_in, hidden_parts, load, noise, read, save, step, write
+from support import (
+    assert_same,
+    file_hashes,
+    files_in,
+    hidden_parts,
+    load,
+    noise,
+    read,
+    save,
+    step,
+    write,
+)
 
 FRAMES = noise(1, (4, 80, 1100))
 

@@ -112,7 +112,7 @@ def test_exact_operations(evaluate, device):
 def test_elementary_functions(evaluate, device):
     a, b = np.concatenate([np.meshgrid(SPECIAL, SPECIAL), noise(2, (2, 99, len(SPECIAL)))], 1)
     p, q = a.astype(np.float64), b.astype(np.float64)
-    expected = {f"{name}(a)": getattr(np, name)(p) for name in "exp log log2 log10 sin cos".split()}
+    expected = {f"{name}(a)": getattr(np, name)(p) for name in ["exp", "log", "log2", "log10", "sin", "cos"]}
     expected |= {"pow(a, b)": p**q, "a^b": p**q, "atan2(a, b)": np.arctan2(p, q)}
     for formula, actual in evaluate({"a": a, "b": b}, expected, *device).items():
         wanted = expected[formula].astype(F)

@@ -104,7 +104,9 @@ def test_a_missing_path_stops_only_its_own_outputs(pipeline, frames, tmp_path):
         (step("b", "accumulate", "a"), "out/sum.tif", {"frames": "1::7"}, []),
     ],
 )
-def test_among_stacks_later_positions_are_unsure(pipeline, stacks, tmp_path, steps, path, keys, made):
+def test_among_stacks_later_positions_are_unsure(
+    pipeline, stacks, tmp_path, steps, path, keys, made
+):
     pipeline(load("a", "in", **keys) + steps + save("b", path), "-k", code=3)
     assert files_in(tmp_path / "out") == [f"{name}.tif" for name in made]
 
@@ -112,7 +114,9 @@ def test_among_stacks_later_positions_are_unsure(pipeline, stacks, tmp_path, ste
 @pytest.mark.parametrize("when", ["open", "read"])
 def test_inputs_stay_while_an_output_still_needs_them(pipeline, frames, tmp_path, when):
     spoil(tmp_path / "in/f2.tif", when)
-    in_place = load("a", "in") + step("b", "add", "a, 1") + save("b", "in/{stem}.tif", replace_input=1)
+    in_place = (
+        load("a", "in") + step("b", "add", "a, 1") + save("b", "in/{stem}.tif", replace_input=1)
+    )
     pipeline(in_place + step("total", "accumulate", "a") + save("total"), "-k", code=3)
     assert read(tmp_path / "in/f3.tif")[0, 0] == 3
     pipeline(in_place, "-k", code=3)

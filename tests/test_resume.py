@@ -68,7 +68,10 @@ def remade(pipeline, tmp_path):
     """remade(text) resumes, and gives the numbers of the outputs that were written."""
 
     def stamps():
-        return {name: (tmp_path / "out" / name).stat().st_mtime_ns for name in files_in(tmp_path / "out")}
+        return {
+            name: (tmp_path / "out" / name).stat().st_mtime_ns
+            for name in files_in(tmp_path / "out")
+        }
 
     def run(text):
         before = stamps()
@@ -150,7 +153,9 @@ def test_killed_and_resumed(pipeline, tmp_path, case, seed):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_leaves_nothing_half_made(pipeline, tmp_path, number):
-    done = pipeline(batch(), "-j", 1, "--report", "r.json", fault=f"write:20:{number}", code=-number)
+    done = pipeline(
+        batch(), "-j", 1, "--report", "r.json", fault=f"write:20:{number}", code=-number
+    )
     assert "interrupted" in done.stderr
     assert 0 < len(files_in(tmp_path / "out")) < COUNT
     assert hidden_parts(tmp_path) == []
@@ -185,7 +190,9 @@ def test_runs_take_turns_on_a_total(gpuimg, tmp_path):
     (tmp_path / "total.ini").write_text(TOTAL)
     write(tmp_path / "total.tif", 0 * DARK, np.float64)
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda n: gpuimg("run", "total.ini", f"frame=in/f{n % COUNT}.tif"), range(48)))
+        list(
+            pool.map(lambda n: gpuimg("run", "total.ini", f"frame=in/f{n % COUNT}.tif"), range(48))
+        )
     assert_same(read(tmp_path / "total.tif"), 8 * FRAMES.sum(axis=0))
 
 

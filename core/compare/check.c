@@ -83,7 +83,8 @@ static void execute(struct gi_check *check, struct gi_run *run)
     size_t first = check->list->count;
     list_outputs(check, plan);
     struct judging judging = { check->comparing, check->list->all + first,
-                               GI_DIV_UP(check->settings->threads, GI_MAX(plan->outputs.count, 1)) };
+                               GI_DIV_UP(check->settings->threads,
+                                         GI_MAX(plan->outputs.count, 1)) };
     gi_run_execute(run, &(struct gi_audience){ .context = &judging,
                                                .inspect = judge_output,
                                                .interrupt = check->interrupt });
@@ -131,7 +132,8 @@ static void find_leftovers(struct gi_check *check, const struct gi_pipeline *pip
     struct gi_path_resolver resolver = { 0 };
     struct gi_error err;
     if (access(folder, F_OK) == 0 && !gi_tree_list(folder, is_deep ? INT_MAX : 1, &files, &err))
-        gi_comparison_fail(gi_comparisons_add(check->list, folder, pipeline->source, NULL, NULL), &err);
+        gi_comparison_fail(gi_comparisons_add(check->list, folder, pipeline->source, NULL, NULL),
+                           &err);
     for (size_t i = 0; i < files.count; i++) {
         const char *path = files.files[i].path;
         if (!gi_path_template_matches(rest, path + files.files[i].below))

@@ -58,7 +58,8 @@ struct gi_comparison *gi_comparisons_add(struct gi_comparisons *list, const char
                                          const char *group, const char *result,
                                          const char *reference);
 /* As entries of the list, so that the reports tell of them too. */
-void gi_comparisons_add_failures(struct gi_comparisons *list, const char *group, const struct gi_failures *failures);
+void gi_comparisons_add_failures(struct gi_comparisons *list, const char *group,
+                                 const struct gi_failures *failures);
 void gi_comparisons_free(struct gi_comparisons *list);
 enum gi_status gi_comparisons_status(const struct gi_comparisons *list);
 

@@ -71,7 +71,8 @@ bool gi_output_file_create_as(struct gi_output_file *file, const char *name, con
 bool gi_output_file_create_in(struct gi_output_file *file, const char *folder, struct gi_error *err)
 {
     *file = (struct gi_output_file){ .name = folder, .fd = -1 };
-    return open_in(file, folder) || gi_fail_errno(err, folder, "make a scratch file (see --scratch)");
+    return open_in(file, folder) ||
+           gi_fail_errno(err, folder, "make a scratch file (see --scratch)");
 }
 
 bool gi_output_file_close(struct gi_output_file *file, bool sync, struct gi_error *err)

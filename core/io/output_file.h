@@ -19,7 +19,8 @@ bool gi_output_file_create(struct gi_output_file *file, const char *name, const 
 bool gi_output_file_create_as(struct gi_output_file *file, const char *name, const char *target,
                               char *temporary, struct gi_error *err);
 /* One that will never have a name. `folder` must outlive it. */
-bool gi_output_file_create_in(struct gi_output_file *file, const char *folder, struct gi_error *err);
+bool gi_output_file_create_in(struct gi_output_file *file, const char *folder,
+                              struct gi_error *err);
 
 /* Some file systems report a full disk only here. With `sync`, these two wait for the disk. */
 bool gi_output_file_close(struct gi_output_file *file, bool sync, struct gi_error *err);

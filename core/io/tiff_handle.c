@@ -144,8 +144,8 @@ static bool attach(struct gi_tiff *tiff, const char *mode, struct gi_error *err)
     return gi_tiff_check(tiff, tiff->tif != NULL, err);
 }
 
-bool gi_tiff_open(struct gi_tiff *tiff, int fd, const char *path, uint64_t size, uint64_t directory_at,
-                  struct gi_error *err)
+bool gi_tiff_open(struct gi_tiff *tiff, int fd, const char *path, uint64_t size,
+                  uint64_t directory_at, struct gi_error *err)
 {
     *tiff = (struct gi_tiff){ .path = path, .fd = fd, .size = size, .first_at = directory_at };
     return attach(tiff, "rmc", err); /* unmapped, with strips as they are stored */

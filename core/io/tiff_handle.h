@@ -34,8 +34,8 @@ struct gi_tiff {
 
 /* Both need gi_tiff_close either way, and `tiff` must not move. `directory_at` is 0 for the first
  * page. It is the quick way to any other: to seek, libtiff 4.5.0 counts all the pages. */
-bool gi_tiff_open(struct gi_tiff *tiff, int fd, const char *path, uint64_t size, uint64_t directory_at,
-                  struct gi_error *err);
+bool gi_tiff_open(struct gi_tiff *tiff, int fd, const char *path, uint64_t size,
+                  uint64_t directory_at, struct gi_error *err);
 /* With an `fd` of -1, every write is skipped. */
 bool gi_tiff_create(struct gi_tiff *tiff, int fd, const char *path, bool big, struct gi_error *err);
 

@@ -24,13 +24,14 @@ struct gi_effort gi_row_effort(const struct gi_plan *plan, const struct gi_job *
         const struct gi_frame *frame = gi_node_frame(&plan->graph.nodes[item->node], job->position);
         const struct gi_page *page = gi_frame_page(&plan->inputs, frame);
         if (item->kind == GI_ITEM_READ)
-            ns.files += frame_bytes(page->shape, page->type) * (page->compressed ? DECODE_NS : READ_NS);
+            ns.files +=
+                frame_bytes(page->shape, page->type) * (page->compressed ? DECODE_NS : READ_NS);
         ns.kernels += frame_bytes(frame->shape, GI_UINT8) * kernel_ns(item->kernel, item->args);
     }
     if (job->output >= 0) {
         const struct gi_layout *layout = &plan->outputs.all[job->output].layout;
-        ns.files +=
-            frame_bytes(shape, layout->type) * (gi_layout_is_ordered(layout) ? ENCODE_NS : WRITE_NS);
+        ns.files += frame_bytes(shape, layout->type) *
+                    (gi_layout_is_ordered(layout) ? ENCODE_NS : WRITE_NS);
     } else if (stage->kind != GI_STAGE_KEEP) {
         const struct gi_node *node = &plan->graph.nodes[stage->result];
         ns.kernels += frame_bytes(shape, GI_UINT8) * kernel_ns(node->kernel, node->args);
@@ -42,7 +43,8 @@ struct gi_effort gi_row_effort(const struct gi_plan *plan, const struct gi_job *
 struct gi_effort gi_plan_effort(const struct gi_plan *plan)
 {
     struct gi_effort total = { 0 };
-    for (const struct gi_job *job = plan->jobs.all; job < plan->jobs.all + plan->jobs.count; job++) {
+    for (const struct gi_job *job = plan->jobs.all; job < plan->jobs.all + plan->jobs.count;
+         job++) {
         struct gi_effort row = gi_row_effort(plan, job);
         total.files += row.files * gi_job_shape(plan, job).height;
         total.kernels += row.kernels * gi_job_shape(plan, job).height;

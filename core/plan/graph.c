@@ -159,7 +159,8 @@ static void add_sink(struct building *building, const struct gi_step *step)
 {
     const struct gi_save_args *args = step->args;
     struct gi_graph *graph = building->graph;
-    struct gi_sink sink = { building->step, building->graph->images[step->in[0].image], GI_NO_VALUE };
+    struct gi_sink sink = { building->step, building->graph->images[step->in[0].image],
+                            GI_NO_VALUE };
     if (args->type != GI_FLOAT64)
         sink.value = with_precision(building, sink.value, false);
     if (args->range.kind == GI_RANGE_PERCENTILES)
@@ -200,7 +201,9 @@ static void add_step(struct building *building, const struct gi_step *step)
 bool gi_graph_build(const struct gi_pipeline *pipeline, const struct gi_inputs *inputs,
                     struct gi_graph *graph, struct gi_messages *warnings, struct gi_error *err)
 {
-    *graph = (struct gi_graph){ .pipeline = pipeline, .inputs = inputs, .images = GI_NEW(gi_value, (size_t)pipeline->image_count) };
+    *graph = (struct gi_graph){ .pipeline = pipeline,
+                                .inputs = inputs,
+                                .images = GI_NEW(gi_value, (size_t)pipeline->image_count) };
     struct building building = { .builder = { operand, is_series, pointwise, map, fold },
                                  .graph = graph,
                                  .warnings = warnings,

@@ -104,13 +104,15 @@ static bool probe_all(struct loading *loading, int threads, bool has_failed)
     return ok;
 }
 
-static bool add_frame(const struct loading *loading, struct gi_frame frame, struct gi_source *source)
+static bool add_frame(const struct loading *loading, struct gi_frame frame,
+                      struct gi_source *source)
 {
     const struct gi_load_args *args = loading->args;
     const char *path = loading->inputs->files[frame.file].image.path;
     if (args->has_channel && !frame.broken && args->channel >= frame.shape.channels) {
         gi_error_set(loading->err, GI_BAD_FILE, "%s has %d channel%s, so no channel %d", path,
-                     frame.shape.channels, gi_plural((uint64_t)frame.shape.channels), args->channel);
+                     frame.shape.channels, gi_plural((uint64_t)frame.shape.channels),
+                     args->channel);
         frame.broken = true;
         if (!excuse(loading, path))
             return false;
@@ -167,7 +169,8 @@ static bool find_files(struct loading *loading, int threads)
     if (!excuse(loading, typed))
         return false;
     /* No file has an empty path, so this stands in as an unreadable one. */
-    *GI_APPEND(loading->list.files, loading->list.count) = (struct gi_listed_file){ gi_copy(""), 0 };
+    *GI_APPEND(loading->list.files, loading->list.count) =
+        (struct gi_listed_file){ gi_copy(""), 0 };
     return probe_all(loading, threads, true);
 }
 

@@ -8,7 +8,7 @@
 
 struct gi_input {
     struct gi_image_file image;
-    size_t below; /* as in struct gi_listed_file */
+    size_t below;   /* as in struct gi_listed_file */
     char *resolved; /* absolute, through any links */
     int step;
     const struct gi_load_args *args;

@@ -151,7 +151,8 @@ static bool add_output(const struct gi_graph *graph, struct claim *claims, size_
         return gi_step_blame(graph->pipeline, step, "path", err);
     choose_nodata(graph, claims, &layout);
     *GI_APPEND(outputs->all, outputs->count) =
-        (struct gi_output){ .state = broken ? GI_OUTPUT_BROKEN : GI_OUTPUT_DUE, .path = claims->path,
+        (struct gi_output){ .state = broken ? GI_OUTPUT_BROKEN : GI_OUTPUT_DUE,
+                            .path = claims->path,
                             .resolved = claims->resolved,
                             .sink = claims->sink,
                             .layout = layout,

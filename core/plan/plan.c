@@ -14,16 +14,18 @@ enum {
 
 static int threads_within_open_files(const struct gi_settings *settings, int files_each)
 {
-    return GI_MAX(GI_MIN(settings->threads, (settings->open_files - FILES_TO_SPARE) / files_each), 1);
+    return GI_MAX(GI_MIN(settings->threads, (settings->open_files - FILES_TO_SPARE) / files_each),
+                  1);
 }
 
 bool gi_plan_outline(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
                      struct gi_plan *plan, struct gi_messages *warnings,
                      struct gi_failures *failures, struct gi_error *err)
 {
-    *plan = (struct gi_plan){ .pipeline = pipeline,
-                              .settings = settings,
-                              .inputs = { .failures = failures, .keep_going = settings->keep_going } };
+    *plan =
+        (struct gi_plan){ .pipeline = pipeline,
+                          .settings = settings,
+                          .inputs = { .failures = failures, .keep_going = settings->keep_going } };
     int threads = threads_within_open_files(settings, 1);
     return gi_inputs_find(pipeline, threads, &plan->inputs, err) &&
            gi_graph_build(pipeline, &plan->inputs, &plan->graph, warnings, err) &&
@@ -45,7 +47,8 @@ bool gi_plan_schedule(struct gi_plan *plan, struct gi_error *err)
     gi_stages_build(&plan->graph, kept, &plan->stages);
     free(kept);
     struct gi_band_limits limits = { .memory_bytes = settings->memory_bytes,
-                                     .threads = threads_within_open_files(settings, files_of_a_worker(&plan->stages)),
+                                     .threads = threads_within_open_files(
+                                         settings, files_of_a_worker(&plan->stages)),
                                      .max_rows = INT32_MAX };
     return gi_bands_choose(&plan->graph, &plan->stages, limits, &plan->host_bands, err) &&
            gi_jobs_list(&plan->graph, &plan->stages, &plan->outputs, settings, &plan->jobs, err);

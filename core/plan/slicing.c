@@ -76,7 +76,8 @@ bool gi_slice_frames(struct gi_source *source, struct gi_error *err)
     if (source->frame_count > 0)
         return true;
     if (slice->kind == GI_SLICE_ONE)
-        return gi_fail(err, GI_BAD_FILE, "there is no frame %" PRId64 ": the last is frame %" PRId64,
-                       slice->start, count - 1);
+        return gi_fail(err, GI_BAD_FILE,
+                       "there is no frame %" PRId64 ": the last is frame %" PRId64, slice->start,
+                       count - 1);
     return gi_fail(err, GI_BAD_FILE, "frames picks none of the %" PRId64 " found", count);
 }

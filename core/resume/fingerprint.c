@@ -21,8 +21,8 @@ static const struct gi_node *node_of(const struct tracing *tracing, int image)
     return &tracing->plan->graph.nodes[tracing->plan->graph.images[image]];
 }
 
-static void absorb_operand(const struct tracing *tracing, const struct gi_node *result, int position,
-                           int image, struct gi_fingerprint *print)
+static void absorb_operand(const struct tracing *tracing, const struct gi_node *result,
+                           int position, int image, struct gi_fingerprint *print)
 {
     const struct gi_node *operand = node_of(tracing, image);
     if (!operand->is_series)
@@ -41,8 +41,8 @@ static void trace_step(struct tracing *tracing, int number)
     struct gi_fingerprint *prints = GI_NEW(struct gi_fingerprint, (size_t)node->frame_count);
     for (int position = 0; position < node->frame_count; position++) {
         struct gi_fingerprint *print = &prints[position];
-        print->hash =
-            gi_hash_number(step->signature, tracing->counts_frames[number] ? (uint64_t)position : 0);
+        print->hash = gi_hash_number(step->signature,
+                                     tracing->counts_frames[number] ? (uint64_t)position : 0);
         if (step->op->role == GI_ROLE_LOAD) {
             absorb(print, tracing->files[node->frames[position].file]);
             print->hash = gi_hash_number(print->hash, (uint64_t)node->frames[position].page);

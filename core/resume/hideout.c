@@ -85,7 +85,8 @@ static bool lock(const struct gi_locks *locks, short type, off_t start, off_t le
     return true;
 }
 
-/* A mapping keeps the file open, and so its locks, without using up a descriptor for each folder. */
+/* A mapping keeps the file open, and so its locks, without using up a descriptor for each folder.
+ */
 static bool hold_without_descriptor(struct gi_locks *locks)
 {
     void *mapping = mmap(NULL, 1, PROT_NONE, MAP_SHARED, locks->fd, 0);

@@ -102,9 +102,9 @@ bool gi_ledger_create(struct gi_ledger *ledger, int number, struct gi_output_fil
         gi_locks_release(&folder->presence);
     folder->entered = ok;
     pthread_mutex_unlock(&folder->lock);
-    return ok && gi_output_file_create_as(file, output->path, output->resolved,
-                                          gi_hideout_part(folder->path, ledger->run, (uint64_t)number),
-                                          err);
+    return ok && gi_output_file_create_as(
+                     file, output->path, output->resolved,
+                     gi_hideout_part(folder->path, ledger->run, (uint64_t)number), err);
 }
 
 bool gi_ledger_record(struct gi_ledger *ledger, int output, const struct gi_output_file *file,

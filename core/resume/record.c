@@ -10,14 +10,12 @@ enum { NUMBERS = 8 };
 /* The line's break comes first, so that a torn line cannot spoil the next. */
 void gi_record_print(struct gi_text *text, const struct gi_record *record)
 {
-    const uint64_t numbers[NUMBERS] = { record->fingerprint,
-                                        record->recipe,
-                                        record->stamp.size,
-                                        (uint64_t)record->stamp.modified_ns,
-                                        record->replaced.size,
-                                        (uint64_t)record->replaced.modified_ns,
-                                        record->run,
-                                        record->part };
+    const uint64_t numbers[NUMBERS] = {
+        record->fingerprint,   record->recipe,
+        record->stamp.size,    (uint64_t)record->stamp.modified_ns,
+        record->replaced.size, (uint64_t)record->replaced.modified_ns,
+        record->run,           record->part
+    };
     gi_text_add(text, "\n", 1);
     for (int i = 0; i < NUMBERS; i++)
         gi_text_printf(text, "%" PRIx64 " ", numbers[i]);

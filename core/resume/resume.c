@@ -18,8 +18,8 @@ struct review {
 
 static const struct gi_records *records_in(struct review *review, int folder)
 {
-    if (!review->is_read[folder] &&
-        !gi_journal_read(review->ledger->folders[folder].path, &review->records[folder], review->err))
+    if (!review->is_read[folder] && !gi_journal_read(review->ledger->folders[folder].path,
+                                                     &review->records[folder], review->err))
         return NULL;
     review->is_read[folder] = true;
     return &review->records[folder];
@@ -49,10 +49,11 @@ static bool refuse_own_output(struct review *review, int file)
                      gi_stamp_of(input->image.identity), NULL);
     if (!record || record->replaced.size > 0 || !is_recipe_of_a_sink(review, record->recipe))
         return true;
-    gi_error_set(review->err, GI_BAD_USAGE,
-                 "%s is an earlier run's output of this pipeline: save elsewhere, or narrow what is "
-                 "loaded",
-                 input->image.path);
+    gi_error_set(
+        review->err, GI_BAD_USAGE,
+        "%s is an earlier run's output of this pipeline: save elsewhere, or narrow what is "
+        "loaded",
+        input->image.path);
     const struct gi_pipeline *pipeline = review->plan->pipeline;
     return gi_step_blame(pipeline, &pipeline->steps[input->step], "path", review->err);
 }
@@ -90,7 +91,8 @@ static bool resume_replacement(struct review *review, int number)
     struct gi_stamp now = gi_stamp_of(review->plan->inputs.files[entry->replaces].image.identity);
     bool had_the_recipe = false;
     for (const struct gi_record *record = gi_record_of(named, now, NULL);
-         record && record->replaced.size > 0; record = gi_record_of(named, record->replaced, record)) {
+         record && record->replaced.size > 0;
+         record = gi_record_of(named, record->replaced, record)) {
         had_the_recipe |= record->recipe == entry->recipe;
         if (record->fingerprint == entry->fingerprint) {
             output->state = GI_OUTPUT_UP_TO_DATE;
@@ -150,9 +152,9 @@ static bool resume_output(struct review *review, int number, bool lost_an_input,
     const struct gi_ledger_entry *entry = &review->ledger->entries[number];
     struct gi_file_identity identity = { 0 };
     bool may_be_made = entry->replaces < 0 && gi_file_identify(output->resolved, &identity);
-    const struct gi_record *record =
-        gi_record_of(gi_records_named(review->records[entry->folder], gi_path_name(output->resolved)),
-                     gi_stamp_of(identity), NULL);
+    const struct gi_record *record = gi_record_of(
+        gi_records_named(review->records[entry->folder], gi_path_name(output->resolved)),
+        gi_stamp_of(identity), NULL);
     bool is_made = record && record->fingerprint == entry->fingerprint;
     if (is_made || (lost_an_input && may_be_made))
         output->state = GI_OUTPUT_UP_TO_DATE;
@@ -189,7 +191,8 @@ static bool review_all(struct review *review, struct gi_messages *warnings)
     for (int file = 0; file < plan->inputs.file_count; file++)
         if (!refuse_own_output(review, file))
             return false;
-    for (int folder = 0; folder < review->ledger->folder_count && plan->settings->resume; folder++) {
+    for (int folder = 0; folder < review->ledger->folder_count && plan->settings->resume;
+         folder++) {
         if (!records_in(review, folder))
             return false;
         gi_journal_sweep(review->ledger->folders[folder].path, review->records[folder]);

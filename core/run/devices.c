@@ -9,7 +9,8 @@ static const double START_SECONDS = 0.4;
 
 static void explain(struct gi_devices *devices, const char *reason)
 {
-    snprintf(devices->reason, sizeof devices->reason, "%.*s", (int)sizeof devices->reason - 1, reason);
+    snprintf(devices->reason, sizeof devices->reason, "%.*s", (int)sizeof devices->reason - 1,
+             reason);
 }
 
 /* Where files set the pace, a trip over the bus saves a worker nothing, so few make it. */

@@ -47,8 +47,9 @@ static void adopt_leftover(struct gi_saving *saving, int number)
 {
     const struct gi_output *output = &saving->plan->outputs.all[number];
     struct gi_output_progress *progress = &saving->progress[number];
-    progress->file = (struct gi_output_file){ output->path, output->resolved,
-                                              gi_copy(saving->ledger->entries[number].leftover), -1 };
+    progress->file =
+        (struct gi_output_file){ output->path, output->resolved,
+                                 gi_copy(saving->ledger->entries[number].leftover), -1 };
     progress->is_ready = saving->has_replaced = true;
     gi_replacing_settle(&saving->replacing, number, commit, saving);
 }

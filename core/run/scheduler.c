@@ -10,7 +10,8 @@ struct gi_job_progress {
     bool handed_out, done, failed;
 };
 
-void gi_scheduler_start(struct gi_scheduler *scheduler, const struct gi_plan *plan, const atomic_int *interrupt)
+void gi_scheduler_start(struct gi_scheduler *scheduler, const struct gi_plan *plan,
+                        const atomic_int *interrupt)
 {
     const struct gi_settings *settings = plan->settings;
     *scheduler = (struct gi_scheduler){
@@ -139,7 +140,8 @@ bool gi_scheduler_next(struct gi_scheduler *scheduler, struct gi_task *task)
 {
     pthread_mutex_lock(&scheduler->lock);
     int number = -1;
-    while (!gi_scheduler_is_stopping(scheduler) && scheduler->first_open < scheduler->plan->jobs.count &&
+    while (!gi_scheduler_is_stopping(scheduler) &&
+           scheduler->first_open < scheduler->plan->jobs.count &&
            (number = find_job(scheduler)) < 0)
         pthread_cond_wait(&scheduler->changed, &scheduler->lock);
     if (number >= 0)

@@ -35,7 +35,8 @@ struct gi_scheduler {
     int running_users; /* tasks under way whose jobs will free stores */
 };
 
-void gi_scheduler_start(struct gi_scheduler *scheduler, const struct gi_plan *plan, const atomic_int *interrupt);
+void gi_scheduler_start(struct gi_scheduler *scheduler, const struct gi_plan *plan,
+                        const atomic_int *interrupt);
 void gi_scheduler_end(struct gi_scheduler *scheduler);
 
 /* Waits for work. False when there is no more. */

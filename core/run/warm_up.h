@@ -1,4 +1,5 @@
-/* Starts CUDA on a thread of its own, once in a process, so that other work need not wait for it. */
+/* Starts CUDA on a thread of its own, once in a process, so that other work need not wait for it.
+ */
 #ifndef GI_CORE_RUN_WARM_UP_H
 #define GI_CORE_RUN_WARM_UP_H
 

@@ -26,13 +26,13 @@ bool rig_fails(const char *call)
 }
 
 #define RIG(type, name, parameters, arguments, call, cause, failure) \
-    type REAL(name) parameters; \
-    type WRAPPED(name) parameters \
-    { \
-        if (!rig_fails(call)) \
-            return REAL(name) arguments; \
-        errno = cause; \
-        return failure; \
+    type REAL(name) parameters;                                      \
+    type WRAPPED(name) parameters                                    \
+    {                                                                \
+        if (!rig_fails(call))                                        \
+            return REAL(name) arguments;                             \
+        errno = cause;                                               \
+        return failure;                                              \
     }
 
 /* clang-format off */

@@ -31,7 +31,8 @@ static void *to_host(void *data)
 
 static bool reserve(struct gi_lane *lane, int slot, struct gi_block *block, struct gi_error *err)
 {
-    struct gi_block padded = { .row_bytes = gi_device_pitch(block->row_bytes), .rows = block->rows };
+    struct gi_block padded = { .row_bytes = gi_device_pitch(block->row_bytes),
+                               .rows = block->rows };
     if (!cpu_of(lane)->api->reserve(cpu_of(lane), slot, &padded, err))
         return false;
     block->data = (char *)padded.data + DEVICE_BIT;
