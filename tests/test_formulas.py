@@ -4,7 +4,18 @@ import json
 
 import numpy as np
 import pytest
-from support import assert_same, files_in, load, noise, read, read_pages, save, step, write
+from support import (
+    assert_same,
+    files_in,
+    load,
+    noise,
+    pixel_hash,
+    read,
+    read_pages,
+    save,
+    step,
+    write,
+)
 
 F = np.float32
 NAN, INF = F(np.nan), F(np.inf)
@@ -110,15 +121,20 @@ def test_exact_operations(evaluate, device):
 
 
 def test_elementary_functions(evaluate, device):
-    a, b = np.concatenate([np.meshgrid(SPECIAL, SPECIAL), noise(2, (2, 99, len(SPECIAL)))], 1)
+    shape = (2, 2000, len(SPECIAL))
+    any_float = np.random.PCG64(2).random_raw(shape).astype(np.uint32).view(F)
+    a, b = np.concatenate([np.meshgrid(SPECIAL, SPECIAL), noise(2, shape), any_float], 1)
     p, q = a.astype(np.float64), b.astype(np.float64)
-    expected = {f"{name}(a)": getattr(np, name)(p) for name in ["exp", "log", "log2", "log10", "sin", "cos"]}
+    names = ["exp", "log", "log2", "log10", "sin", "cos"]
+    expected = {f"{name}(a)": getattr(np, name)(p) for name in names}
     expected |= {"pow(a, b)": p**q, "a^b": p**q, "atan2(a, b)": np.arctan2(p, q)}
-    for formula, actual in evaluate({"a": a, "b": b}, expected, *device).items():
+    results = evaluate({"a": a, "b": b}, expected, *device)
+    for formula, actual in results.items():
         wanted = expected[formula].astype(F)
         assert_same(np.isnan(actual), np.isnan(wanted), formula)
         steps = actual.view(np.int32).astype(np.int64) - wanted.view(np.int32)
         assert np.abs(steps[~np.isnan(wanted)]).max() <= 1, formula
+    assert pixel_hash(results.values()) == "0879c93c09b8fa6a"
 
 
 def test_grammar(evaluate):

@@ -29,6 +29,7 @@ static __device__ __noinline__ float elementary(gi_opcode opcode, float a, float
     return gi_elementary_apply(opcode, a, b);
 }
 
+template <bool Elementary>
 static __device__ __forceinline__ float4 compute(const gi_program &program, const float4 *registers,
                                                  const gi_instruction &now)
 {
@@ -43,6 +44,8 @@ static __device__ __forceinline__ float4 compute(const gi_program &program, cons
     switch (opcode) {
         GI_EACH_SIMPLE_OPCODE(CASE)
     default:
+        if (!Elementary)
+            return a;
         return make_float4(elementary(opcode, a.x, b.x), elementary(opcode, a.y, b.y),
                            elementary(opcode, a.z, b.z), elementary(opcode, a.w, b.w));
     }
@@ -54,8 +57,9 @@ static __device__ float4 place(gi_opcode opcode, int x, int y, gi_size size, int
     return make_float4(first, first + step, first + 2 * step, first + 3 * step);
 }
 
-/* Every thread takes the same path through the program, so a warp never diverges over it. */
-template <class Reads>
+/* Every thread takes the same path through the program, so a warp never diverges over it. The
+ * elementary functions take many registers, so programs without them get a kernel without them. */
+template <class Reads, bool Elementary>
 static __global__ void run_quads(const __grid_constant__ gi_program program,
                                  const __grid_constant__ inputs in, gi_plane out, int64_t index)
 {
@@ -74,10 +78,18 @@ static __global__ void run_quads(const __grid_constant__ gi_program program,
         gi_opcode opcode = (gi_opcode)now.opcode;
         result = gi_opcode_is_place(opcode) ? place(opcode, 4 * quad, out.rows.first + row,
                                                     { out.width, out.height }, index)
-                                            : compute(program, registers, now);
+                                            : compute<Elementary>(program, registers, now);
         registers[now.to] = result;
     }
     gi_out_row<float4>(out, row)[quad] = result;
+}
+
+static bool has_elementary(const gi_program &program)
+{
+    for (int i = 0; i < program.length; i++)
+        if (gi_opcode_is_elementary((gi_opcode)program.code[i].opcode))
+            return true;
+    return false;
 }
 
 template <class Reads> static void launch(const gi_call *call)
@@ -86,7 +98,9 @@ template <class Reads> static void launch(const gi_call *call)
     memcpy(in.planes, call->in, sizeof in.planes);
     in.count = call->in_count;
     gi_grid grid = gi_grid_for(call, GI_DIV_UP(call->out.width, 4), call->out.rows.count);
-    run_quads<Reads> GI_LAUNCH(grid)(*(const gi_program *)call->args, in, call->out, call->index);
+    const gi_program &program = *(const gi_program *)call->args;
+    auto kernel = has_elementary(program) ? run_quads<Reads, true> : run_quads<Reads, false>;
+    kernel GI_LAUNCH(grid)(program, in, call->out, call->index);
 }
 
 void gi_program_cuda(const gi_call *call)

@@ -1,4 +1,7 @@
 /* The kernels that work pixel by pixel, on every lane against their references. */
+#include <float.h>
+#include <math.h>
+
 #include "kernels/accumulate/accumulate.h"
 #include "kernels/pointwise/add.h"
 #include "kernels/pointwise/program.h"
@@ -76,13 +79,37 @@ static void programs(void **state)
     }
 }
 
+/* In a long program, a comparison or a NaN hides most of what came before it. Here the last
+ * instruction takes samples that are scaled to many magnitudes, or a special value. */
+static void each_opcode(void **state)
+{
+    static const float specials[] = { 0,     -0.0f,   1,        -1,        2,  3,
+                                      -2.5f, FLT_MAX, INFINITY, -INFINITY, NAN };
+    static const float scales[] = { 1, 0x1p-6f, 0x1p12f, 0x1p50f, 0x1p-120f };
+    enum { SCALED = GI_FIRST_TEMPORARY, SCALE = GI_FIRST_CONSTANT, SPECIAL };
+    struct random random = { 5 };
+    for (int i = 0; i < trial_count(33) * GI_OPCODES; i++) {
+        enum gi_opcode opcode = i % GI_OPCODES;
+        int turn = i / GI_OPCODES;
+        struct gi_program program = {
+            .code = { { GI_OP_MULTIPLY, SCALED, { 0, SCALE } },
+                      { opcode, SCALED, { SCALED, 1, 2 } } },
+            .constants = { scales[turn % GI_COUNT(scales)], specials[turn % GI_COUNT(specials)] },
+            .length = 2,
+            .constant_count = 2,
+        };
+        int special_operand = turn / (int)GI_COUNT(specials);
+        if (special_operand < GI_MIN(2, gi_opcode_operands(opcode)))
+            program.code[1].from[special_operand] = SPECIAL;
+        check(state, &random, &gi_program_kernel, &program, GI_MAX_OPERANDS);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        TRIAL_TESTS(sums),
-        TRIAL_TESTS(totals),
-        TRIAL_TESTS(changes_of_precision),
-        TRIAL_TESTS(programs),
+        TRIAL_TESTS(sums),     TRIAL_TESTS(totals),      TRIAL_TESTS(changes_of_precision),
+        TRIAL_TESTS(programs), TRIAL_TESTS(each_opcode),
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
