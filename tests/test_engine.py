@@ -24,7 +24,7 @@ MIXED = (
     + save("total", "out/total.png", range="1%, 99%")
 )
 # By the estimate of `auto`, this outlasts the start of CUDA.
-LONG = load("a", "in") + step("b", "boxcar", size=255, repeat=80) + save("b", "out/{stem}.tif")
+LONG = load("a", "in") + step("b", "boxcar", size=255, repeat=100) + save("b", "out/{stem}.tif")
 
 
 @pytest.fixture

@@ -5,8 +5,9 @@
 
 #include "core/io/strips.h"
 
-/* Aligned samples let other programs map a page as an array. */
-enum { PIXEL_ALIGN = 16, DIRECTORY_BYTES = 512 };
+/* Aligned samples let other programs map a page as an array. On AMD processors, the system also
+ * copies them into the file much more slowly unless they keep their place in a cache line. */
+enum { PIXEL_ALIGN = 64, DIRECTORY_BYTES = 512 };
 
 static size_t strip_bytes(const struct gi_layout *layout, int page, int strip)
 {

@@ -76,7 +76,7 @@ static uint64_t ending_bytes(const struct sizing *sizing, int rows)
         copies += 2;
     if (stage->kind == GI_STAGE_SAVE) {
         const struct gi_save_args *args = sizing->graph->pipeline->steps[stage->sink->step].args;
-        copies += args->compression == GI_UNCOMPRESSED ? 1 : 2;
+        copies = 2 * copies + (args->compression == GI_UNCOMPRESSED ? 1 : 2);
         copies *= args->type == GI_FLOAT64 ? 2 : 1;
     }
     return copies * band_bytes(sizing, stage->result, rows);

@@ -5,10 +5,22 @@
 #include "core/base/memory.h"
 #include "core/base/text.h"
 
+/* The first series, else the first image. NULL if all are constants. */
+static const struct gi_node *leading_input(const struct gi_graph *graph, const struct gi_node *node)
+{
+    const struct gi_node *leader = NULL;
+    for (int i = 0; i < node->in_count; i++) {
+        const struct gi_node *in = &graph->nodes[node->in[i]];
+        if (in->frame_count > 0 && (!leader || (in->is_series && !leader->is_series)))
+            leader = in;
+    }
+    return leader;
+}
+
 static const char *name_of(const struct gi_graph *graph, const struct gi_node *node)
 {
     while (!node->name && node->in_count > 0)
-        node = &graph->nodes[node->in[0]];
+        node = leading_input(graph, node);
     return node->name ? node->name : graph->pipeline->steps[node->step].name;
 }
 
@@ -95,18 +107,6 @@ static void warn_if_out_of_step(const struct gi_graph *graph, const struct gi_no
             return;
         }
     }
-}
-
-/* The first series, else the first image. NULL if all are constants. */
-static const struct gi_node *leading_input(const struct gi_graph *graph, const struct gi_node *node)
-{
-    const struct gi_node *leader = NULL;
-    for (int i = 0; i < node->in_count; i++) {
-        const struct gi_node *in = &graph->nodes[node->in[i]];
-        if (in->frame_count > 0 && (!leader || (in->is_series && !leader->is_series)))
-            leader = in;
-    }
-    return leader;
 }
 
 static bool result_shape(const struct gi_graph *graph, const struct gi_node *node,

@@ -4,8 +4,10 @@
 
 #include "core/run/warm_up.h"
 
-/* About what CUDA takes to start. */
-static const double START_SECONDS = 0.4;
+/* About what it takes to start CUDA, give the workers their buffers, and end it again. */
+static const double START_SECONDS = 0.5;
+/* A frame whose kernels take less is done before it has crossed the bus and back. */
+static const double ROUND_TRIP_SECONDS = 0.0005;
 
 static void explain(struct gi_devices *devices, const char *reason)
 {
@@ -13,16 +15,16 @@ static void explain(struct gi_devices *devices, const char *reason)
              reason);
 }
 
-/* Where files set the pace, a trip over the bus saves a worker nothing, so few make it. */
 static void choose(struct gi_devices *devices, struct gi_effort effort)
 {
     if ((effort.files + effort.kernels) / devices->workers < START_SECONDS) {
         explain(devices, "too short a job to start CUDA");
         return;
     }
-    bool is_heavy = effort.kernels > effort.files;
-    devices->gpu_workers = is_heavy ? devices->workers : GI_DIV_UP(devices->workers, 8);
-    explain(devices, is_heavy ? "kernels set the pace" : "files set the pace");
+    bool is_worth_it = effort.kernels / devices->plan->jobs.count > ROUND_TRIP_SECONDS;
+    devices->gpu_workers = is_worth_it ? devices->workers : 1;
+    explain(devices, is_worth_it ? "the CPU worked while CUDA started"
+                                 : "frames so light that only one thread used the GPU");
     gi_warm_up(devices->plan->settings->gpu);
 }
 

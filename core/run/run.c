@@ -82,10 +82,11 @@ static void work(void *context, int thread)
     while (gi_devices_equip(&crew->devices, thread, &worker, &task.fault) &&
            gi_scheduler_next(&crew->scheduler, &task))
         do_task(crew, &worker, &task);
-    if (worker.lane)
-        worker.lane->api->destroy(worker.lane);
-    else
+    /* Freeing on a GPU holds up all the workers, and a plain run's process is about to end. */
+    if (!worker.lane)
         fail(crew, NULL, &task.fault);
+    else if (worker.lane->on_host || crew->plan->settings->purpose != GI_PURPOSE_RUN)
+        worker.lane->api->destroy(worker.lane);
     gi_worker_enter(&worker, GI_PHASE_WAIT);
     pthread_mutex_lock(&crew->lock);
     for (int phase = 0; phase < GI_PHASES; phase++)

@@ -122,13 +122,27 @@ static struct gi_pack_args pack_args(const struct gi_worker *worker)
     return args;
 }
 
-static bool write_band(struct gi_worker *worker, struct gi_rows rows, struct gi_block samples,
-                       const uint64_t *counts, struct gi_error *err)
+/* A band on its way from the lane to its file. */
+struct parcel {
+    struct gi_rows rows;
+    struct gi_block samples, counts;
+};
+
+struct packing {
+    struct gi_pack_args args;
+    struct parcel waiting; /* of no rows if there is none */
+    int turn;
+};
+
+static bool write_parcel(struct gi_worker *worker, struct parcel parcel, struct gi_error *err)
 {
+    if (parcel.rows.count == 0)
+        return true;
     gi_worker_enter(worker, GI_PHASE_WRITE);
-    bool ok = gi_saving_write(worker->saving, worker->job, rows, samples.data, counts, err);
+    bool ok = gi_saving_write(worker->saving, worker->job, parcel.rows, parcel.samples.data,
+                              parcel.counts.data, err);
     gi_worker_enter(worker, GI_PHASE_COMPUTE);
-    worker->bytes += samples.row_bytes;
+    worker->bytes += parcel.samples.row_bytes;
     if (!ok)
         worker->failed_file = worker->plan->outputs.all[worker->job->output].path;
     return ok;
@@ -137,24 +151,33 @@ static bool write_band(struct gi_worker *worker, struct gi_rows rows, struct gi_
 static bool save_band(struct gi_worker *worker, struct gi_rows rows, void *context,
                       struct gi_error *err)
 {
-    const struct gi_pack_args *args = context;
+    struct packing *packing = context;
+    const struct gi_pack_args *args = &packing->args;
     struct gi_lane *lane = worker->lane;
     struct gi_shape shape = gi_job_shape(worker->plan, worker->job);
     size_t row_bytes = gi_row_bytes(shape, args->type);
-    struct gi_block samples = { .row_bytes = row_bytes * (size_t)rows.count, .rows = 1 }, counts;
+    struct parcel parcel = { rows, .samples = { .row_bytes = row_bytes * (size_t)rows.count,
+                                                .rows = 1 } };
     struct gi_view band;
     if (!gi_band_compute(worker, worker->job->position, rows, NULL, &band, err) ||
-        !lane->api->reserve(lane, GI_SLOT_SAMPLES, &samples, err) ||
-        !clear_counts(lane, GI_PACK_COUNTS, &counts, err))
+        !lane->api->reserve(lane, GI_SLOT_SAMPLES, &parcel.samples, err) ||
+        !clear_counts(lane, GI_PACK_COUNTS, &parcel.counts, err))
         return false;
-    struct gi_view packed =
-        gi_view_of((struct gi_block){ samples.data, row_bytes, row_bytes, 0 }, shape, rows, 0);
-    struct gi_call call = { .args = args, .in_count = 1, .counts = counts.data };
-    return gi_band_launch(worker, args->wide ? &gi_pack_wide_kernel : &gi_pack_kernel, call,
-                          (const struct gi_view *[]){ &band }, &packed, err) &&
-           bring_home(lane, GI_STAGING_RESULT, &samples, err) &&
-           bring_home(lane, GI_STAGING_COUNTS, &counts, err) && lane->api->finish(lane, err) &&
-           write_band(worker, rows, samples, counts.data, err);
+    struct gi_view packed = gi_view_of(
+        (struct gi_block){ parcel.samples.data, row_bytes, row_bytes, 0 }, shape, rows, 0);
+    struct gi_call call = { .args = args, .in_count = 1, .counts = parcel.counts.data };
+    packing->turn ^= 1;
+    if (!gi_band_launch(worker, args->wide ? &gi_pack_wide_kernel : &gi_pack_kernel, call,
+                        (const struct gi_view *[]){ &band }, &packed, err) ||
+        !bring_home(lane, GI_STAGING_RESULT + packing->turn, &parcel.samples, err) ||
+        !bring_home(lane, GI_STAGING_COUNTS + packing->turn, &parcel.counts, err))
+        return false;
+    if (lane->on_host)
+        return write_parcel(worker, parcel, err);
+    /* The band before came home before this one started. */
+    struct parcel earlier = packing->waiting;
+    packing->waiting = parcel;
+    return write_parcel(worker, earlier, err);
 }
 
 static bool count_band(struct gi_worker *worker, struct gi_rows rows, void *context,
@@ -217,8 +240,10 @@ static bool run_rows(struct gi_worker *worker, struct gi_rows rows, struct gi_er
     if (worker->stage->kind != GI_STAGE_SAVE)
         return each_band(worker, rows, worker->stage->kind == GI_STAGE_FOLD ? fold_band : keep_band,
                          NULL, err);
-    struct gi_pack_args args = pack_args(worker);
-    return each_band(worker, rows, save_band, &args, err);
+    struct packing packing = { .args = pack_args(worker) };
+    return each_band(worker, rows, save_band, &packing, err) &&
+           worker->lane->api->finish(worker->lane, err) &&
+           write_parcel(worker, packing.waiting, err);
 }
 
 bool gi_worker_do(struct gi_worker *worker, const struct gi_task *task, struct gi_error *err)

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
 static struct {
     pthread_mutex_t lock;
@@ -30,6 +31,8 @@ void gi_warm_up(int gpu)
     if (!atomic_compare_exchange_strong(&start.warmth, &cold, GI_GPU_STARTING))
         return;
     start.gpu = gpu;
+    /* Each connection adds to the start, and the workers' streams run no slower on one. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     pthread_t thread;
     if (pthread_create(&thread, NULL, start_cuda, NULL) == 0)
         pthread_detach(thread);

@@ -7,6 +7,7 @@
 
 enum gi_warmth { GI_GPU_COLD, GI_GPU_STARTING, GI_GPU_UP, GI_GPU_FAILED };
 
+/* It may change the environment, so no other thread may be running. */
 void gi_warm_up(int gpu);
 enum gi_warmth gi_warmth(void);
 

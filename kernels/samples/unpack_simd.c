@@ -44,7 +44,8 @@ GI_INLINE void unpack_rows(enum gi_sample_type type, const struct gi_call *call)
         unpack_rows(type, call); \
         return
 
-void GI_SIMD_NAME(gi_unpack)(const struct gi_call *call)
+/* Left to itself, gcc gives up inlining among this many loops, and calls out for each pixel. */
+__attribute__((flatten)) void GI_SIMD_NAME(gi_unpack)(const struct gi_call *call)
 {
     const struct gi_unpack_args *args = call->args;
     switch (args->wide ? GI_SAMPLE_TYPES : args->type) {

@@ -3,6 +3,7 @@
 
 #include "core/backend/backend.h"
 #include "core/backend/cuda/check.cuh"
+#include "core/backend/cuda/pinned.cuh"
 #include "core/backend/cuda/textures.cuh"
 #include "core/base/memory.h"
 
@@ -41,10 +42,9 @@ static bool free_device(gpu_lane *gpu, gi_buffer *buffer, gi_error *err)
 
 static bool free_pinned(gpu_lane *gpu, gi_buffer *buffer, gi_error *err)
 {
-    void *data = buffer->data;
+    gi_buffer pinned = *buffer;
     *buffer = {};
-    return !data ||
-           (finish(&gpu->lane, err) && gi_cuda_ok(cudaFreeHost(data), "free pinned memory", err));
+    return !pinned.data || (finish(&gpu->lane, err) && gi_unpin(pinned, err));
 }
 
 static bool reserve(gi_lane *lane, int slot, gi_block *block, gi_error *err)
@@ -73,12 +73,8 @@ static void *staging(gi_lane *lane, int slot, size_t bytes, gi_error *err)
 {
     gpu_lane *gpu = (gpu_lane *)lane;
     gi_buffer *buffer = slot_of(&gpu->pinned, slot);
-    if (bytes > buffer->capacity) {
-        if (!free_pinned(gpu, buffer, err) ||
-            !gi_cuda_ok(cudaMallocHost(&buffer->data, bytes), "pin host memory", err))
-            return NULL;
-        buffer->capacity = bytes;
-    }
+    if (bytes > buffer->capacity && !(free_pinned(gpu, buffer, err) && gi_pin(buffer, bytes, err)))
+        return NULL;
     return buffer->data;
 }
 
