@@ -7,7 +7,7 @@
 
 #include "core/backend/cuda/check.cuh"
 
-enum { HUGE_PAGE_BYTES = 2 << 20 };
+static const size_t HUGE_PAGE_BYTES = 2 << 20;
 
 bool gi_pin(gi_buffer *buffer, size_t bytes, gi_error *err)
 {
