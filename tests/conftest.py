@@ -28,6 +28,11 @@ DEVICES = {
 }
 EXIT_NO_DEVICE = 4
 
+# A background job inherits these as ignored, and gpuimg would rightly leave them so.
+for ignored in (signal.SIGINT, signal.SIGHUP):
+    if signal.getsignal(ignored) == signal.SIG_IGN:
+        signal.signal(ignored, lambda *_: None)
+
 
 def launch(folder, *args, code=0, stdin="", env=None, fault=None, timeout=300, **options):
     # Starting CUDA is slow, so only the tests that ask for the GPU get it.

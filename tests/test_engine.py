@@ -23,8 +23,6 @@ MIXED = (
     + save("rest", compression="deflate")
     + save("total", "out/total.png", range="1%, 99%")
 )
-# By the estimate of `auto`, this outlasts the start of CUDA.
-LONG = load("a", "in") + step("b", "boxcar", size=255, repeat=100) + save("b", "out/{stem}.tif")
 
 
 @pytest.fixture
@@ -75,10 +73,22 @@ def test_auto_skips_cuda_for_a_short_job(auto):
 
 
 def test_auto_never_waits_for_the_gpu_and_moves_to_it(auto, tmp_path):
-    summary, report = auto(LONG, 1_000_000)
+    # By its bytes this outlasts the start of CUDA, though it takes little work.
+    wide = np.zeros((64, 64, 256))
+    wide[..., 0] = noise(4, (64, 64))
+    tifffile.imwrite(
+        tmp_path / "wide.tif",
+        wide,
+        compression="zlib",
+        planarconfig="contig",
+        photometric="minisblack",
+    )
+    (tmp_path / "list.txt").write_text("wide.tif\n" * 40)
+    text = step("a", "load", list="list.txt", channel=0) + step("b", "boxcar", size=3) + save("b")
+    summary, report = auto(text, 1_000_000)
     assert (report["device"], report["device_reason"]) == ("cpu", "done before CUDA was up")
     expected = file_hashes(tmp_path / "out")
-    summary, report = auto(LONG, 1)
+    summary, report = auto(text, 1)
     assert report["device"] in ("cpu+cuda", "cuda")
     assert "a pretend GPU" in summary
     assert file_hashes(tmp_path / "out") == expected
@@ -119,3 +129,16 @@ def test_progress_shows_only_on_a_terminal(pipeline, frames, tmp_path):
     assert b" of 5 frames, " in shown or b" of 10 frames, " in shown
     assert b" MB/s, " in shown
     assert shown.split(b"\r\033[K")[-1].startswith(b"gpuimg: wrote")
+
+
+def test_rows_that_are_packed_in_place(pipeline, tmp_path, device):
+    image = noise(5, (4, 64))
+    image[1, 3], image[2, 63], image[3, 0] = -np.nan, -np.inf, 7
+    write(tmp_path / "a.tif", image)
+    text = load("a") + step("b", "multiply", "a, 1") + save("b") + save("a", nodata=7)
+    log = pipeline(text, *device).stderr
+    assert "2 NaN, 2 Inf" in log
+    assert "1 sample was valid" in log
+    image[1, 3] = np.nan
+    assert read(tmp_path / "out/b.tif").tobytes() == image.tobytes()
+    assert read(tmp_path / "out/a.tif")[1, 3] == 7

@@ -148,6 +148,14 @@ static bool write_parcel(struct gi_worker *worker, struct parcel parcel, struct 
     return ok;
 }
 
+/* Where the file's rows would do as a plane, the last kernel writes them, which saves a copy. */
+static bool packs_in_place(const struct gi_worker *worker, const struct gi_pack_args *args,
+                           size_t row_bytes)
+{
+    return worker->lane->on_host && args->type == GI_FLOAT32 && args->channels == 1 &&
+           row_bytes % GI_HOST_ALIGN == 0;
+}
+
 static bool save_band(struct gi_worker *worker, struct gi_rows rows, void *context,
                       struct gi_error *err)
 {
@@ -158,13 +166,17 @@ static bool save_band(struct gi_worker *worker, struct gi_rows rows, void *conte
     size_t row_bytes = gi_row_bytes(shape, args->type);
     struct parcel parcel = { rows, .samples = { .row_bytes = row_bytes * (size_t)rows.count,
                                                 .rows = 1 } };
-    struct gi_view band;
-    if (!gi_band_compute(worker, worker->job->position, rows, NULL, &band, err) ||
+    struct gi_view band, packed;
+    bool in_place = packs_in_place(worker, args, row_bytes);
+    /* On a GPU, the slot also serves samples on their way in. */
+    if ((!in_place && !gi_band_compute(worker, worker->job->position, rows, NULL, &band, err)) ||
         !lane->api->reserve(lane, GI_SLOT_SAMPLES, &parcel.samples, err) ||
         !clear_counts(lane, GI_PACK_COUNTS, &parcel.counts, err))
         return false;
-    struct gi_view packed = gi_view_of(
-        (struct gi_block){ parcel.samples.data, row_bytes, row_bytes, 0 }, shape, rows, 0);
+    packed = gi_view_of((struct gi_block){ parcel.samples.data, row_bytes, row_bytes, 0 }, shape,
+                        rows, 0);
+    if (in_place && !gi_band_compute(worker, worker->job->position, rows, &packed, &band, err))
+        return false;
     struct gi_call call = { .args = args, .in_count = 1, .counts = parcel.counts.data };
     packing->turn ^= 1;
     if (!gi_band_launch(worker, args->wide ? &gi_pack_wide_kernel : &gi_pack_kernel, call,

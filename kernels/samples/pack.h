@@ -1,5 +1,6 @@
 /* Turns one plane into its channel of a file's rows, and counts what the user should hear of.
- * `out` holds the rows, channels interleaved, unaligned; nothing past them is written. */
+ * `out` holds the rows, channels interleaved, unaligned; nothing past them is written. On the host,
+ * one channel of float32 may be packed in place. */
 #ifndef GI_KERNELS_SAMPLES_PACK_H
 #define GI_KERNELS_SAMPLES_PACK_H
 

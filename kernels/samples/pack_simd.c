@@ -4,6 +4,18 @@
 /* Each returns how many pixels of the row it has packed. A true comparison is -1, so subtracting
  * comparisons counts them. */
 
+static int skip_if_finite(const float *row, int width)
+{
+    gi_vint others = { 0 };
+    int x = 0, found = 0;
+#pragma GCC unroll 4
+    for (; x + GI_LANES <= width; x += GI_LANES)
+        others |= (gi_vint)(gi_vload(row + x) * 0) & INT32_MAX; /* NaN, or a signed zero */
+    for (int i = 0; i < GI_LANES; i++)
+        found |= others[i];
+    return found ? 0 : x;
+}
+
 static int pack_float32(const struct gi_call *call, const float *row, float *samples)
 {
     const struct gi_pack_args *args = call->args;
@@ -69,8 +81,9 @@ GI_INLINE int pack_integers(const struct gi_call *call, const float *row, void *
 static int pack_vectors(const struct gi_call *call, const float *row, void *samples)
 {
     const struct gi_pack_args *args = call->args;
+    int skipped = row == samples && !args->has_nodata ? skip_if_finite(row, call->out.width) : 0;
     if (args->type == GI_FLOAT32)
-        return pack_float32(call, row, samples);
+        return skipped ? skipped : pack_float32(call, row, samples);
     if (gi_sample_traits[args->type].is_float || (args->stretch && !(args->high > args->low)))
         return 0;
     switch (gi_sample_bytes(args->type)) {
