@@ -2,7 +2,8 @@
 # make demo         installs what is missing, builds, and runs a recipe on each device
 # make test         installs what is missing, builds, and runs the tests
 #
-# Also: test-gpu test-large test-bundle dist lint format testdata clean. See docs/building.md.
+# Also: test-gpu test-threads test-large test-bundle fuzz dist lint format testdata clean.
+# See docs/building.md.
 
 VERSION := 0.1.0
 BUILD ?= build
@@ -13,7 +14,7 @@ CUDA ?= $(if $(NVCC),1,0)
 MAKEFLAGS += --no-builtin-rules
 .DELETE_ON_ERROR:
 
-include mk/build.mk mk/check.mk mk/package.mk
+include mk/build.mk mk/check.mk mk/fuzz.mk mk/package.mk
 
 .PHONY: clean
 clean:

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Names the system packages that are missing, or with --install gets them through apt.
 #
-#   scripts/dependencies.sh [--install] GROUP...     groups: build test python lint readers
+#   scripts/dependencies.sh [--install] GROUP...     groups: build test python lint fuzz readers
 set -euo pipefail
 
 # group, Debian package, a command that succeeds if it is there
@@ -20,9 +20,15 @@ python  python3-venv    python3 -m ensurepip --version
 lint    clang-format    clang-format --version
 lint    clang-tidy      clang-tidy --version
 lint    shellcheck      shellcheck --version
+fuzz    clang           clang --version
+fuzz    libclang-rt-dev has_libfuzzer
 readers gdal-bin        gdalinfo --version
 readers libvips-tools   vips --version
 "
+
+has_libfuzzer() {
+    compgen -G "$(clang --print-runtime-dir)/libclang_rt.fuzzer*"
+}
 
 list_missing() {
     local group package probe

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "core/base/memory.h"
@@ -201,58 +200,6 @@ bool gi_file_list_find(const char *path, struct gi_file_list *list, struct gi_er
     free(folder);
     return ok && (list->count > 0 ||
                   gi_fail(err, GI_BAD_FILE, "%s: the folder holds no TIFF or PNG file", path));
-}
-
-static bool read_lines(FILE *stream, const char *list_path, struct gi_file_list *list,
-                       struct gi_error *err)
-{
-    char *line = NULL;
-    size_t capacity = 0;
-    bool is_text = true;
-    for (ssize_t length; is_text && (length = getline(&line, &capacity, stream)) >= 0;) {
-        is_text = strlen(line) == (size_t)length;
-        char *path = line + (strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
-        char *next = NULL;
-        for (path = strtok_r(path, "\r\n", &next); path; path = strtok_r(NULL, "\r\n", &next))
-            if (path[strspn(path, " \t")])
-                add_file(list, path, 0);
-    }
-    bool ok = !ferror(stream) || gi_fail_errno(err, list_path, "read");
-    free(line);
-    if (ok && !is_text)
-        return gi_fail(err, GI_BAD_FILE, "%s: a list must be UTF-8 text, with a path on each line",
-                       list_path);
-    return ok &&
-           (list->count > 0 || gi_fail(err, GI_BAD_FILE, "%s: the list names no file", list_path));
-}
-
-static void skip_shared_folders(struct gi_file_list *list)
-{
-    const char *first = list->files[0].path;
-    size_t shared = strlen(first);
-    for (size_t i = 1; i < list->count; i++) {
-        size_t same = 0;
-        while (same < shared && list->files[i].path[same] == first[same])
-            same++;
-        shared = same;
-    }
-    for (size_t i = 0; i < list->count; i++)
-        list->files[i].below = folder_length(first, shared);
-}
-
-bool gi_file_list_read(const char *list_path, struct gi_file_list *list, struct gi_error *err)
-{
-    *list = (struct gi_file_list){ 0 };
-    FILE *stream = fopen(list_path, "re");
-    if (!stream)
-        return gi_fail_errno(err, list_path, "open");
-    bool ok = read_lines(stream, list_path, list, err);
-    fclose(stream);
-    if (ok)
-        skip_shared_folders(list);
-    else
-        gi_file_list_free(list);
-    return ok;
 }
 
 void gi_file_list_free(struct gi_file_list *list)

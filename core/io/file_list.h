@@ -18,8 +18,8 @@ struct gi_file_list {
 /* A file, a folder or a pattern, in natural order. Fails if nothing is there. */
 bool gi_file_list_find(const char *path, struct gi_file_list *list, struct gi_error *err);
 
-/* A text file of paths, in its order. The files need not exist. `below` skips the folders that all
- * of them share. */
+/* path_list.c. A text file of paths, in its order. The files need not exist. `below` skips the
+ * folders that all of them share. */
 bool gi_file_list_read(const char *list_path, struct gi_file_list *list, struct gi_error *err);
 
 /* Into natural order, without repeats. */

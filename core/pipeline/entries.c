@@ -75,6 +75,10 @@ static void begin_section(struct reader *reader, char *after_bracket)
 static char *read_value(struct reader *reader, char *text)
 {
     char *start = text + strspn(text, GI_BLANKS);
+    if (strncmp(start, "\u201c", 3) == 0 || strncmp(start, "\u2018", 3) == 0) {
+        gi_fault(reader->faults, reader->line, "the value has curly quotes; type straight ones");
+        return NULL;
+    }
     if (*start != '"' && *start != '\'')
         return gi_copy(without_comment(text));
     char *close = strchr(start + 1, *start);
@@ -97,7 +101,7 @@ static int take_entry(void *context, const char *section_name, const char *key, 
     struct gi_section *section = current_section(reader);
     if (section)
         *GI_APPEND(section->entries, section->entry_count) =
-            (struct gi_entry){ gi_copy(key), read_value(reader, text), reader->line };
+            (struct gi_entry){ gi_copy(key), read_value(reader, text), reader->line, NULL };
     else
         gi_fault(reader->faults, reader->line, "%s stands before the first [section]", key);
     return 1;
@@ -110,6 +114,19 @@ static void refuse_pending(struct reader *reader)
     if (current_section(reader))
         current_section(reader)->damaged = true;
     reader->pending = NULL;
+}
+
+/* Text from a web page has no-break spaces. One within a word may be part of a name, and stays. */
+static void straighten_spaces(char *line)
+{
+    for (char *at = line; (at = strstr(at, "\u00a0")); at += 2) {
+        const char *after = at;
+        while (strncmp(after, "\u00a0", 2) == 0)
+            after += 2;
+        if (at == line || strchr(" \t=:,[", at[-1]) || strchr(" \t=:;#]", *after))
+            memset(at, ' ', (size_t)(after - at));
+        at += after - at - 2;
+    }
 }
 
 static char *next_line(char *buffer, int size, void *context)
@@ -127,6 +144,7 @@ static char *next_line(char *buffer, int size, void *context)
         reader->past_limit = true;
         return NULL;
     }
+    straighten_spaces(line);
     line = gi_trim(line);
     buffer[0] = '\0';
     if (line[0] == '[') {
@@ -157,6 +175,7 @@ void gi_document_free(struct gi_document *document)
         for (int j = 0; j < section->entry_count; j++) {
             free(section->entries[j].key);
             free(section->entries[j].value);
+            free(section->entries[j].as_template);
         }
         free(section->entries);
         free(section->name);

@@ -8,6 +8,7 @@ struct gi_entry {
     char *key;
     char *value; /* NULL if it had a fault, which has been reported */
     int line;
+    char *as_template; /* the value, where braces that came from variables stay text */
 };
 
 struct gi_section {

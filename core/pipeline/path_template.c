@@ -86,6 +86,31 @@ bool gi_path_template_check(const char *template, struct gi_error *err)
     return true;
 }
 
+/* A misspelt one counts too, so that it gets its error. 0 if the text starts with none. */
+static size_t placeholder_length(const char *chars, size_t length)
+{
+    const char *close = *chars == '{' ? memchr(chars, '}', GI_MIN(length, GI_SPELLING_MAX)) : NULL;
+    if (!close)
+        return 0;
+    char *name = gi_copy_part(chars + 1, strcspn(chars + 1, ":}"));
+    struct gi_speller speller = { .typed = name };
+    for (size_t i = 0; i < GI_COUNT(placeholder_names) && !strchr(name, '{'); i++)
+        gi_speller_offer(&speller, placeholder_names[i]);
+    free(name);
+    return speller.nearest[0] ? (size_t)(close - chars) + 1 : 0;
+}
+
+void gi_path_template_quote(struct gi_text *template, const char *chars, size_t length,
+                            bool keep_placeholders)
+{
+    for (size_t at = 0, kept; at < length; at += GI_MAX(kept, 1)) {
+        kept = keep_placeholders ? placeholder_length(chars + at, length - at) : 0;
+        gi_text_add(template, chars + at, GI_MAX(kept, 1));
+        if (!kept && (chars[at] == '{' || chars[at] == '}'))
+            gi_text_add(template, chars + at, 1);
+    }
+}
+
 unsigned gi_path_template_uses(const char *template)
 {
     unsigned uses = 0;
@@ -165,7 +190,8 @@ bool gi_path_template_matches(const char *template, const char *path)
     struct gi_error err;
     reached[0] = true;
     for (bool after_dir = false; *template && read_piece(&template, &piece, &err);
-         after_dir = piece.placeholder == GI_PLACEHOLDER_DIR) {
+         after_dir = piece.placeholder == GI_PLACEHOLDER_DIR ||
+                     (after_dir && piece.character == '/')) {
         for (size_t at = length + 1; at-- > 0;) {
             if (!reached[at])
                 continue;

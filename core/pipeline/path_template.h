@@ -2,7 +2,7 @@
 #ifndef GI_CORE_PIPELINE_PATH_TEMPLATE_H
 #define GI_CORE_PIPELINE_PATH_TEMPLATE_H
 
-#include "core/base/error.h"
+#include "core/base/text.h"
 
 enum gi_placeholder {
     GI_PLACEHOLDER_STEM = 1,
@@ -17,6 +17,10 @@ struct gi_path_fields {
 };
 
 bool gi_path_template_check(const char *template, struct gi_error *err);
+
+/* Adds text to a template with its braces doubled, except for placeholders that are to be kept. */
+void gi_path_template_quote(struct gi_text *template, const char *chars, size_t length,
+                            bool keep_placeholders);
 
 /* The placeholders that a valid template holds, as bits. */
 unsigned gi_path_template_uses(const char *template);

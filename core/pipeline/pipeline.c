@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
+#include "core/base/decode.h"
 #include "core/base/memory.h"
 #include "core/base/text.h"
-#include "core/pipeline/decode.h"
 #include "core/pipeline/steps.h"
 #include "core/pipeline/variables.h"
 
@@ -39,12 +39,13 @@ enum gi_status gi_pipeline_parse(const char *path, const void *bytes, size_t siz
 {
     *pipeline = (struct gi_pipeline){ gi_copy(source_name(path)), .folder = folder_of(path) };
     struct gi_faults faults = { .source = pipeline->source };
+    const char *cause;
     char *text = NULL;
     if (size > GI_MAX_PIPELINE_BYTES)
         gi_fault(&faults, 0, "the file is larger than a pipeline's limit of %d MiB",
                  GI_MAX_PIPELINE_BYTES >> 20);
-    else
-        text = gi_decode_text(bytes, size, &faults);
+    else if (!(text = gi_decode_text(bytes, size, &cause)))
+        gi_fault(&faults, 0, "this is not a pipeline: %s", cause);
 
     struct gi_document document = { 0 };
     if (text && gi_document_read(text, &document, &faults)) {

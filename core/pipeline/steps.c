@@ -190,6 +190,8 @@ static bool read_param(struct draft *draft, const struct gi_param *param,
     if (param->has_given)
         *((bool *)step->args + param->given_offset) = entry != NULL;
     const char *text = entry ? entry->value : param->fallback;
+    if (entry && param->type == GI_PARAM_TEMPLATE)
+        text = entry->as_template;
     int line = entry ? entry->line : step->line;
     if (param->type == GI_PARAM_IMAGE)
         return read_image_param(draft, param, text, line);

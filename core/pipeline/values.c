@@ -109,6 +109,9 @@ static enum verdict read_choice(struct reading *reading)
 
 static enum verdict read_path(struct reading *reading)
 {
+    if (strncmp(reading->text, "~/", 2) == 0)
+        return refuse(reading,
+                      "only a shell knows ~; write the folder out, or ./~ for one of that name");
     *(char **)reading->field = gi_copy(reading->text);
     return GOOD;
 }

@@ -6,6 +6,7 @@
 #include "core/base/memory.h"
 #include "core/base/text.h"
 #include "core/pipeline/name_table.h"
+#include "core/pipeline/path_template.h"
 #include "core/pipeline/scan.h"
 
 /* Each value is bounded like a line; this bounds their sum. */
@@ -16,6 +17,7 @@ struct definition {
     const char *value; /* NULL after a fault */
     int line;          /* in [vars], or 0 */
     bool is_ready;
+    const char *as_template; /* NULL if it has yet to be quoted */
 };
 
 struct scope {
@@ -25,6 +27,8 @@ struct scope {
     struct gi_variable *given;
     int given_count;
     size_t substituted_bytes;
+    const struct definition *latest; /* that a dollar stood for, or NULL */
+    bool in_vars;
     bool damaged; /* an unreadable line may have defined any name */
     struct gi_faults *faults;
 };
@@ -81,8 +85,10 @@ static const char *value_of(struct scope *scope, const char *name, int line)
 {
     mention(scope, name);
     int index = gi_name_table_get(&scope->table, name);
-    if (index >= 0 && scope->definitions[index].is_ready)
-        return scope->definitions[index].value;
+    if (index >= 0 && scope->definitions[index].is_ready) {
+        scope->latest = &scope->definitions[index];
+        return scope->latest->value;
+    }
     if (index >= 0)
         gi_fault(scope->faults, line,
                  "${" GI_TYPED
@@ -148,24 +154,42 @@ static bool add_value(struct scope *scope, struct gi_text *text, const char *val
     return true;
 }
 
+/* A variable may bring placeholders, but ${here}, the first definition, is only ever a name. */
+static void add_to_template(const struct scope *scope, struct gi_text *template, const char *value)
+{
+    if (scope->latest && scope->latest->as_template)
+        gi_text_printf(template, "%s", scope->latest->as_template);
+    else
+        gi_path_template_quote(template, value, strlen(value), scope->latest != scope->definitions);
+}
+
 /* With `keep` false it only looks for mentions, and drops the value. */
 static void substitute(struct scope *scope, struct gi_entry *entry, bool keep)
 {
     if (!entry->value)
         return;
-    struct gi_text text = { 0 };
+    struct gi_text text = { 0 }, template = { 0 };
     for (const char *at = entry->value; *at;) {
         size_t plain = strcspn(at, "$");
         gi_text_add(&text, at, plain);
+        if (scope->in_vars)
+            gi_path_template_quote(&template, at, plain, true);
+        else
+            gi_text_add(&template, at, plain);
         at += plain;
-        if (*at) {
-            const char *value = read_dollar(scope, &at, entry->line);
-            keep = keep && value && add_value(scope, &text, value, entry->line);
-        }
+        if (!*at)
+            break;
+        scope->latest = NULL;
+        const char *value = read_dollar(scope, &at, entry->line);
+        keep = keep && value && add_value(scope, &text, value, entry->line);
+        if (keep)
+            add_to_template(scope, &template, value);
     }
     free(entry->value);
     entry->value = keep ? gi_text_take(&text) : NULL;
+    entry->as_template = keep ? gi_text_take(&template) : NULL;
     free(text.chars);
+    free(template.chars);
 }
 
 static void declare(struct scope *scope, const struct gi_entry *entry)
@@ -195,6 +219,7 @@ static void evaluate(struct scope *scope, struct gi_entry *entry)
     scope->faults->muted = false;
     if (is_needed) {
         definition->value = entry->value;
+        definition->as_template = entry->as_template;
         definition->is_ready = true;
     }
 }
@@ -206,6 +231,7 @@ static void visit(struct scope *scope, struct gi_section *section, enum pass pas
     if (gi_section_is_vars(section) == (pass == FILL_STEPS))
         return;
     scope->faults->section = section->name;
+    scope->in_vars = pass != FILL_STEPS;
     scope->damaged |= pass == DECLARE_VARS && section->damaged;
     for (int i = 0; i < section->entry_count; i++) {
         if (pass == DECLARE_VARS)

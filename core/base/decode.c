@@ -1,4 +1,4 @@
-#include "core/pipeline/decode.h"
+#include "core/base/decode.h"
 
 #include <stdlib.h>
 
@@ -6,7 +6,7 @@
 
 enum encoding { BYTES, UTF16_LITTLE, UTF16_BIG };
 
-/* A pipeline starts with an ASCII character, so UTF-16 shows even without a BOM. */
+/* A pipeline or list starts with an ASCII character, so UTF-16 shows even without a BOM. */
 static enum encoding detect_encoding(const unsigned char *bytes, size_t size)
 {
     if (size < 2)
@@ -69,18 +69,18 @@ static void tidy_lines(char *text)
     *to = '\0';
 }
 
-char *gi_decode_text(const unsigned char *bytes, size_t size, struct gi_faults *faults)
+char *gi_decode_text(const unsigned char *bytes, size_t size, const char **cause)
 {
     struct gi_text text = { 0 };
     enum encoding encoding = detect_encoding(bytes, size);
-    bool ok = true;
+    *cause = NULL;
     if (encoding == BYTES)
         gi_text_add(&text, (const char *)bytes, size);
     else if (!add_utf16(&text, bytes, size, encoding))
-        ok = gi_fault(faults, 0, "this is not a pipeline: it starts as UTF-16 text but is damaged");
-    if (ok && memchr(text.chars, '\0', text.length))
-        ok = gi_fault(faults, 0, "this is not a pipeline: it holds NUL bytes, so it is not text");
-    if (!ok) {
+        *cause = "it starts as UTF-16 text but is damaged";
+    if (!*cause && memchr(text.chars, '\0', text.length))
+        *cause = "it holds NUL bytes, so it is not text";
+    if (*cause) {
         free(text.chars);
         return NULL;
     }
