@@ -6,7 +6,7 @@
 #ifndef GI_KERNELS_KERNEL_H
 #define GI_KERNELS_KERNEL_H
 
-#include "kernels/common.h"
+#include "kernels/affine.h"
 
 GI_BEGIN_C
 
@@ -61,6 +61,12 @@ struct gi_kernel {
 
     /* The output's size. NULL keeps the input's. Returns NULL, or why the input does not fit. */
     const char *(*size)(const void *args, struct gi_size in, struct gi_size *out);
+    /* From the output's pixel coordinates to the input's, which keeps georeferencing and pixel size
+     * true. NULL means that nothing moves. */
+    struct gi_affine (*to_input)(const void *args, struct gi_size in);
+    /* Whether each channel still measures what it did, on the same scale, as after a mean but not
+     * after a sum. NULL means no. */
+    bool (*keeps_units)(const void *args);
     /* The input rows that the output rows need. NULL means the same rows. */
     struct gi_rows (*rows)(const void *args, struct gi_size in, struct gi_rows out);
     /* NULL means GI_ACCESS_FORWARD. */
@@ -96,6 +102,13 @@ struct gi_kernel {
 #else
 #define GI_CUDA_PATH(name) NULL
 #endif
+
+/* For `keeps_units`. */
+static inline bool gi_always(const void *args)
+{
+    (void)args;
+    return true;
+}
 
 /* Row y of the frame, which the plane must hold. */
 GI_SHARED void *gi_plane_row(const struct gi_plane *plane, int y)

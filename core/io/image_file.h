@@ -3,6 +3,7 @@
 #define GI_CORE_IO_IMAGE_FILE_H
 
 #include "core/base/error.h"
+#include "core/io/stack.h"
 #include "kernels/files/files.h"
 
 /* One frame of a file. A run keeps one for every frame, so it stays small. */
@@ -18,12 +19,20 @@ struct gi_page {
     int block_rows;
     bool compressed;
 
+    const struct gi_stack *stack; /* that it belongs to, or NULL; an OME file may have several */
+    struct gi_axes axes;          /* only with a stack: see gi_page_axes */
+
     /* For readers. */
     uint16_t codec;
     uint64_t reader_bytes; /* see gi_reader_memory */
     uint64_t directory_at;
     uint64_t pixels_at; /* where the rows lie side by side as delivered, byte order aside; else 0 */
 };
+
+static inline struct gi_axes gi_page_axes(const struct gi_page *page)
+{
+    return page->stack ? page->axes : GI_NO_AXES;
+}
 
 /* Tells whether two names are one file, and whether that file has changed. */
 struct gi_file_identity {

@@ -1,6 +1,7 @@
 #include "core/plan/graph.h"
 
 #include "core/base/memory.h"
+#include "core/plan/lineage.h"
 #include "core/plan/pairing.h"
 #include "kernels/pointwise/apply.h"
 #include "kernels/samples/unpack.h"
@@ -35,11 +36,15 @@ static bool set_frames(struct building *building, struct gi_node *node)
         node->is_series = node->source->is_series;
         node->frame_count = node->source->frame_count;
         node->origin = node->frames = node->source->frames;
+        node->keeps_units = true;
         return true;
     case GI_NODE_FOLD:
         return gi_reduce_frames(building->graph, node, building->err);
     default:
-        return gi_pair_frames(building->graph, node, building->warnings, building->err);
+        if (!gi_pair_frames(building->graph, node, building->warnings, building->err))
+            return false;
+        gi_trace_lineage(building->graph, node);
+        return true;
     }
 }
 
@@ -226,5 +231,6 @@ void gi_graph_free(struct gi_graph *graph)
     free(graph->nodes);
     free(graph->images);
     free(graph->sinks);
+    free(graph->maps);
     *graph = (struct gi_graph){ 0 };
 }

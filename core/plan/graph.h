@@ -28,6 +28,7 @@ struct gi_node {
 
     bool wide;          /* float64 */
     gi_value converted; /* the same in the other precision, once something has asked for it */
+    bool keeps_units;   /* its samples still measure what its pages' do, on the same scale */
     bool is_series;
     int frame_count; /* 0 for a constant */
     struct gi_frame *frames;
@@ -52,6 +53,8 @@ struct gi_graph {
     gi_value *images; /* the value of each of the pipeline's */
     struct gi_sink *sinks;
     int sink_count;
+    struct gi_affine *maps; /* of frames that have moved */
+    int map_count;
 };
 
 /* `graph` needs gi_graph_free either way. */

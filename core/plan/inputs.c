@@ -109,17 +109,20 @@ static bool add_frame(const struct loading *loading, struct gi_frame frame,
 {
     const struct gi_load_args *args = loading->args;
     const char *path = loading->inputs->files[frame.file].image.path;
-    if (args->has_channel && !frame.broken && args->channel >= frame.shape.channels) {
+    bool picks_pages = frame.axes.channel >= 0;
+    int channels = picks_pages ? gi_frame_page(loading->inputs, &frame)->stack->lengths.channel
+                               : frame.shape.channels;
+    if (args->has_channel && !frame.broken && args->channel >= channels) {
         gi_error_set(loading->err, GI_BAD_FILE, "%s has %d channel%s, so no channel %d", path,
-                     frame.shape.channels, gi_plural((uint64_t)frame.shape.channels),
-                     args->channel);
+                     channels, gi_plural((uint64_t)channels), args->channel);
         frame.broken = true;
         if (!excuse(loading, path))
             return false;
     }
-    if (args->has_channel)
+    if (args->has_channel && !picks_pages)
         frame.shape.channels = 1;
-    *GI_APPEND(source->frames, source->frame_count) = frame;
+    if (!args->has_channel || !picks_pages || frame.broken || frame.axes.channel == args->channel)
+        *GI_APPEND(source->frames, source->frame_count) = frame;
     return true;
 }
 
@@ -137,13 +140,20 @@ static bool gather_frames(const struct loading *loading, struct gi_source *sourc
         const struct gi_input *input = &inputs->files[file];
         adrift |= input->unreadable && (among_stacks || !any_readable);
         for (int page = 0; page < input->image.page_count; page++) {
-            struct gi_frame frame = { input->image.pages[page].shape, file, page, input->unreadable,
-                                      adrift };
+            struct gi_frame frame = { .shape = input->image.pages[page].shape,
+                                      .file = file,
+                                      .page = page,
+                                      .axes = gi_page_axes(&input->image.pages[page]),
+                                      .broken = input->unreadable,
+                                      .adrift = adrift };
             if (!add_frame(loading, frame, source))
                 return false;
         }
     }
-    return true;
+    return source->frame_count > 0 ||
+           gi_fail(loading->err, GI_BAD_FILE,
+                   "%s holds no page of channel %d: load the other files of its set too",
+                   inputs->files[loading->first_file].image.path, loading->args->channel);
 }
 
 static void note_costs(const struct gi_inputs *inputs, struct gi_source *source)
@@ -225,6 +235,13 @@ char *gi_frame_label(const struct gi_inputs *inputs, const struct gi_frame *fram
     const struct gi_image_file *image = &inputs->files[frame->file].image;
     return image->page_count > 1 ? gi_format("%s page %d", image->path, frame->page)
                                  : gi_copy(image->path);
+}
+
+int gi_frame_picked_channel(const struct gi_inputs *inputs, const struct gi_frame *frame)
+{
+    const struct gi_load_args *args = inputs->files[frame->file].args;
+    bool picks_pages = gi_page_axes(gi_frame_page(inputs, frame)).channel >= 0;
+    return args->has_channel && !picks_pages ? args->channel : -1;
 }
 
 bool gi_frame_nodata(const struct gi_inputs *inputs, const struct gi_frame *frame, double *nodata)

@@ -20,6 +20,8 @@ struct gi_input {
 struct gi_frame {
     struct gi_shape shape;
     int file, page;
+    struct gi_axes axes; /* a reduction sets those that it combines to -1 */
+    int map;             /* see gi_frame_map; 0 while its pixels lie where the page's do */
     /* Only under --keep-going. */
     bool broken; /* it needs a bad file, and its shape means nothing */
     bool adrift; /* a bad file, of who knows how many pages, makes its position unsure */
@@ -61,6 +63,9 @@ static inline const struct gi_page *gi_frame_page(const struct gi_inputs *inputs
 {
     return &inputs->files[frame->file].image.pages[frame->page];
 }
+
+/* Which of the page's own channels `load` keeps, or -1 for all. */
+int gi_frame_picked_channel(const struct gi_inputs *inputs, const struct gi_frame *frame);
 
 /* The nodata value that a page is read with, given the `load` step's override. */
 bool gi_frame_nodata(const struct gi_inputs *inputs, const struct gi_frame *frame, double *nodata);

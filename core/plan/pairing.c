@@ -4,9 +4,9 @@
 
 #include "core/base/memory.h"
 #include "core/base/text.h"
+#include "core/plan/lineage.h"
 
-/* The first series, else the first image. NULL if all are constants. */
-static const struct gi_node *leading_input(const struct gi_graph *graph, const struct gi_node *node)
+const struct gi_node *gi_leading_input(const struct gi_graph *graph, const struct gi_node *node)
 {
     const struct gi_node *leader = NULL;
     for (int i = 0; i < node->in_count; i++) {
@@ -20,7 +20,7 @@ static const struct gi_node *leading_input(const struct gi_graph *graph, const s
 static const char *name_of(const struct gi_graph *graph, const struct gi_node *node)
 {
     while (!node->name && node->in_count > 0)
-        node = leading_input(graph, node);
+        node = gi_leading_input(graph, node);
     return node->name ? node->name : graph->pipeline->steps[node->step].name;
 }
 
@@ -138,8 +138,10 @@ static bool result_shape(const struct gi_graph *graph, const struct gi_node *nod
     return true;
 }
 
-static void own_frames(struct gi_node *node)
+void gi_own_frames(struct gi_node *node)
 {
+    if (node->owns_frames)
+        return;
     size_t count = (size_t)node->frame_count;
     node->frames =
         memcpy(GI_NEW(struct gi_frame, count), node->frames, count * sizeof *node->frames);
@@ -196,7 +198,7 @@ static bool excuse(const struct gi_graph *graph, const struct gi_node *node,
 bool gi_pair_frames(const struct gi_graph *graph, struct gi_node *node,
                     struct gi_messages *warnings, struct gi_error *err)
 {
-    const struct gi_node *leader = leading_input(graph, node);
+    const struct gi_node *leader = gi_leading_input(graph, node);
     node->is_series = leader->is_series;
     node->frame_count = leader->frame_count;
     node->frames = leader->frames;
@@ -220,8 +222,7 @@ bool gi_pair_frames(const struct gi_graph *graph, struct gi_node *node,
         }
         if (broken == frame->broken && memcmp(&shape, &frame->shape, sizeof shape) == 0)
             continue;
-        if (!node->owns_frames)
-            own_frames(node);
+        gi_own_frames(node);
         node->frames[position].shape = shape;
         node->frames[position].broken = broken;
     }
@@ -234,12 +235,17 @@ bool gi_reduce_frames(const struct gi_graph *graph, struct gi_node *node, struct
     struct side richest = { &graph->nodes[node->in[node->in_count - 1]], 0 };
     node->frame_count = 1;
     node->frames = richest.node->frames;
-    own_frames(node);
+    gi_own_frames(node);
     struct gi_frame *result = node->frames;
+    result->axes.z = result->axes.t = -1;
+    int known = 0; /* the first frame that has a channel, once there is one */
     for (int position = 0; position < series->frame_count && !result->broken; position++) {
         const struct gi_frame *frame = &series->frames[position];
         struct side side = { series, position };
-        result->broken = frame->broken || !check_fit(graph, richest, side, err);
+        if (series->frames[known].axes.channel < 0)
+            known = position;
+        result->broken = frame->broken || !check_fit(graph, richest, side, err) ||
+                         !gi_check_one_channel(graph, series, known, position, err);
         if (result->broken)
             return frame->broken || excuse(graph, node, frame, err);
         if (frame->shape.channels > result->shape.channels) {

@@ -78,9 +78,10 @@ static struct gi_unpack_args unpack_args(const struct gi_inputs *inputs, const s
                                          const struct gi_frame *frame)
 {
     const struct gi_page *page = gi_frame_page(inputs, frame);
+    int picked = gi_frame_picked_channel(inputs, frame);
     struct gi_unpack_args args = { .type = page->type,
                                    .channels = page->shape.channels,
-                                   .first_channel = node->source->args->channel,
+                                   .first_channel = GI_MAX(picked, 0),
                                    .wide = node->wide };
     double nodata;
     if (gi_frame_nodata(inputs, frame, &nodata))

@@ -93,9 +93,16 @@ static double cost(const void *args)
     return window->nan == GI_NAN_PROPAGATE ? with_nan : 2.2 * with_nan;
 }
 
+static bool keeps_units(const void *args)
+{
+    return ((const struct gi_boxcar_args *)args)->normalize;
+}
+
 const struct gi_kernel gi_boxcar_kernel = {
     .name = "boxcar",
     .size = gi_window_size,
+    .to_input = gi_window_to_input,
+    .keeps_units = keeps_units,
     .rows = gi_window_rows,
     .access = gi_window_access,
     .temp_size = temp_size,

@@ -9,8 +9,9 @@ void gi_unpack_reference(const struct gi_call *call)
                             gi_plane_row(out, y));
 }
 
-#define UNPACKING \
-    .reads_samples = true, .cpu = GI_CPU_PATHS(gi_unpack), .cuda = GI_CUDA_PATH(gi_unpack)
+#define UNPACKING                                                                    \
+    .reads_samples = true, .keeps_units = gi_always, .cpu = GI_CPU_PATHS(gi_unpack), \
+    .cuda = GI_CUDA_PATH(gi_unpack)
 
 const struct gi_kernel gi_unpack_kernel = { .name = "unpack", UNPACKING };
 const struct gi_kernel gi_unpack_wide_kernel = { .name = "unpack", .wide_output = true, UNPACKING };

@@ -23,6 +23,17 @@ const char *gi_window_size(const void *args, struct gi_size in, struct gi_size *
     return NULL;
 }
 
+/* Under border = valid, each pixel stays where any other border would have it. */
+struct gi_affine gi_window_to_input(const void *args, struct gi_size in)
+{
+    (void)in;
+    const struct gi_window *window = args;
+    if (window->border != GI_BORDER_VALID)
+        return gi_affine_shift(0, 0);
+    return gi_affine_shift(gi_window_anchor(window, window->size.width),
+                           gi_window_anchor(window, window->size.height));
+}
+
 struct gi_rows gi_window_rows(const void *args, struct gi_size in, struct gi_rows out)
 {
     const struct gi_window *window = args;

@@ -84,6 +84,7 @@ GI_SHARED int gi_border_row(int border, const struct gi_plane *plane, int y)
 
 /* Members of struct gi_kernel and struct gi_op, for args that start with a struct gi_window. */
 const char *gi_window_size(const void *args, struct gi_size in, struct gi_size *out);
+struct gi_affine gi_window_to_input(const void *args, struct gi_size in);
 struct gi_rows gi_window_rows(const void *args, struct gi_size in, struct gi_rows out);
 enum gi_access gi_window_access(const void *args);
 struct gi_problem gi_window_check(const void *args);
