@@ -5,6 +5,8 @@
 #include "core/io/image_file.h"
 
 enum { SMALL = 128 << 10, WINDOWED = 9 << 20 };
+/* A row takes at least a bit, and a tile may be twice as wide as the widest frame. */
+enum { FAX_RATIO = 2 * GI_MAX_WIDTH };
 
 static const struct gi_codec codecs[] = {
     { COMPRESSION_NONE, "none", 1, true, 0 },
@@ -14,15 +16,18 @@ static const struct gi_codec codecs[] = {
     { COMPRESSION_ZSTD, "zstd", 32768, true, WINDOWED }, /* 128 KiB from a block of 4 bytes */
     { COMPRESSION_LZMA, "lzma", 8192, true, WINDOWED },
     { COMPRESSION_PACKBITS, "packbits", 64, true, 0 },
-    { COMPRESSION_JPEG, "jpeg", 0, true, 8 * SMALL },
-    { COMPRESSION_CCITTRLE, "ccitt-rle", 0, true, SMALL },
-    { COMPRESSION_CCITTRLEW, "ccitt-rle", 0, true, SMALL },
-    { COMPRESSION_CCITTFAX3, "ccitt-g3", 0, true, SMALL },
-    { COMPRESSION_CCITTFAX4, "ccitt-g4", 0, true, SMALL },
+    { COMPRESSION_JPEG, "jpeg", 4096, true, 8 * SMALL }, /* a bit for 8x8 samples, subsampled */
+    { COMPRESSION_OJPEG, "old-jpeg", 0, false, 8 * SMALL },
+    { COMPRESSION_CCITTRLE, "ccitt-rle", FAX_RATIO, true, SMALL },
+    { COMPRESSION_CCITTRLEW, "ccitt-rle", FAX_RATIO, true, SMALL },
+    { COMPRESSION_CCITTFAX3, "ccitt-g3", FAX_RATIO, true, SMALL },
+    { COMPRESSION_CCITTFAX4, "ccitt-g4", FAX_RATIO, true, SMALL },
     { COMPRESSION_LERC, "lerc", 0, false, SMALL },
     { COMPRESSION_WEBP, "webp", 0, false, SMALL },
     { COMPRESSION_JBIG, "jbig", 0, false, SMALL },
     { COMPRESSION_PIXARLOG, "pixarlog", 0, false, SMALL },
+    { COMPRESSION_SGILOG, "sgilog", 0, false, SMALL },
+    { COMPRESSION_SGILOG24, "sgilog24", 0, false, SMALL },
     { COMPRESSION_THUNDERSCAN, "thunderscan", 0, false, 0 },
     { COMPRESSION_NEXT, "next", 0, false, 0 },
 };

@@ -12,7 +12,7 @@ struct gi_codec {
     size_t state_bytes;  /* the decoder's own memory, at its usual settings */
 };
 
-/* NULL if it is unknown, or if its samples cannot be delivered as they are stored. */
+/* NULL if it is unknown. */
 const struct gi_codec *gi_codec_find(uint16_t tag);
 
 #endif

@@ -59,24 +59,37 @@ static bool describe_codec(struct gi_tiff *tiff, struct gi_page *page, struct gi
                    page->codec, known ? known->name : "unknown");
 }
 
-static bool prepare_colour(struct gi_tiff *tiff, const struct gi_page *page, struct gi_error *err)
+/* Logarithmic samples are asked for as floats, which changes the tags that describe them. */
+static bool prepare_samples(struct gi_tiff *tiff, const struct gi_page *page, struct gi_error *err)
+{
+    bool is_log = page->codec == COMPRESSION_SGILOG || page->codec == COMPRESSION_SGILOG24;
+    return !is_log ||
+           gi_tiff_check(tiff, TIFFSetField(tiff->tif, TIFFTAG_SGILOGDATAFMT, SGILOGDATAFMT_FLOAT),
+                         err);
+}
+
+static bool prepare_colour(struct gi_tiff *tiff, const struct gi_page *page,
+                           struct gi_tiff_grid *grid, struct gi_error *err)
 {
     if (short_field(tiff->tif, TIFFTAG_PHOTOMETRIC) != PHOTOMETRIC_YCBCR)
         return true;
-    if (page->codec == COMPRESSION_JPEG) {
-        if (short_field(tiff->tif, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE)
-            return refuse(tiff, "JPEG YCbCr in separate planes is", err);
+    if (page->codec == COMPRESSION_JPEG &&
+        short_field(tiff->tif, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG)
         return gi_tiff_check(
             tiff, TIFFSetField(tiff->tif, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB), err);
-    }
     uint16_t x = 0, y = 0;
     TIFFGetFieldDefaulted(tiff->tif, TIFFTAG_YCBCRSUBSAMPLING, &x, &y);
-    return (x == 1 && y == 1) || refuse(tiff, "subsampled YCbCr without JPEG is", err);
+    bool is_jpeg = page->codec == COMPRESSION_JPEG || page->codec == COMPRESSION_OJPEG;
+    grid->to_rgb = page->shape.channels > 1 && (is_jpeg || x != 1 || y != 1);
+    return !grid->to_rgb || (page->bits == 8 && page->shape.channels == 3) ||
+           refuse(tiff, "subsampled or planar YCbCr other than three channels of 8 bits is", err);
 }
 
 static enum gi_block_access choose_access(const struct gi_tiff_grid *grid,
                                           const struct gi_page *page)
 {
+    if (grid->to_rgb)
+        return GI_BLOCKS_WHOLE;
     if (!page->compressed)
         return GI_BLOCKS_PLAIN;
     bool big =
@@ -85,14 +98,29 @@ static enum gi_block_access choose_access(const struct gi_tiff_grid *grid,
                                                                       : GI_BLOCKS_WHOLE;
 }
 
+/* With these codecs libtiff drops the predictor's tag, while tifffile heeds it. So only a file that
+ * tifffile wrote has one meaning. */
+static bool find_dropped_predictor(struct gi_tiff *tiff, const struct gi_page *page,
+                                   struct gi_tiff_grid *grid, struct gi_error *err)
+{
+    const char *software = NULL;
+    grid->predictor = page->codec == COMPRESSION_PACKBITS || page->codec == COMPRESSION_LERC
+                          ? gi_tiff_stored_short(tiff, TIFFTAG_PREDICTOR, PREDICTOR_NONE)
+                          : PREDICTOR_NONE;
+    return grid->predictor == PREDICTOR_NONE ||
+           (TIFFGetField(tiff->tif, TIFFTAG_SOFTWARE, &software) && strstr(software, "tifffile")) ||
+           refuse(tiff, "a predictor with PackBits or LERC is", err);
+}
+
 static bool describe_zipping(struct gi_tiff *tiff, const struct gi_page *page,
                              struct gi_tiff_grid *grid, struct gi_error *err)
 {
     grid->zipped = page->codec == COMPRESSION_ADOBE_DEFLATE || page->codec == COMPRESSION_DEFLATE ||
                    page->codec == COMPRESSION_ZSTD;
-    if (!grid->zipped)
-        return true;
-    grid->predictor = short_field(tiff->tif, TIFFTAG_PREDICTOR);
+    if (grid->zipped)
+        grid->predictor = short_field(tiff->tif, TIFFTAG_PREDICTOR);
+    else if (!find_dropped_predictor(tiff, page, grid, err))
+        return false;
     struct gi_sample_traits traits = gi_sample_traits[page->type];
     if (grid->predictor == PREDICTOR_NONE ||
         (grid->predictor == PREDICTOR_HORIZONTAL && page->bits == 8 * traits.bytes) ||
@@ -114,8 +142,10 @@ static bool describe_grid(struct gi_tiff *tiff, const struct gi_page *page,
     if (width < 1 || width > 2 * GI_MAX_WIDTH || height < 1 || height > 2 * GI_MAX_HEIGHT)
         return gi_fail(err, GI_BAD_FILE, "%s: damaged TIFF: blocks of %ux%u", tiff->path, width,
                        height);
-    bool separate = short_field(tif, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+    bool separate =
+        !grid->to_rgb && short_field(tif, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
     *grid = (struct gi_tiff_grid){
+        .to_rgb = grid->to_rgb,
         .tiled = tiled,
         .bits_reversed = short_field(tif, TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB,
         .padded_height = tiled ? height : long_field(tif, TIFFTAG_ROWSPERSTRIP),
@@ -128,22 +158,43 @@ static bool describe_grid(struct gi_tiff *tiff, const struct gi_page *page,
     };
     grid->row_bytes = GI_DIV_UP((size_t)width * (size_t)grid->block_channels * page->bits, 8);
     grid->access = choose_access(grid, page);
+    return true;
+}
+
+static bool check_grid(struct gi_tiff *tiff, const struct gi_page *page,
+                       const struct gi_tiff_grid *grid, struct gi_error *err)
+{
+    TIFF *tif = tiff->tif;
+    /* Those codecs that hold a whole block count its bytes in 32 bits. */
+    if (!gi_codec_find(page->codec)->streams &&
+        grid->row_bytes * (uint64_t)grid->block_height > UINT32_MAX)
+        return gi_fail_too_few_bytes(err, tiff->path);
     uint64_t blocks = (uint64_t)grid->across * (uint64_t)grid->down * (uint64_t)grid->planes;
-    if (grid->row_bytes != (tiled ? TIFFTileRowSize64(tif) : TIFFScanlineSize64(tif)) ||
-        blocks != (tiled ? TIFFNumberOfTiles(tif) : TIFFNumberOfStrips(tif)))
-        return refuse(tiff, "this layout of strips or tiles is", err);
-    return describe_zipping(tiff, page, grid, err);
+    uint64_t listed = grid->tiled ? TIFFNumberOfTiles(tif) : TIFFNumberOfStrips(tif);
+    uint64_t row_bytes = grid->tiled ? TIFFTileRowSize64(tif) : TIFFScanlineSize64(tif);
+    return (grid->to_rgb ? blocks <= listed : blocks == listed && row_bytes == grid->row_bytes) ||
+           refuse(tiff, "this layout of strips or tiles is", err);
 }
 
 bool gi_tiff_describe(struct gi_tiff *tiff, struct gi_page *page, struct gi_tiff_grid *grid,
                       struct gi_error *err)
 {
     TIFF *tif = tiff->tif;
+    grid->to_rgb = false;
     if (long_field(tif, TIFFTAG_IMAGEDEPTH) > 1)
         return refuse(tiff, "volumes in one page (ImageDepth) are", err);
     return gi_accept_shape(tiff->path, long_field(tif, TIFFTAG_IMAGEWIDTH),
                            long_field(tif, TIFFTAG_IMAGELENGTH),
                            short_field(tif, TIFFTAG_SAMPLESPERPIXEL), &page->shape, err) &&
-           describe_codec(tiff, page, err) && describe_samples(tiff, page, err) &&
-           prepare_colour(tiff, page, err) && describe_grid(tiff, page, grid, err);
+           describe_codec(tiff, page, err) && prepare_samples(tiff, page, err) &&
+           describe_samples(tiff, page, err) && prepare_colour(tiff, page, grid, err) &&
+           describe_grid(tiff, page, grid, err) && check_grid(tiff, page, grid, err) &&
+           describe_zipping(tiff, page, grid, err);
+}
+
+uint64_t gi_tiff_block_bytes(struct gi_tiff *tiff, const struct gi_tiff_grid *grid, int rows)
+{
+    if (!grid->to_rgb)
+        return (uint64_t)rows * grid->row_bytes;
+    return (grid->tiled ? TIFFVTileSize64 : TIFFVStripSize64)(tiff->tif, (uint32_t)rows);
 }

@@ -19,7 +19,8 @@ struct gi_tiff_grid {
     bool tiled;
     bool bits_reversed;
     bool zipped;            /* Deflate or Zstandard: see unzip.h */
-    uint16_t predictor;     /* of zipped blocks; libtiff undoes that of others */
+    bool to_rgb;            /* see tiff_rgb.h; the grid is that of the result */
+    uint16_t predictor;     /* the one that libtiff leaves to be undone */
     uint32_t padded_height; /* of a block, if the writer padded the last to match the others */
     int block_width, block_height;
     int across, down, planes;
@@ -31,6 +32,9 @@ struct gi_tiff_grid {
  * Refuses what cannot be read right. */
 bool gi_tiff_describe(struct gi_tiff *tiff, struct gi_page *page, struct gi_tiff_grid *grid,
                       struct gi_error *err);
+
+/* What a block of `rows` comes to before compression. */
+uint64_t gi_tiff_block_bytes(struct gi_tiff *tiff, const struct gi_tiff_grid *grid, int rows);
 
 static inline uint32_t gi_tiff_block(const struct gi_tiff_grid *grid, int plane, int down,
                                      int across)
@@ -49,7 +53,7 @@ static inline struct gi_rows gi_tiff_block_rows(const struct gi_tiff_grid *grid,
 /* Whether a block's rows are the page's rows, as readers deliver them. */
 static inline bool gi_tiff_is_direct(const struct gi_tiff_grid *grid, const struct gi_page *page)
 {
-    return !grid->tiled && grid->planes == 1 &&
+    return !grid->tiled && !grid->to_rgb && grid->planes == 1 &&
            page->bits == 8 * gi_sample_traits[page->type].bytes;
 }
 

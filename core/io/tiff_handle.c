@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "core/io/file_bytes.h"
+#include "core/io/shape_limits.h"
 
 static bool is_writing(const struct gi_tiff *tiff)
 {
@@ -110,6 +111,8 @@ static bool warns_of_damage(const struct gi_tiff *tiff, const char *module, cons
         "not terminated with EOI",
         "strip size exceeds expected dimensions",
         "progressive mode",
+        "old-style JPEG compression mode",
+        "Subsampling",
     };
     /* A table of strips that is too short is padded with zeros, which would pass for sparse. */
     if (!tiff->decoding)
@@ -155,6 +158,34 @@ bool gi_tiff_create(struct gi_tiff *tiff, int fd, const char *path, bool big, st
 {
     *tiff = (struct gi_tiff){ .path = path, .fd = fd, .skips_writes = fd < 0 };
     return attach(tiff, big ? "w8" : "w", err);
+}
+
+static uint64_t stored_number(struct gi_tiff *tiff, uint64_t at, int size)
+{
+    uint8_t bytes[8] = { 0 };
+    uint64_t value = 0;
+    tiff->at = at;
+    read_proc(tiff, bytes, size);
+    for (int i = 0; i < size; i++)
+        value = value << 8 | bytes[TIFFIsBigEndian(tiff->tif) ? i : size - 1 - i];
+    return value;
+}
+
+uint16_t gi_tiff_stored_short(struct gi_tiff *tiff, uint16_t tag, uint16_t absent)
+{
+    /* After their count, each entry has a tag, a type, a count and a value. */
+    int word = TIFFIsBigTIFF(tiff->tif) ? 8 : 4, count_size = word == 8 ? 8 : 2;
+    uint64_t at = TIFFCurrentDirOffset(tiff->tif), count = stored_number(tiff, at, count_size);
+    for (at += (uint64_t)count_size; count-- > 0 && at < tiff->size; at += 4 + 2 * (uint64_t)word)
+        if (stored_number(tiff, at, 2) == tag)
+            return (uint16_t)stored_number(tiff, at + 4 + (uint64_t)word, 2);
+    return absent;
+}
+
+bool gi_tiff_claim(struct gi_tiff *tiff, uint64_t bytes, struct gi_error *err)
+{
+    tiff->claimed += bytes;
+    return tiff->claimed <= tiff->size || gi_fail_too_few_bytes(err, tiff->path);
 }
 
 void gi_tiff_close(struct gi_tiff *tiff)

@@ -14,6 +14,7 @@ struct gi_tiff {
     const char *path;
     int fd;
     uint64_t at, size;
+    uint64_t claimed;  /* see gi_tiff_claim */
     uint64_t first_at; /* if not 0, libtiff is told that this directory is the first */
 
     bool skips_writes; /* writes take up their place in the file, but do not reach it */
@@ -38,6 +39,12 @@ bool gi_tiff_open(struct gi_tiff *tiff, int fd, const char *path, uint64_t size,
                   uint64_t directory_at, struct gi_error *err);
 /* With an `fd` of -1, every write is skipped. */
 bool gi_tiff_create(struct gi_tiff *tiff, int fd, const char *path, bool big, struct gi_error *err);
+
+/* A tag of one SHORT, straight from the current directory, whatever libtiff made of it. */
+uint16_t gi_tiff_stored_short(struct gi_tiff *tiff, uint16_t tag, uint16_t absent);
+
+/* Counts bytes that the file must hold, over all its pages, and fails once they pass its size. */
+bool gi_tiff_claim(struct gi_tiff *tiff, uint64_t bytes, struct gi_error *err);
 
 /* Writes nothing more. Takes a zeroed handle too. */
 void gi_tiff_close(struct gi_tiff *tiff);

@@ -22,7 +22,7 @@ static bool survey_block(struct gi_tiff *tiff, const struct gi_page *page, uint3
     uint64_t bytes = TIFFGetStrileByteCount(tiff->tif, block);
     survey->side_by_side &= bytes > 0 && at == survey->first_at + survey->decoded_bytes;
     if (bytes == 0)
-        return true;
+        return gi_tiff_claim(tiff, 1, err); /* its entry in the table */
     if (at == 0)
         return gi_fail(err, GI_BAD_FILE, "%s: damaged TIFF: block %u has no place in the file",
                        tiff->path, block);
@@ -38,8 +38,7 @@ static bool survey_block(struct gi_tiff *tiff, const struct gi_page *page, uint3
     survey->decoded_bytes += decoded_bytes;
     survey->largest_block = GI_MAX(survey->largest_block, bytes);
     /* Blocks that share their bytes get no further than this. */
-    return !ratio || survey->decoded_bytes / ratio <= tiff->size ||
-           gi_fail_too_few_bytes(err, tiff->path);
+    return gi_tiff_claim(tiff, ratio ? GI_MAX(decoded_bytes / ratio, 1) : 1, err);
 }
 
 static bool survey_blocks(struct gi_tiff *tiff, const struct gi_tiff_grid *grid,
@@ -52,7 +51,7 @@ static bool survey_blocks(struct gi_tiff *tiff, const struct gi_tiff_grid *grid,
                 grid->tiled ? grid->block_height : gi_tiff_block_rows(grid, page, down).count;
             for (int across = 0; across < grid->across; across++)
                 if (!survey_block(tiff, page, gi_tiff_block(grid, plane, down, across),
-                                  (uint64_t)rows * grid->row_bytes, &survey, err))
+                                  gi_tiff_block_bytes(tiff, grid, rows), &survey, err))
                     return false;
         }
     }

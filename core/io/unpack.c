@@ -55,13 +55,11 @@ static inline void store(void *samples, size_t at, int size, uint64_t value)
         ((uint64_t *)samples)[at] = value;
 }
 
-/* Three bytes in native order; any other depth comes highest bit first. */
+/* Highest bit first. */
 static uint64_t load_packed(const uint8_t *stored, size_t index, int bits)
 {
     size_t first_bit = index * (size_t)bits;
     const uint8_t *byte = stored + first_bit / 8;
-    if (bits == 24 && GI_LITTLE_ENDIAN)
-        return (uint64_t)(byte[0] | byte[1] << 8 | byte[2] << 16);
     int have = 8 - (int)(first_bit % 8);
     uint64_t value = *byte & (0xffu >> (8 - have));
     if (have >= bits)
@@ -73,8 +71,10 @@ static uint64_t load_packed(const uint8_t *stored, size_t index, int bits)
 }
 
 /* A sign, 7 bits of exponent biased by 63, and 16 of fraction. */
-static uint32_t widen_float24(uint32_t value)
+static uint32_t widen_float24(const uint8_t *bytes)
 {
+    uint32_t value = (uint32_t)(bytes[GI_LITTLE_ENDIAN ? 2 : 0] << 16 | bytes[1] << 8 |
+                                bytes[GI_LITTLE_ENDIAN ? 0 : 2]);
     uint32_t sign = value >> 23 << 31, exponent = value >> 16 & 0x7f, fraction = value & 0xffff;
     if (exponent == 0)
         return sign | gi_float_bits(ldexpf((float)fraction, -62 - 16));
@@ -112,8 +112,8 @@ void gi_unpack_samples(const uint8_t *stored, int bits, size_t count, enum gi_sa
     }
     uint64_t sign = traits.min < 0 ? (uint64_t)1 << (bits - 1) : 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t value = load_packed(stored, i, bits);
-        value = traits.is_float ? widen_float24((uint32_t)value) : (value ^ sign) - sign;
+        uint64_t value = traits.is_float ? widen_float24(stored + 3 * i)
+                                         : (load_packed(stored, i, bits) ^ sign) - sign;
         store(samples, i * step, traits.bytes, value);
     }
 }
