@@ -2,8 +2,8 @@
 """Times Deflate and zstd batches beside threaded tifffile with imagecodecs, and prints Markdown.
 
 To write, both turn uncompressed files into compressed ones, at one level and predictor. To read,
-both decode the files that tifffile wrote, and add up the frames. gpuimg's times are those of a
-whole process; tifffile's leave Python's start-up out.
+both turn the files that tifffile wrote back into uncompressed ones. gpuimg's times are those of
+a whole process; tifffile's leave Python's start-up out.
 """
 
 import argparse
@@ -34,15 +34,14 @@ from harness import (
 )
 
 LEVEL = 1  # gpuimg's, in core/io/strips.c
-WRITE = """
+PIPELINE = """
 [load]
-path = {type}
+path = ${source}
 [save]
-path = ours/{{stem}}.tif
-type = {type}
-compression = {codec}
+path = ours/{stem}.tif
+type = ${type}
+compression = ${codec}
 """
-READ = "[load]\npath = theirs\n[accumulate]\n[save]\npath = total/total.tif\ntype = float64\n"
 
 
 @dataclass(frozen=True)
@@ -80,68 +79,64 @@ def read(path: Path) -> Any:
 
 @dataclass(frozen=True)
 class Batch:
+    """Turns the files of `source` into files of `codec`, in ours/ and in theirs/."""
+
     options: argparse.Namespace
     folder: Path
-    codec: str
+    source: str
     type: str
+    codec: str
 
     @property
     def names(self) -> list[str]:
         return [frame_name(index) for index in range(self.options.frames)]
 
-    def run_gpuimg(self, text: str) -> None:
-        (self.folder / "job.ini").write_text(text.format(type=self.type, codec=self.codec))
-        run_process([self.options.gpuimg, "run", "job.ini", "-q", "--device=cpu"], self.folder)
+    def run_gpuimg(self) -> None:
+        variables = [f"source={self.source}", f"type={self.type}", f"codec={self.codec}"]
+        command = [self.options.gpuimg, "run", "job.ini", *variables, "-q", "--device=cpu"]
+        run_process(command, self.folder)
 
-    def compress(self, name: str) -> None:
-        tifffile.imwrite(
-            self.folder / "theirs" / name,
-            read(self.folder / self.type / name),
-            compression="zlib" if self.codec == "deflate" else self.codec,
-            compressionargs={"level": LEVEL},
-            predictor=True,
-            maxworkers=1,
+    def run_tifffile(self) -> None:
+        keys: dict[str, Any] = {"maxworkers": 1}
+        if self.codec != "none":
+            keys |= {
+                "compression": self.codec,
+                "compressionargs": {"level": LEVEL},
+                "predictor": True,
+            }
+        source, target = self.folder / self.source, self.folder / "theirs"
+        in_threads(
+            lambda name: tifffile.imwrite(target / name, read(source / name), **keys), self.names
         )
 
-    def add_share(self, first: int) -> Any:
-        total = np.zeros((SIDE, SIDE))
-        for name in self.names[first::THREADS]:
-            total += read(self.folder / "theirs" / name)
-        return total
+    def check(self, name: str) -> None:
+        right = read(self.folder / self.type / name)
+        for side in ("ours", "theirs"):
+            if not np.array_equal(read(self.folder / side / name), right):
+                raise RunError(f"{side}/{name} differs from {self.type}/{name}")
 
-    def add_up(self) -> None:
-        total = sum(in_threads(self.add_share, range(THREADS)))
-        tifffile.imwrite(self.folder / "their_total/total.tif", total)
-
-    def race(self, text: str, ours: str, peer: Callable[[], object], theirs: str) -> list[str]:
+    def cells(self) -> list[str]:
         """The two take turns, so that a busy machine slows both alike."""
+        outputs = self.folder / "ours", self.folder / "theirs"
         turns = [
-            (
-                cost(lambda: self.run_gpuimg(text), self.folder / ours),
-                cost(peer, self.folder / theirs),
-            )
+            (cost(self.run_gpuimg, outputs[0]), cost(self.run_tifffile, outputs[1]))
             for _ in range(self.options.runs)
         ]
+        in_threads(self.check, self.names)
         costs = [median_cost(list(side)) for side in zip(*turns, strict=True)]
         scale = 1e3 / self.options.frames
         ratio = costs[1].wall / costs[0].wall
-        cells = [f"{c.wall * scale:.1f} ({c.processor * scale:.1f})" for c in costs]
-        return [*cells, f"{ratio:.2f}x: {verdict(ratio >= 1)}"]
+        times = [f"{c.wall * scale:.1f} ({c.processor * scale:.1f})" for c in costs]
+        sizes = [f"{megabytes(output):.2f}" for output in outputs]
+        return [*times, f"{ratio:.2f}x: {verdict(ratio >= 1)}", *sizes]
 
-    def check(self) -> None:
-        """Sums of these few float32 values are exact in float64, in any order."""
-        pairs = [(f"ours/{name}", f"{self.type}/{name}") for name in self.names]
-        for ours, right in [*pairs, ("total/total.tif", "their_total/total.tif")]:
-            if not np.array_equal(read(self.folder / ours), read(self.folder / right)):
-                raise RunError(f"{self.codec} {self.type}: {ours} differs from {right}")
 
-    def rows(self) -> list[list[str]]:
-        writing = self.race(WRITE, "ours", lambda: in_threads(self.compress, self.names), "theirs")
-        reading = self.race(READ, "total", self.add_up, "their_total")
-        self.check()
-        ours, theirs = (f"{megabytes(self.folder / side):.2f}" for side in ("ours", "theirs"))
-        label = f"{self.codec} {self.type}"
-        return [[f"Write {label}", *writing, ours, theirs], [f"Read {label}", *reading, "", theirs]]
+def time_codec(options: argparse.Namespace, folder: Path, codec: str, kind: str) -> list[list[str]]:
+    writing = Batch(options, folder, kind, kind, codec).cells()
+    empty_folder(folder / "packed")
+    (folder / "theirs").rename(folder / "packed")
+    reading = Batch(options, folder, "packed", kind, "none").cells()
+    return [[f"Write {codec} {kind}", *writing], [f"Read {codec} {kind}", *reading]]
 
 
 def make_inputs(folder: Path, count: int) -> None:
@@ -163,13 +158,14 @@ def main() -> None:
     options = parser.parse_args()
     rows = []
     with work_folder(options) as folder:
-        require_room(folder, 4 * FLOAT_BYTES * options.frames)
+        require_room(folder, 5 * FLOAT_BYTES * options.frames)
         make_inputs(folder, options.frames)
+        (folder / "job.ini").write_text(PIPELINE)
         for codec in ("deflate", "zstd"):
             for sample_type in ("uint16", "float32"):
-                rows += Batch(options, folder, codec, sample_type).rows()
+                rows += time_codec(options, folder, codec, sample_type)
     print(f"{processor_name()}, {THREADS} threads, {options.frames} frames of {SIDE} x {SIDE}.")
-    print("Milliseconds a frame, with processor time in brackets, and megabytes a file.\n")
+    print("Milliseconds a frame, with processor time in brackets, and megabytes an output.\n")
     header = ["Work", "gpuimg", "tifffile", "Speed-up, target 1x", "gpuimg MB", "tifffile MB"]
     print(markdown(header, rows))
 

@@ -350,5 +350,6 @@ def test_the_largest_frames(shelf, shape):
     tags = grey_tags(shape[1], shape[0], 8, shape[2]) | block_tags([pixels.tobytes()])
     shelf.add("TIFF", pixels).write_bytes(tiff_file(pixels.tobytes(), tags))
     if shape[2] == 1:
-        shelf.add("PNG", pixels).write_bytes(make_png(pixels, 8, 0))
+        rows = pixels[:1_000_001]  # past libpng's own limit
+        shelf.add("PNG", rows).write_bytes(make_png(rows, 8, 0))
     shelf.check()
