@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "cli/cli.h"
+#include "cli/info_metadata.h"
 #include "core/base/memory.h"
 #include "core/io/reader.h"
 #include "kernels/samples/value.h"
@@ -109,6 +110,7 @@ static void print_summary(const struct summary *summary)
     printf("  compression  %s\n", gi_page_codec_name(page));
     if (page->has_nodata)
         printf("  nodata       %.10g\n", page->nodata);
+    cli_print_metadata(&summary->file);
     printf("  min          %.9g\n", tally->min);
     printf("  max          %.9g\n", tally->max);
     printf("  mean         %.9g\n", mean_of(tally));
@@ -131,6 +133,7 @@ static void add_summary(struct gi_json *json, const struct summary *summary)
         gi_json_any_number(json, "nodata", page->nodata);
     else
         gi_json_string(json, "nodata", NULL);
+    cli_add_metadata(json, &summary->file);
     gi_json_number(json, "min", summary->tally.min);
     gi_json_number(json, "max", summary->tally.max);
     gi_json_number(json, "mean", mean_of(&summary->tally));

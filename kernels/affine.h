@@ -32,6 +32,12 @@ static inline bool gi_affine_is_identity(struct gi_affine map)
     return gi_affine_equal(map, gi_affine_shift(0, 0));
 }
 
+/* It neither turns nor mirrors. */
+static inline bool gi_affine_is_upright(struct gi_affine map)
+{
+    return map.xx > 0 && map.yy > 0 && map.xy == 0 && map.yx == 0;
+}
+
 static inline struct gi_point gi_affine_apply(struct gi_affine map, double x, double y)
 {
     struct gi_point point = { map.xx * x + map.xy * y + map.x0, map.yx * x + map.yy * y + map.y0 };

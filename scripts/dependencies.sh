@@ -15,6 +15,7 @@ build   libinih-dev     pkg-config inih
 build   libdeflate-dev  pkg-config libdeflate
 build   zlib1g-dev      pkg-config zlib
 build   libzstd-dev     pkg-config libzstd
+build   libexpat1-dev   pkg-config expat
 test    libcmocka-dev   pkg-config cmocka
 python  python3-venv    python3 -m ensurepip --version
 lint    clang-format    clang-format --version

@@ -79,13 +79,8 @@ void gi_json_int(struct gi_json *json, const char *key, int64_t value)
 
 void gi_json_number(struct gi_json *json, const char *key, double value)
 {
-    char digits[32] = "null";
-    for (int precision = 15; precision <= 17 && isfinite(value); precision++) {
-        snprintf(digits, sizeof digits, "%.*g", precision, value);
-        if (strtod(digits, NULL) == value)
-            break;
-    }
-    gi_text_printf(begin_item(json, key), "%s", digits);
+    gi_text_printf(begin_item(json, key), "%s",
+                   isfinite(value) ? gi_number_label(value).chars : "null");
 }
 
 void gi_json_any_number(struct gi_json *json, const char *key, double value)

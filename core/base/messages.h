@@ -13,4 +13,19 @@ struct gi_messages {
 void gi_messages_add(struct gi_messages *messages, const char *format, ...) GI_PRINTF(2);
 void gi_messages_free(struct gi_messages *messages);
 
+/* The files that one warning is about. Start it zeroed. */
+struct gi_file_tally {
+    int count;
+    const char *first_path;
+};
+
+static inline void gi_file_tally_add(struct gi_file_tally *tally, const char *path)
+{
+    if (tally->count++ == 0)
+        tally->first_path = path;
+}
+
+/* "a.tif and 2 more files". The caller frees it. */
+char *gi_file_tally_label(const struct gi_file_tally *tally);
+
 #endif

@@ -115,6 +115,17 @@ struct gi_size_label gi_size_label(uint64_t bytes)
     return label;
 }
 
+struct gi_number_label gi_number_label(double value)
+{
+    struct gi_number_label label;
+    for (int precision = 15; precision <= 17; precision++) {
+        snprintf(label.chars, sizeof label.chars, "%.*g", precision, value);
+        if (strtod(label.chars, NULL) == value)
+            break;
+    }
+    return label;
+}
+
 int gi_utf8_length(const char *chars)
 {
     const unsigned char *bytes = (const unsigned char *)chars;

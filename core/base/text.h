@@ -32,6 +32,12 @@ struct gi_size_label {
 };
 struct gi_size_label gi_size_label(uint64_t bytes);
 
+/* A finite number, with the fewest digits that read back the same. */
+struct gi_number_label {
+    char chars[32];
+};
+struct gi_number_label gi_number_label(double value);
+
 /* The length of the valid UTF-8 character at `chars`, or 0. */
 int gi_utf8_length(const char *chars);
 

@@ -4,6 +4,7 @@
 #include "core/base/threads.h"
 #include "core/compare/pictures.h"
 #include "core/compare/row_walk.h"
+#include "core/io/georeference.h"
 
 /* Files are cut by size alone, so that sums do not depend on the number of threads. */
 enum { PIECE_SAMPLES = 4 << 20 };
@@ -40,6 +41,28 @@ static char *describe_misfit(const struct gi_image_file *result,
                              gi_plural((uint64_t)a.channels), b.channels);
     }
     return NULL;
+}
+
+/* NULL if the pages have one place and pixel size. */
+static char *describe_drift(const char *name, const struct gi_page *a, const struct gi_page *b)
+{
+    if (!gi_geo_agree(a->tags, b->tags, (struct gi_size){ a->shape.width, a->shape.height }))
+        return gi_format("%s: the georeferencing differs from the reference's", name);
+    struct gi_resolution resolutions[] = { gi_page_resolution(a), gi_page_resolution(b) };
+    struct gi_quantity size[2], expected[2];
+    gi_pixel_size(a->stack, &resolutions[0], size);
+    gi_pixel_size(b->stack, &resolutions[1], expected);
+    if (gi_quantities_agree(&size[0], &expected[0]) && gi_quantities_agree(&size[1], &expected[1]))
+        return a->stack && b->stack &&
+                       !gi_quantities_agree(&a->stack->z_spacing, &b->stack->z_spacing)
+                   ? gi_format("%s: the z spacing differs from the reference's", name)
+                   : NULL;
+    char *found = gi_pixel_size_label(size), *wanted = gi_pixel_size_label(expected);
+    char *text =
+        gi_format("%s: the pixel size is %s, and the reference's is %s", name, found, wanted);
+    free(found);
+    free(wanted);
+    return text;
 }
 
 static void cut_into_pieces(struct work *work)
@@ -155,6 +178,10 @@ static bool compare_files(struct gi_comparing *comparing, int threads, struct wo
         gi_comparison_settle(work->comparison, GI_FOUND_MISSHAPEN, misfit);
         return true;
     }
+    struct gi_comparison *comparison = work->comparison;
+    for (int page = 0; page < work->files->page_count && !comparison->warning; page++)
+        comparison->warning = describe_drift(comparison->name, &work->files[0].pages[page],
+                                             &work->files[1].pages[page]);
     cut_into_pieces(work);
     work->bad_pages = GI_NEW(atomic_bool, (size_t)work->files->page_count);
     /* Most files are just as they were, and memcmp tells that many times as fast. */

@@ -42,5 +42,7 @@ void gi_image_file_free(struct gi_image_file *file)
 {
     free(file->path);
     free(file->pages);
+    free(file->stacks);
+    gi_tag_pool_free(&file->tag_pool);
     *file = (struct gi_image_file){ 0 };
 }

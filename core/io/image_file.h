@@ -3,7 +3,7 @@
 #define GI_CORE_IO_IMAGE_FILE_H
 
 #include "core/base/error.h"
-#include "core/io/stack.h"
+#include "core/io/page_tags.h"
 #include "kernels/files/files.h"
 
 /* One frame of a file. A run keeps one for every frame, so it stays small. */
@@ -19,8 +19,9 @@ struct gi_page {
     int block_rows;
     bool compressed;
 
-    const struct gi_stack *stack; /* that it belongs to, or NULL; an OME file may have several */
-    struct gi_axes axes;          /* only with a stack: see gi_page_axes */
+    const struct gi_page_tags *tags; /* or NULL */
+    const struct gi_stack *stack;    /* that it belongs to, or NULL; an OME file may have several */
+    struct gi_axes axes;             /* only with a stack: see gi_page_axes */
 
     /* For readers. */
     uint16_t codec;
@@ -32,6 +33,11 @@ struct gi_page {
 static inline struct gi_axes gi_page_axes(const struct gi_page *page)
 {
     return page->stack ? page->axes : GI_NO_AXES;
+}
+
+static inline struct gi_resolution gi_page_resolution(const struct gi_page *page)
+{
+    return page->tags ? page->tags->resolution : (struct gi_resolution){ 0 };
 }
 
 /* Tells whether two names are one file, and whether that file has changed. */
@@ -47,6 +53,12 @@ struct gi_image_file {
     struct gi_file_identity identity;
     struct gi_page *pages;
     int page_count; /* at least 1 */
+
+    /* What the pages point to. */
+    struct gi_tag_pool tag_pool;
+    struct gi_stack *stacks;
+    int stack_count;
+    bool description_unfit; /* its OME-XML is damaged, or says nothing true of some page */
 };
 
 /* Tells the format by content. A file that is cut short, or that cannot be read right, fails with

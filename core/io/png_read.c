@@ -96,6 +96,7 @@ static bool read_header(struct gi_png_reader *reader)
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL,
                                 -1); /* all but the pixels' own */
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "pHYs", 1);
     png_read_info(png, info);
     if (!gi_accept_shape(reader->file->path, png_get_image_width(png, info),
                          png_get_image_height(png, info), png_get_channels(png, info), &page->shape,
@@ -151,6 +152,16 @@ static bool check_end(int fd, const struct gi_image_file *file, struct gi_error 
     return true;
 }
 
+static struct gi_resolution resolution_of(const struct gi_png_reader *reader)
+{
+    png_uint_32 x = 0, y = 0;
+    int unit = PNG_RESOLUTION_UNKNOWN;
+    png_get_pHYs(reader->png, reader->info, &x, &y, &unit);
+    uint32_t per = unit == PNG_RESOLUTION_METER ? 100 : 1;
+    return gi_resolution_of((struct gi_ratio){ x, per }, (struct gi_ratio){ y, per },
+                            unit == PNG_RESOLUTION_METER ? GI_PER_CENTIMETRE : GI_PER_ANY_UNIT);
+}
+
 bool gi_png_probe(int fd, struct gi_image_file *file, struct gi_error *err)
 {
     struct gi_png_reader *reader = gi_png_reader_new(fd, file);
@@ -159,6 +170,8 @@ bool gi_png_probe(int fd, struct gi_image_file *file, struct gi_error *err)
     if (ok) {
         struct gi_page *page = GI_APPEND(file->pages, file->page_count);
         *page = reader->page;
+        struct gi_page_tags tags = { .resolution = resolution_of(reader) };
+        page->tags = gi_tag_pool_add(&file->tag_pool, &tags);
         page->compressed = true;
         page->codec = COMPRESSION_DEFLATE;
         page->block_rows = page->shape.height;

@@ -1,5 +1,6 @@
 #include "core/io/png_write.h"
 
+#include <math.h>
 #include <png.h>
 #include <zlib.h>
 
@@ -42,8 +43,28 @@ static void on_flush(png_structp png)
     (void)png;
 }
 
-static bool write_header(struct gi_png_writer *writer, struct gi_shape shape, int bits)
+/* 0 if no whole number comes close. */
+static uint32_t whole_count(double count)
 {
+    return count <= PNG_UINT_31_MAX && fabs(rint(count) - count) <= 1e-3 * count
+               ? (uint32_t)rint(count)
+               : 0;
+}
+
+struct gi_resolution gi_png_resolution(const struct gi_quantity size[2])
+{
+    bool has_unit = *size->unit;
+    struct gi_ratio ratios[2];
+    for (int i = 0; i < 2; i++)
+        ratios[i] = (struct gi_ratio){ whole_count(1 / (has_unit ? gi_quantity_metres(&size[i])
+                                                                 : size[i].value)),
+                                       has_unit ? 100 : 1 };
+    return gi_resolution_of(ratios[0], ratios[1], has_unit ? GI_PER_CENTIMETRE : GI_PER_ANY_UNIT);
+}
+
+static bool write_header(struct gi_png_writer *writer, const struct gi_layout *layout)
+{
+    struct gi_shape shape = layout->shapes[0];
     static const int colour_types[] = { PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                         PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA };
     /* With any warning taken for an error, libpng never prints. */
@@ -61,9 +82,14 @@ static bool write_header(struct gi_png_writer *writer, struct gi_shape shape, in
     png_set_compression_level(png, 1);
     png_set_compression_strategy(png, Z_RLE);
     png_set_compression_buffer_size(png, CHUNK_BYTES);
-    png_set_IHDR(png, writer->info, (png_uint_32)shape.width, (png_uint_32)shape.height, bits,
-                 colour_types[shape.channels - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE,
-                 PNG_FILTER_TYPE_BASE);
+    png_set_IHDR(png, writer->info, (png_uint_32)shape.width, (png_uint_32)shape.height,
+                 8 * gi_sample_traits[layout->type].bytes, colour_types[shape.channels - 1],
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
+    const struct gi_page_tags *tags = gi_layout_tags(layout, 0);
+    if (tags)
+        png_set_pHYs(png, writer->info, tags->resolution.x.numerator, tags->resolution.y.numerator,
+                     tags->resolution.unit == GI_PER_CENTIMETRE ? PNG_RESOLUTION_METER
+                                                                : PNG_RESOLUTION_UNKNOWN);
     png_write_info(png, writer->info);
     if (GI_LITTLE_ENDIAN)
         png_set_swap(png); /* has no effect before png_write_info */
@@ -89,7 +115,7 @@ struct gi_png_writer *gi_png_writer_open(int fd, const char *name, const struct 
         .row_bytes = gi_row_bytes(shape, layout->type),
         .rows_left = shape.height,
     };
-    if (write_header(writer, shape, 8 * gi_sample_traits[layout->type].bytes))
+    if (write_header(writer, layout))
         return writer;
     gi_png_writer_free(writer);
     return NULL;

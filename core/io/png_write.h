@@ -6,7 +6,11 @@
 
 struct gi_png_writer;
 
-/* Refuses a layout that PNG cannot hold. */
+/* What a PNG can say of pixels of this size: none if that would be 0.1% off. */
+struct gi_resolution gi_png_resolution(const struct gi_quantity size[2]);
+
+/* Refuses a layout that PNG cannot hold. Its tags have just a resolution, from the function
+ * above. */
 struct gi_png_writer *gi_png_writer_open(int fd, const char *name, const struct gi_layout *layout,
                                          struct gi_error *err);
 

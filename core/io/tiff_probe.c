@@ -1,9 +1,11 @@
 #include "core/io/tiff_probe.h"
 
 #include "core/base/memory.h"
+#include "core/io/description.h"
 #include "core/io/file_bytes.h"
 #include "core/io/shape_limits.h"
 #include "core/io/tiff_codec.h"
+#include "core/io/tiff_metadata.h"
 #include "core/io/tiff_read.h"
 #include "core/io/tiff_tags.h"
 
@@ -69,6 +71,8 @@ static bool add_page(struct gi_tiff *tiff, struct gi_image_file *file, struct gi
     struct gi_page *page = GI_APPEND(file->pages, file->page_count);
     struct gi_tiff_grid grid;
     page->directory_at = TIFFCurrentDirOffset(tiff->tif);
+    struct gi_page_tags tags = gi_tiff_get_page_tags(tiff);
+    page->tags = gi_tag_pool_add(&file->tag_pool, &tags);
     return gi_tiff_describe(tiff, page, &grid, err) && survey_blocks(tiff, &grid, page, err) &&
            gi_tiff_read_tags(tiff, page, err) && gi_tiff_check(tiff, true, err);
 }
@@ -99,11 +103,20 @@ static bool add_promised_pages(struct gi_image_file *file, uint64_t promised, st
     return true;
 }
 
-static bool add_pages(struct gi_tiff *tiff, struct gi_image_file *file, struct gi_error *err)
+/* Each one's page, or -1. */
+struct directories {
+    int *pages;
+    int count;
+};
+
+static bool add_pages(struct gi_tiff *tiff, struct gi_image_file *file,
+                      struct directories *directories, struct gi_error *err)
 {
     file->byte_swapped = TIFFIsByteSwapped(tiff->tif);
     for (bool first = true;; first = false) {
-        if (gi_tiff_is_frame(tiff) && !add_page(tiff, file, err))
+        bool is_frame = gi_tiff_is_frame(tiff);
+        *GI_APPEND(directories->pages, directories->count) = is_frame ? file->page_count : -1;
+        if (is_frame && !add_page(tiff, file, err))
             return false;
         bool last = TIFFLastDirectory(tiff->tif);
         if (last && file->page_count == 0)
@@ -119,8 +132,14 @@ static bool add_pages(struct gi_tiff *tiff, struct gi_image_file *file, struct g
 bool gi_tiff_probe(int fd, struct gi_image_file *file, struct gi_error *err)
 {
     struct gi_tiff tiff;
-    bool ok = gi_tiff_open(&tiff, fd, file->path, file->identity.size, 0, err) &&
-              add_pages(&tiff, file, err);
+    struct directories directories = { 0 };
+    bool ok = gi_tiff_open(&tiff, fd, file->path, file->identity.size, 0, err);
+    char *description = ok ? gi_tiff_text(&tiff, TIFFTAG_IMAGEDESCRIPTION) : NULL;
+    ok = ok && add_pages(&tiff, file, &directories, err);
+    if (ok && description)
+        gi_apply_description(file, description, directories.pages, directories.count);
+    free(description);
+    free(directories.pages);
     gi_tiff_close(&tiff);
     return ok;
 }

@@ -12,9 +12,10 @@ bool gi_tiff_is_frame(struct gi_tiff *tiff)
     return !(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
 }
 
-/* A copy, or NULL. A tag comes with a count only if this libtiff does not know it. */
-static char *text_field(TIFF *tif, uint32_t tag)
+/* A tag comes with a count only if this libtiff does not know it. */
+char *gi_tiff_text(struct gi_tiff *tiff, uint32_t tag)
 {
+    TIFF *tif = tiff->tif;
     const TIFFField *field = TIFFFindField(tif, tag, TIFF_ASCII);
     const char *text = NULL;
     uint32_t count = 0;
@@ -51,7 +52,7 @@ static bool parse_nodata(char *text, struct gi_page *page)
 
 bool gi_tiff_read_tags(struct gi_tiff *tiff, struct gi_page *page, struct gi_error *err)
 {
-    char *nodata = text_field(tiff->tif, GI_TIFFTAG_NODATA);
+    char *nodata = gi_tiff_text(tiff, GI_TIFFTAG_NODATA);
     bool ok =
         !nodata || parse_nodata(nodata, page) ||
         gi_fail(err, GI_BAD_FILE, "%s: the nodata tag '%.40s' is not a number", tiff->path, nodata);

@@ -8,6 +8,9 @@
 /* False for overviews and masks. */
 bool gi_tiff_is_frame(struct gi_tiff *tiff);
 
+/* A copy of a text tag, or NULL. */
+char *gi_tiff_text(struct gi_tiff *tiff, uint32_t tag);
+
 /* Adds to a page that gi_tiff_describe has filled. */
 bool gi_tiff_read_tags(struct gi_tiff *tiff, struct gi_page *page, struct gi_error *err);
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "core/io/strips.h"
+#include "core/io/tiff_metadata.h"
 
 /* Aligned samples let other programs map a page as an array. On AMD processors, the system also
  * copies them into the file much more slowly unless they keep their place in a cache line. */
@@ -19,9 +20,10 @@ static size_t strip_bytes(const struct gi_layout *layout, int page, int strip)
 /* Classic TIFF fails only on reaching 4 GiB, so the worst case decides. */
 static bool may_need_bigtiff(const struct gi_layout *layout)
 {
-    uint64_t bytes = 0;
+    uint64_t bytes = layout->description ? strlen(layout->description) : 0;
     for (int page = 0; page < layout->page_count && bytes <= UINT32_MAX; page++) {
         bytes += DIRECTORY_BYTES + 3 * sizeof(uint16_t) * (uint64_t)layout->shapes[page].channels;
+        bytes += gi_tiff_page_tags_bytes(gi_layout_tags(layout, page));
         for (int strip = gi_strip_count(layout, page); strip-- > 0;)
             bytes += gi_strip_bound(layout->compression, strip_bytes(layout, page, strip)) +
                      2 * sizeof(uint32_t);
@@ -98,6 +100,8 @@ static bool begin_page(struct gi_tiff_writer *writer)
            TIFFSetField(tif, TIFFTAG_IMAGELENGTH, shape.height) &&
            TIFFSetField(tif, TIFFTAG_ROWSPERSTRIP, rows) && tag_samples(tif, layout->type) &&
            tag_channels(tif, shape.channels, layout->type) && tag_compression(tif, layout) &&
+           (writer->page > 0 || !layout->description ||
+            TIFFSetField(tif, TIFFTAG_IMAGEDESCRIPTION, layout->description)) &&
            (!layout->has_nodata || tag_nodata(tif, layout->nodata));
 }
 
@@ -114,9 +118,8 @@ static bool page_is_full(const struct gi_tiff_writer *writer)
 
 static bool end_page(struct gi_tiff_writer *writer)
 {
-    writer->page++;
     writer->strip = 0;
-    return TIFFWriteDirectory(writer->tiff.tif);
+    return gi_tiff_write_directory(&writer->tiff, gi_layout_tags(writer->layout, writer->page++));
 }
 
 bool gi_tiff_writer_append(struct gi_tiff_writer *writer, void *data, size_t bytes,
@@ -127,18 +130,42 @@ bool gi_tiff_writer_append(struct gi_tiff_writer *writer, void *data, size_t byt
     return gi_tiff_check(&writer->tiff, ok, err);
 }
 
+static uint64_t page_bytes(const struct gi_layout *layout, int page)
+{
+    return gi_row_bytes(layout->shapes[page], layout->type) * (uint64_t)layout->shapes[page].height;
+}
+
+/* libtiff puts strips at what it takes for the file's end. */
+static bool place_strips(struct gi_tiff_writer *writer, uint64_t at)
+{
+    uint64_t size = writer->tiff.size;
+    bool ok = true;
+    writer->tiff.size = at;
+    writer->tiff.skips_writes = true;
+    while (ok && !page_is_full(writer))
+        ok = put_strip(writer, NULL, strip_bytes(writer->layout, writer->page, writer->strip));
+    writer->tiff.skips_writes = false;
+    writer->tiff.size = GI_MAX(writer->tiff.size, size);
+    return ok;
+}
+
 bool gi_tiff_writer_lay_out(struct gi_tiff_writer *writer, uint64_t *pixels_at,
                             struct gi_error *err)
 {
+    const struct gi_layout *layout = writer->layout;
+    if (layout->gapless) {
+        writer->tiff.size = GI_ROUND_UP(writer->tiff.size, PIXEL_ALIGN);
+        for (int page = 0; page < layout->page_count; page++) {
+            pixels_at[page] = writer->tiff.size;
+            writer->tiff.size += page_bytes(layout, page);
+        }
+    }
     bool ok = true;
-    while (ok && writer->page < writer->layout->page_count) {
+    while (ok && writer->page < layout->page_count) {
         ok = begin_page(writer);
-        pixels_at[writer->page] = writer->tiff.size;
-        writer->tiff.skips_writes = true;
-        while (ok && !page_is_full(writer))
-            ok = put_strip(writer, NULL, strip_bytes(writer->layout, writer->page, writer->strip));
-        writer->tiff.skips_writes = false;
-        ok = ok && end_page(writer);
+        if (!layout->gapless)
+            pixels_at[writer->page] = writer->tiff.size;
+        ok = ok && place_strips(writer, pixels_at[writer->page]) && end_page(writer);
     }
     return gi_tiff_check(&writer->tiff, ok, err);
 }

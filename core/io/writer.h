@@ -3,6 +3,7 @@
 #define GI_CORE_IO_WRITER_H
 
 #include "core/base/error.h"
+#include "core/io/page_tags.h"
 #include "kernels/files/files.h"
 
 struct gi_layout {
@@ -12,8 +13,16 @@ struct gi_layout {
     bool has_nodata; /* tagged where the format can */
     double nodata;
     int page_count;
-    const struct gi_shape *shapes; /* one for each page */
+    const struct gi_shape *shapes;          /* one for each page */
+    const struct gi_page_tags *const *tags; /* likewise; the list or any of them may be NULL */
+    const char *description;                /* for a TIFF's first page, or NULL */
+    bool gapless; /* uncompressed pages follow each other directly, as ImageJ assumes */
 };
+
+static inline const struct gi_page_tags *gi_layout_tags(const struct gi_layout *layout, int page)
+{
+    return layout->tags ? layout->tags[page] : NULL;
+}
 
 /* Whether rows reach the file in order, page after page, as they do when compressed. */
 bool gi_layout_is_ordered(const struct gi_layout *layout);
@@ -25,8 +34,8 @@ int gi_layout_row_step(const struct gi_layout *layout, int page);
 struct gi_writer;
 
 /* Writes to `fd`, an empty file open for reading and writing, which stays the caller's. `name` is
- * for errors. It and the layout's shapes must outlive the writer. An ordered writer keeps up to
- * `backlog_bytes` of rows that come early. */
+ * for errors. It and what the layout points to must outlive the writer. An ordered writer keeps up
+ * to `backlog_bytes` of rows that come early. */
 struct gi_writer *gi_writer_open(int fd, const char *name, const struct gi_layout *layout,
                                  size_t backlog_bytes, struct gi_error *err);
 

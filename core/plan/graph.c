@@ -63,6 +63,8 @@ static gi_value add_node(struct building *building, struct gi_node node)
         node.pass = GI_MAX(node.pass, graph->nodes[node.in[i]].pass);
     node.pass += node.kind == GI_NODE_FOLD;
     building->failed = !set_frames(building, &node);
+    if (!building->failed)
+        gi_check_places(graph, &node, building->warnings);
     find_largest(&node);
     *GI_APPEND(graph->nodes, graph->node_count) = node;
     return building->failed ? GI_NO_VALUE : graph->node_count - 1;

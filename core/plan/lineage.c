@@ -1,6 +1,7 @@
 #include "core/plan/lineage.h"
 
 #include "core/base/memory.h"
+#include "core/io/georeference.h"
 #include "core/plan/pairing.h"
 
 /* The frames of a series mostly have one map. */
@@ -34,6 +35,59 @@ void gi_trace_lineage(struct gi_graph *graph, struct gi_node *node)
         leader->keeps_units && kernel && kernel->keeps_units && kernel->keeps_units(node->args);
     if (kernel && kernel->to_input)
         move_frames(graph, node, leader);
+}
+
+static bool lie_apart(const struct gi_graph *graph, const struct gi_frame *a,
+                      const struct gi_frame *b)
+{
+    const struct gi_page_tags *a_tags = gi_frame_page(graph->inputs, a)->tags;
+    const struct gi_page_tags *b_tags = gi_frame_page(graph->inputs, b)->tags;
+    if (a->broken || b->broken || (a_tags == b_tags && a->map == b->map) ||
+        !gi_is_georeferenced(a_tags) || !gi_is_georeferenced(b_tags))
+        return false;
+    struct gi_page_tags first = gi_page_tags_copy(a_tags), second = gi_page_tags_copy(b_tags);
+    gi_geo_move(&first, gi_frame_map(graph, a));
+    gi_geo_move(&second, gi_frame_map(graph, b));
+    bool agree = gi_geo_agree(&first, &second, gi_shape_size(a->shape));
+    gi_page_tags_free(&first);
+    gi_page_tags_free(&second);
+    return !agree;
+}
+
+static void warn_of_places(const struct gi_graph *graph, const struct gi_node *node,
+                           const struct gi_frame *a, const struct gi_frame *b,
+                           struct gi_messages *warnings)
+{
+    char *a_label = gi_frame_label(graph->inputs, a), *b_label = gi_frame_label(graph->inputs, b);
+    gi_messages_add(warnings,
+                    "[%s] %s and %s are georeferenced differently, but are combined pixel by pixel",
+                    graph->pipeline->steps[node->step].name, a_label, b_label);
+    free(a_label);
+    free(b_label);
+}
+
+void gi_check_places(const struct gi_graph *graph, const struct gi_node *node,
+                     struct gi_messages *warnings)
+{
+    /* A fold's frames all meet its one result. */
+    const struct gi_node *leader =
+        node->kind == GI_NODE_FOLD ? node : gi_leading_input(graph, node);
+    for (int i = 0; i < node->in_count; i++) {
+        const struct gi_node *other = &graph->nodes[node->in[i]];
+        if (other->frame_count == 0 || other->frames == leader->frames)
+            continue;
+        int count = leader->is_series && other->is_series
+                        ? GI_MIN(leader->frame_count, other->frame_count)
+                        : GI_MAX(leader->frame_count, other->frame_count);
+        for (int position = 0; position < count; position++) {
+            const struct gi_frame *a = gi_node_frame(leader, position);
+            const struct gi_frame *b = gi_node_frame(other, position);
+            if (lie_apart(graph, a, b)) {
+                warn_of_places(graph, node, a, b, warnings);
+                return;
+            }
+        }
+    }
 }
 
 bool gi_check_one_channel(const struct gi_graph *graph, const struct gi_node *series, int first,

@@ -7,6 +7,10 @@
 /* For a node whose frames gi_pair_frames has set: carries their maps through its kernel. */
 void gi_trace_lineage(struct gi_graph *graph, struct gi_node *node);
 
+/* Warns if the node combines frames that are georeferenced differently. */
+void gi_check_places(const struct gi_graph *graph, const struct gi_node *node,
+                     struct gi_messages *warnings);
+
 /* Fails if the frames at these two positions, which are to be combined into one, belong to
  * different channels of a hyperstack. */
 bool gi_check_one_channel(const struct gi_graph *graph, const struct gi_node *series, int first,

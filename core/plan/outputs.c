@@ -177,7 +177,8 @@ bool gi_outputs_find(const struct gi_graph *graph, enum gi_purpose purpose,
     size_t count;
     struct claim *claims = list_claims(graph, &count);
     *outputs = (struct gi_outputs){ .positions = GI_NEW(int, count),
-                                    .shapes = GI_NEW(struct gi_shape, count) };
+                                    .shapes = GI_NEW(struct gi_shape, count),
+                                    .tags = GI_NEW(const struct gi_page_tags *, count) };
     if (count > 1)
         qsort(claims, count, sizeof *claims, compare_claims);
     bool ok = true;
@@ -215,5 +216,10 @@ void gi_outputs_free(struct gi_outputs *outputs)
     free(outputs->replacing);
     free(outputs->positions);
     free(outputs->shapes);
+    free(outputs->tags);
+    gi_tag_pool_free(&outputs->tag_pool);
+    for (int i = 0; i < outputs->description_count; i++)
+        free(outputs->descriptions[i]);
+    free(outputs->descriptions);
     *outputs = (struct gi_outputs){ 0 };
 }

@@ -28,8 +28,14 @@ struct gi_outputs {
     int count;
     int *replacing; /* for each input file, the output that replaces it, or -1 */
     bool replaces_inputs;
+
+    /* What the outputs point to. */
     int *positions;
     struct gi_shape *shapes;
+    const struct gi_page_tags **tags;
+    struct gi_tag_pool tag_pool;
+    char **descriptions;
+    int description_count;
 };
 
 /* `outputs` needs gi_outputs_free either way. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/plan/keeping.h"
+#include "core/plan/output_metadata.h"
 
 enum {
     SMALLEST_TASK_BYTES = 256 << 10, /* less is not worth another thread */
@@ -27,9 +28,12 @@ bool gi_plan_outline(const struct gi_pipeline *pipeline, const struct gi_setting
                           .settings = settings,
                           .inputs = { .failures = failures, .keep_going = settings->keep_going } };
     int threads = threads_within_open_files(settings, 1);
-    return gi_inputs_find(pipeline, threads, &plan->inputs, err) &&
-           gi_graph_build(pipeline, &plan->inputs, &plan->graph, warnings, err) &&
-           gi_outputs_find(&plan->graph, settings->purpose, &plan->outputs, err);
+    if (!gi_inputs_find(pipeline, threads, &plan->inputs, err) ||
+        !gi_graph_build(pipeline, &plan->inputs, &plan->graph, warnings, err) ||
+        !gi_outputs_find(&plan->graph, settings->purpose, &plan->outputs, err))
+        return false;
+    gi_outputs_add_metadata(&plan->graph, &plan->outputs, warnings);
+    return true;
 }
 
 static int files_of_a_worker(const struct gi_stages *stages)

@@ -102,6 +102,31 @@ static bool upload_samples(struct gi_lane *lane, struct gi_block *samples, size_
     return lane->api->copy(lane, GI_TO_DEVICE, to, from, err);
 }
 
+/* Only the first file with rounded integers is named, so counting stops there. */
+static bool unpack(struct gi_worker *worker, const struct gi_input *input,
+                   const struct gi_unpack_args *args, const struct gi_view *packed,
+                   const struct gi_view *view, struct gi_error *err)
+{
+    struct gi_lane *lane = worker->lane;
+    const struct gi_kernel *kernel = args->wide ? &gi_unpack_wide_kernel : &gi_unpack_kernel;
+    struct gi_call call = { .args = args, .in_count = 1 };
+    if (!gi_unpack_may_round(args->type) ||
+        (worker->first_rounded && worker->first_rounded <= input))
+        return gi_band_launch(worker, kernel, call, &packed, view, err);
+
+    struct gi_block rounded = { .row_bytes = sizeof(uint64_t), .rows = 1 };
+    if (!lane->api->reserve(lane, GI_SLOT_ROUNDED, &rounded, err) ||
+        !lane->api->clear(lane, rounded, err))
+        return false;
+    call.counts = rounded.data;
+    if (!gi_band_launch(worker, kernel, call, &packed, view, err) ||
+        !gi_bring_home(lane, GI_STAGING_ROUNDED, &rounded, err) || !lane->api->finish(lane, err))
+        return false;
+    if (*(const uint64_t *)rounded.data > 0)
+        worker->first_rounded = input;
+    return true;
+}
+
 bool gi_band_read(struct gi_worker *worker, const struct gi_item *item, int position,
                   struct gi_view *view, struct gi_error *err)
 {
@@ -132,9 +157,7 @@ bool gi_band_read(struct gi_worker *worker, const struct gi_item *item, int posi
     if (!lane->on_host && !upload_samples(lane, &samples, port->capacity, err))
         return false;
     struct gi_view packed = gi_view_of(samples, frame->shape, rows, 0);
-    return gi_band_launch(worker, node->wide ? &gi_unpack_wide_kernel : &gi_unpack_kernel,
-                          (struct gi_call){ .args = &args, .in_count = 1 },
-                          (const struct gi_view *[]){ &packed }, view, err);
+    return unpack(worker, &worker->plan->inputs.files[frame->file], &args, &packed, view, err);
 }
 
 /* A host twin of a view on the device. */

@@ -27,7 +27,8 @@ struct gi_device_outcome {
 struct gi_outcome {
     struct gi_failures failures;
     struct gi_messages warnings;
-    struct gi_output_outcome *outputs; /* one for each of the plan's; NULL if it never started */
+    struct gi_output_outcome *outputs;    /* one for each of the plan's; NULL if it never started */
+    const struct gi_input *first_rounded; /* that had integers which float32 cannot hold */
     struct gi_device_outcome device;
     uint64_t bytes;            /* of samples, read and written */
     double seconds[GI_PHASES]; /* summed over the threads */

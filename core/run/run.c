@@ -91,6 +91,9 @@ static void work(void *context, int thread)
     pthread_mutex_lock(&crew->lock);
     for (int phase = 0; phase < GI_PHASES; phase++)
         crew->outcome->seconds[phase] += worker.seconds[phase];
+    if (worker.first_rounded &&
+        (!crew->outcome->first_rounded || worker.first_rounded < crew->outcome->first_rounded))
+        crew->outcome->first_rounded = worker.first_rounded;
     pthread_mutex_unlock(&crew->lock);
 }
 

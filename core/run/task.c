@@ -87,9 +87,7 @@ static bool clear_counts(struct gi_lane *lane, size_t count, struct gi_block *co
            lane->api->clear(lane, *counts, err);
 }
 
-/* Points the block to host memory, which has its contents once the lane has finished. */
-static bool bring_home(struct gi_lane *lane, int staging, struct gi_block *block,
-                       struct gi_error *err)
+bool gi_bring_home(struct gi_lane *lane, int staging, struct gi_block *block, struct gi_error *err)
 {
     if (lane->on_host)
         return true;
@@ -181,8 +179,8 @@ static bool save_band(struct gi_worker *worker, struct gi_rows rows, void *conte
     packing->turn ^= 1;
     if (!gi_band_launch(worker, args->wide ? &gi_pack_wide_kernel : &gi_pack_kernel, call,
                         (const struct gi_view *[]){ &band }, &packed, err) ||
-        !bring_home(lane, GI_STAGING_RESULT + packing->turn, &parcel.samples, err) ||
-        !bring_home(lane, GI_STAGING_COUNTS + packing->turn, &parcel.counts, err))
+        !gi_bring_home(lane, GI_STAGING_RESULT + packing->turn, &parcel.samples, err) ||
+        !gi_bring_home(lane, GI_STAGING_COUNTS + packing->turn, &parcel.counts, err))
         return false;
     if (lane->on_host)
         return write_parcel(worker, parcel, err);
@@ -235,7 +233,7 @@ static bool measure_range(struct gi_worker *worker, struct gi_rows rows, struct 
             return false;
         struct gi_call call = { .args = &selection, .in_count = 1, .counts = counts.data };
         if (!each_band(worker, rows, count_band, &call, err) ||
-            !bring_home(lane, GI_STAGING_COUNTS, &counts, err) || !lane->api->finish(lane, err))
+            !gi_bring_home(lane, GI_STAGING_COUNTS, &counts, err) || !lane->api->finish(lane, err))
             return false;
         gi_selection_advance(&selection, counts.data);
     }

@@ -17,8 +17,7 @@ static const char *const loss_texts[LOSSES] = {
 
 struct tally {
     uint64_t samples;
-    int files;
-    const char *first_path;
+    struct gi_file_tally files;
 };
 
 static uint64_t samples_lost(enum loss loss, const struct gi_save_args *args,
@@ -44,17 +43,25 @@ static uint64_t samples_lost(enum loss loss, const struct gi_save_args *args,
 static void warn(const char *step, enum loss loss, const struct tally *tally,
                  struct gi_messages *warnings)
 {
-    int others = tally->files - 1;
-    char *more = others ? gi_format(" and %d more file%s", others, gi_plural((uint64_t)others))
-                        : gi_copy("");
-    gi_messages_add(warnings, "[%s] %s%s: %" PRIu64 " sample%s %s", step, tally->first_path, more,
-                    tally->samples, tally->samples == 1 ? " was" : "s were", loss_texts[loss]);
-    free(more);
+    char *files = gi_file_tally_label(&tally->files);
+    gi_messages_add(warnings, "[%s] %s: %" PRIu64 " sample%s %s", step, files, tally->samples,
+                    tally->samples == 1 ? " was" : "s were", loss_texts[loss]);
+    free(files);
+}
+
+static void warn_of_rounding(const struct gi_plan *plan, struct gi_outcome *outcome)
+{
+    const struct gi_input *input = outcome->first_rounded;
+    if (input)
+        gi_messages_add(&outcome->warnings,
+                        "[%s] %s: integers past 16777216 were rounded to the nearest float32",
+                        plan->pipeline->steps[input->step].name, input->image.path);
 }
 
 void gi_warn_of_losses(const struct gi_plan *plan, struct gi_outcome *outcome)
 {
     const struct gi_step *steps = plan->pipeline->steps;
+    warn_of_rounding(plan, outcome);
     struct tally(*tallies)[LOSSES] = gi_alloc((size_t)plan->pipeline->step_count, sizeof *tallies);
     for (int i = 0; i < plan->outputs.count; i++) {
         const struct gi_output *output = &plan->outputs.all[i];
@@ -62,14 +69,14 @@ void gi_warn_of_losses(const struct gi_plan *plan, struct gi_outcome *outcome)
             struct tally *tally = &tallies[output->sink->step][loss];
             uint64_t lost = samples_lost(loss, steps[output->sink->step].args, &output->layout,
                                          outcome->outputs[i].counts);
-            if (lost > 0 && tally->files++ == 0)
-                tally->first_path = output->path;
+            if (lost > 0)
+                gi_file_tally_add(&tally->files, output->path);
             tally->samples += lost;
         }
     }
     for (int step = 0; step < plan->pipeline->step_count; step++)
         for (enum loss loss = 0; loss < LOSSES; loss++)
-            if (tallies[step][loss].files > 0)
+            if (tallies[step][loss].files.count > 0)
                 warn(steps[step].name, loss, &tallies[step][loss], &outcome->warnings);
     free(tallies);
 }

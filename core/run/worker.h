@@ -13,12 +13,14 @@ enum {
     GI_SLOT_TEMP,
     GI_SLOT_SAMPLES, /* a file's rows, on their way in or out */
     GI_SLOT_COUNTS,
+    GI_SLOT_ROUNDED,
     GI_SLOT_TOTALS, /* two, for a fold's ping-pong */
     GI_SLOT_ITEMS = GI_SLOT_TOTALS + 2,
 };
 
 /* The lane's staging buffers. */
 enum {
+    GI_STAGING_ROUNDED,
     GI_STAGING_RESULT, /* two of each, so that one band is written while the next is computed */
     GI_STAGING_COUNTS = GI_STAGING_RESULT + 2,
     GI_STAGING_LEAVES =
@@ -45,7 +47,8 @@ struct gi_worker {
 
     enum gi_phase phase;
     double phase_start, seconds[GI_PHASES];
-    uint64_t bytes; /* of samples, read and written */
+    uint64_t bytes;                       /* of samples, read and written */
+    const struct gi_input *first_rounded; /* as in struct gi_outcome */
 
     /* Of the task in hand. */
     const char *failed_file;
@@ -59,6 +62,8 @@ struct gi_worker {
 
 /* task.c */
 void gi_worker_enter(struct gi_worker *worker, enum gi_phase phase);
+/* Points the block to host memory, which has its contents once the lane has finished. */
+bool gi_bring_home(struct gi_lane *lane, int staging, struct gi_block *block, struct gi_error *err);
 bool gi_worker_do(struct gi_worker *worker, const struct gi_task *task, struct gi_error *err);
 
 /* band.c. Runs the stage's items for these rows of the frame at `position`. The result may or may

@@ -1,12 +1,22 @@
 #include "kernels/samples/unpack.h"
 
+void gi_unpack_note_rounding(const struct gi_call *call, int y)
+{
+    for (int x = 0; x < call->out.width; x++)
+        if (gi_unpack_rounds(call->args, gi_plane_row(&call->in[0], y), call->channel, x))
+            call->counts[0] = 1;
+}
+
 void gi_unpack_reference(const struct gi_call *call)
 {
     const struct gi_plane *out = &call->out;
-    for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++)
+    for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++) {
         for (int x = 0; x < out->width; x++)
             gi_unpack_pixel(call->args, gi_plane_row(&call->in[0], y), call->channel, x,
                             gi_plane_row(out, y));
+        if (call->counts)
+            gi_unpack_note_rounding(call, y);
+    }
 }
 
 #define UNPACKING                                                                    \

@@ -1,4 +1,5 @@
-/* Turns a file's rows into one plane. in[0] holds the rows, channels interleaved, unaligned. */
+/* Turns a file's rows into one plane. in[0] holds the rows, channels interleaved, unaligned.
+ * With `counts`, counts[0] rises above 0 if some integer had to be rounded. */
 #ifndef GI_KERNELS_SAMPLES_UNPACK_H
 #define GI_KERNELS_SAMPLES_UNPACK_H
 
@@ -18,17 +19,41 @@ struct gi_unpack_args {
 /* For args without and with `wide`. */
 extern const struct gi_kernel gi_unpack_kernel, gi_unpack_wide_kernel;
 GI_DECLARE_PATHS(gi_unpack);
+/* Looks at each sample of row y, on the host. */
+void gi_unpack_note_rounding(const struct gi_call *call, int y);
 
 /* Between float32 and float64 planes, with the args beside them. */
 extern const struct gi_kernel gi_widen_kernel, gi_narrow_kernel;
 extern const struct gi_unpack_args gi_widen_args, gi_narrow_args;
 
+GI_SHARED bool gi_unpack_may_round(enum gi_sample_type type)
+{
+    return type == GI_UINT32 || type == GI_INT32 || type == GI_UINT64 || type == GI_INT64;
+}
+
+GI_SHARED size_t gi_unpack_index(const struct gi_unpack_args *args, int channel, int x)
+{
+    size_t at = (size_t)x * (size_t)args->channels;
+    return args->channels > 1 ? at + (size_t)(args->first_channel + channel) : at;
+}
+
+/* For a type that may round: whether the sample is no hole, and has over 24 significant bits. */
+GI_SHARED bool gi_unpack_rounds(const struct gi_unpack_args *args, const void *samples, int channel,
+                                int x)
+{
+    size_t at = gi_unpack_index(args, channel, x);
+    uint64_t bits = args->type == GI_UINT32  ? ((const uint32_t *)samples)[at]
+                    : args->type == GI_INT32 ? (uint64_t)((const int32_t *)samples)[at]
+                                             : ((const uint64_t *)samples)[at];
+    uint64_t size = args->type != GI_UINT64 && bits >> 63 ? 0 - bits : bits;
+    bool is_long = (size & (0 - size)) - 1 < size >> 24;
+    return is_long && !gi_sample_is_nodata(samples, at, args->type, args->nodata);
+}
+
 GI_SHARED void gi_unpack_pixel(const struct gi_unpack_args *args, const void *samples, int channel,
                                int x, void *result)
 {
-    size_t at = (size_t)x * (size_t)args->channels;
-    if (args->channels > 1)
-        at += (size_t)(args->first_channel + channel);
+    size_t at = gi_unpack_index(args, channel, x);
     bool hole = gi_sample_is_nodata(samples, at, args->type, args->nodata);
     float value = hole ? gi_nan() : gi_sample_float(samples, at, args->type);
     if (!args->wide)

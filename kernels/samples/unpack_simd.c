@@ -22,6 +22,19 @@ GI_INLINE void unpack_row(enum gi_sample_type type, int channels, bool marks_hol
         gi_unpack_pixel(&args, samples, channel, x, result);
 }
 
+/* Only then can an integer have been rounded. NaN, a hole, compares false. */
+GI_INLINE bool has_large_values(const float *values, int width)
+{
+    enum { BLOCK = 64 };
+    int large = 0, x = 0;
+    for (; x + BLOCK <= width; x += BLOCK)
+        for (int i = 0; i < BLOCK; i++)
+            large |= fabsf(values[x + i]) >= 0x1p24f;
+    for (; x < width; x++)
+        large |= fabsf(values[x]) >= 0x1p24f;
+    return large;
+}
+
 GI_INLINE void unpack_rows(enum gi_sample_type type, const struct gi_call *call)
 {
     const struct gi_unpack_args *args = call->args;
@@ -36,6 +49,8 @@ GI_INLINE void unpack_rows(enum gi_sample_type type, const struct gi_call *call)
             unpack_row(type, 1, true, *args, 0, samples, result, out->width);
         else
             unpack_row(type, 1, false, *args, 0, samples, result, out->width);
+        if (gi_unpack_may_round(type) && call->counts && has_large_values(result, out->width))
+            gi_unpack_note_rounding(call, y);
     }
 }
 

@@ -1,0 +1,63 @@
+#include "core/plan/grid.h"
+
+#include "core/base/memory.h"
+
+static int compare_ints(const void *left, const void *right)
+{
+    int a = *(const int *)left, b = *(const int *)right;
+    return (a > b) - (a < b);
+}
+
+/* Returns how many are left. */
+static int sort_unique(int *values, int count)
+{
+    qsort(values, (size_t)count, sizeof *values, compare_ints);
+    int kept = 1;
+    for (int i = 1; i < count; i++)
+        if (values[i] != values[kept - 1])
+            values[kept++] = values[i];
+    return kept;
+}
+
+/* False if only some of the frames have the axis. */
+static bool fit_axis(struct gi_axes *positions, int count, char axis, struct gi_axes_grid *grid)
+{
+    int *values = GI_NEW(int, (size_t)count);
+    for (int i = 0; i < count; i++)
+        values[i] = *gi_axis(&positions[i], axis);
+    int first = values[0], length = sort_unique(values, count);
+    bool ok = length == 1 || values[0] >= 0, backwards = length > 1 && first == values[length - 1];
+    int step = length > 1 ? values[1] - values[0] : 1;
+    for (int i = 2; i < length; i++)
+        if (values[i] - values[i - 1] != step)
+            step = 0;
+    *gi_axis(&grid->lengths, axis) = length;
+    *gi_axis(&grid->first, axis) = backwards ? first : values[0];
+    *gi_axis(&grid->steps, axis) = backwards ? -step : step;
+    for (int i = 0; i < count; i++) {
+        int *position = gi_axis(&positions[i], axis);
+        const int *found = bsearch(position, values, (size_t)length, sizeof *values, compare_ints);
+        *position = (int)(backwards ? values + length - 1 - found : found - values);
+    }
+    free(values);
+    return ok;
+}
+
+bool gi_fit_grid(struct gi_axes *positions, int count, struct gi_axes_grid *grid)
+{
+    struct gi_stack stack = { .order = "CZT" };
+    bool ok = true;
+    for (const char *axis = stack.order; *axis; axis++)
+        ok &= fit_axis(positions, count, *axis, grid);
+    stack.lengths = grid->lengths;
+    if (!ok || gi_stack_plane_count(&stack) != count)
+        return false;
+    bool *taken = GI_NEW(bool, (size_t)count);
+    for (int i = 0; i < count && ok; i++) {
+        int plane = gi_stack_plane(&stack, positions[i]);
+        ok = !taken[plane];
+        taken[plane] = true;
+    }
+    free(taken);
+    return ok;
+}

@@ -1,0 +1,17 @@
+/* Whether frames fill a hyperstack, told by their positions alone. */
+#ifndef GI_CORE_PLAN_GRID_H
+#define GI_CORE_PLAN_GRID_H
+
+#include "core/io/stack.h"
+
+struct gi_axes_grid {
+    struct gi_axes lengths;
+    struct gi_axes first; /* the old position of the new 0 */
+    struct gi_axes steps; /* in old positions; negative if they run backwards, 0 if uneven */
+};
+
+/* Renumbers the positions from 0 on each axis, in the direction in which they run. False unless
+ * each combination occurs exactly once; the grid is filled in either way. */
+bool gi_fit_grid(struct gi_axes *positions, int count, struct gi_axes_grid *grid);
+
+#endif
