@@ -14,7 +14,8 @@ static void apply_imagej(struct gi_image_file *file, const char *text)
     struct gi_stack stack;
     if (!gi_imagej_parse(text, file->page_count, pixel, &stack))
         return;
-    *GI_APPEND(file->stacks, file->stack_count) = stack;
+    file->stacks = GI_NEW(struct gi_stack, 1);
+    file->stacks[file->stack_count++] = stack;
     for (int i = 0; i < file->page_count; i++) {
         file->pages[i].stack = file->stacks;
         file->pages[i].axes = gi_stack_place(&stack, i);

@@ -138,7 +138,7 @@ bool gi_imagej_parse(const char *text, int page_count, struct gi_point pixel,
     read_axes(text, page_count, stack);
     copy_value_scale(text, stack);
     const char *mode = find_value(text, "mode");
-    if (is_plain(mode, value_length(mode)) && value_length(mode) < sizeof stack->mode)
+    if (mode && is_plain(mode, value_length(mode)) && value_length(mode) < sizeof stack->mode)
         memcpy(stack->mode, mode, value_length(mode));
     return true;
 }

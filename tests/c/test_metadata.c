@@ -29,15 +29,15 @@ static const struct move {
     { { 0, 2, 0, -4, 0, HEIGHT }, 12, 4, true },     /* by 270, and bin */
 };
 
-static struct gi_page_tags with_keys(uint16_t raster_type)
+static struct gi_page_tags with_keys(int raster_type)
 {
-    const uint16_t keys[] = { 1, 1, 0, 2, 1025, 0, 1, raster_type, 3072, 0, 1, 32633 };
+    const uint16_t keys[] = { 1, 1, 0, 2, 1025, 0, 1, (uint16_t)raster_type, 3072, 0, 1, 32633 };
     struct gi_page_tags tags = { 0 };
     gi_page_tags_set(&tags, GI_TAG_GEO_KEYS, keys, GI_COUNT(keys));
     return tags;
 }
 
-static struct gi_page_tags tied(uint16_t raster_type)
+static struct gi_page_tags tied(int raster_type)
 {
     struct gi_page_tags tags = with_keys(raster_type);
     gi_page_tags_set(&tags, GI_TAG_PIXEL_SCALE, (const double[]){ 2, 3, 0 }, 3);
@@ -77,7 +77,7 @@ static void assert_follows(const struct gi_page_tags *before, const struct gi_pa
 static void pixels_keep_their_place_through_two_moves(void **state)
 {
     (void)state;
-    for (uint16_t type = AREA; type <= POINT; type++) {
+    for (int type = AREA; type <= POINT; type++) {
         for (size_t i = 0; i < GI_COUNT(moves) * GI_COUNT(moves); i++) {
             struct move first = moves[i / GI_COUNT(moves)], second = moves[i % GI_COUNT(moves)];
             struct gi_page_tags before = tied(type), stepwise = tied(type), at_once = tied(type);
@@ -104,7 +104,7 @@ static void control_points_move_with_their_pixels(void **state)
 {
     (void)state;
     static const double ties[] = { 1, 2, 0, 100, 200, 5, 30, 4, 0, 300, 250, 6 };
-    for (uint16_t type = AREA; type <= POINT; type++) {
+    for (int type = AREA; type <= POINT; type++) {
         double half = type == POINT ? 0.5 : 0;
         for (const struct move *move = moves; move < moves + GI_COUNT(moves); move++) {
             struct gi_page_tags tags = with_keys(type);
