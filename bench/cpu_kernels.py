@@ -70,7 +70,11 @@ def main() -> None:
 
     print(f"One core of {processor_name()}, {report.width} x {report.height} float32, median ms.")
     print(f"The peer is OpenCV {cv2.__version__}, and NumPy for the copy.\n")
-    rows = [compare(case, report, frames) for case in CASES]
+    rows = [
+        compare(case, report, frames)
+        for case in CASES
+        if report.timed(case.kernel) or not options.op
+    ]
     print(markdown(["Kernel", "gpuimg", "Peer", "Speed-up", "Target"], rows))
     print(f"\n{report.table()}")
 

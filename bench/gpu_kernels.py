@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times gpuimg's GPU kernels beside NPP, CuPy and JAX, and prints Markdown."""
+"""Times gpuimg's GPU kernels beside NPP, CuPy, JAX and PyTorch, and prints Markdown."""
 
 import argparse
 import json
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from gpu_peers import PEERS
+from gpu_peers import PEERS, as_stack
 from harness import (
     Report,
     argument_parser,
@@ -29,6 +29,8 @@ PEER_TIMEOUT_SECONDS = 90
 CHECKED, CORNER = 64, 256
 BATCH = 8
 
+Cells = dict[str, dict[str, str]]  # by peer, then by kernel
+
 
 @dataclass(frozen=True)
 class Share:
@@ -36,9 +38,13 @@ class Share:
 
     least: float
 
-    def judge(self, result: dict[str, Any], _copy: dict[str, Any]) -> list[str]:
+    def judge(self, result: dict[str, Any], _copy: dict[str, Any], _peers: Cells) -> list[str]:
         share = result["share_of_copy"]
-        return [f"{self.least:.0%} of its GB/s", f"{share:.1%}", verdict(share >= self.least)]
+        return [
+            f"{self.least:.0%} of the copy's GB/s",
+            f"{share:.1%}",
+            verdict(share >= self.least),
+        ]
 
 
 @dataclass(frozen=True)
@@ -47,18 +53,38 @@ class Times:
 
     most: float
 
-    def judge(self, result: dict[str, Any], copy: dict[str, Any]) -> list[str]:
+    def judge(self, result: dict[str, Any], copy: dict[str, Any], _peers: Cells) -> list[str]:
         ratio = result["median_ms"] / copy["median_ms"]
-        return [f"{self.most} times its time", f"{ratio:.2f}", verdict(ratio <= self.most)]
+        return [f"{self.most} times the copy's time", f"{ratio:.2f}", verdict(ratio <= self.most)]
+
+
+@dataclass(frozen=True)
+class Faster:
+    """At least this many times as fast as a peer."""
+
+    peer: str
+    least: float
+
+    def judge(self, result: dict[str, Any], _copy: dict[str, Any], peers: Cells) -> list[str]:
+        target = f"{self.least} times as fast as {self.peer}"
+        try:
+            ratio = float(peers[self.peer][result["kernel"]]) / result["median_ms"]
+        except (KeyError, ValueError):
+            return [target, "not timed", ""]
+        return [target, f"{ratio:.1f}", verdict(ratio >= self.least)]
+
+
+Target = Share | Times | Faster
 
 
 @dataclass(frozen=True)
 class Case:
     op: str  # a method of the peers that have it
-    parameters: tuple[int, ...]
+    parameters: tuple[int | str, ...]
     expected: Callable[[Any, Any], Any]
-    targets: tuple[Share | Times, ...] = ()  # in the order of READS
+    targets: tuple[Target, ...] = ()  # in the order of READS
     skip: tuple[str, ...] = ()  # peers that would take many seconds
+    view: Callable[[Any], Any] = lambda frame: frame  # what of a frame the peers work on
 
     @property
     def kernel(self) -> str:
@@ -66,7 +92,7 @@ class Case:
         return " ".join(map(str, (self.op, *self.parameters)))
 
 
-def boxcar(size: int, *targets: Share | Times, skip: tuple[str, ...] = ()) -> Case:
+def boxcar(size: int, *targets: Target, skip: tuple[str, ...] = ()) -> Case:
     def expected(a: Any, _: Any) -> Any:
         return ndimage.uniform_filter(a, size, mode="nearest")
 
@@ -82,12 +108,22 @@ CASES = [
     boxcar(31, Times(3), Times(2.6)),
     boxcar(101, Times(3), Times(2.6)),
     boxcar(255, Times(4.2), Times(3.8), skip=("NPP",)),
+    # Of an even count, PyTorch takes the lower of the middle two.
+    Case(
+        "stack",
+        ("median", 64),
+        lambda a, _: np.percentile(a, 50, 0, method="lower"),
+        (Faster("PyTorch", 8),) * 2,
+        view=as_stack,
+    ),
+    Case("stack", ("sigma_clip", 64), lambda a, _: a, skip=("PyTorch",)),
 ]
 
 
 def time_case(peer: Any, case: Case) -> float:
     launch = getattr(peer, case.op)(*case.parameters)
-    a, b, result = (peer.to_host(frame[:CORNER, :CORNER]) for frame in (peer.a, peer.b, launch()))
+    frames = case.view(peer.a), case.view(peer.b), launch()
+    a, b, result = (peer.to_host(frame[..., :CORNER, :CORNER]) for frame in frames)
     expected = case.expected(a, b)
     if not np.allclose(result[:CHECKED, :CHECKED], expected[:CHECKED, :CHECKED], rtol=1e-3):
         raise RuntimeError("its result differs from SciPy's")
@@ -102,12 +138,16 @@ def time_case(peer: Any, case: Case) -> float:
     return alone if alone > 10 else min(alone, median_ms(run_batch) / BATCH)
 
 
-def serve_peer(name: str, size: str) -> None:
+def chosen(options: argparse.Namespace) -> list[Case]:
+    return [case for case in CASES if not options.op or case.op in ("copy", options.op)]
+
+
+def serve_peer(name: str, size: str, cases: list[Case]) -> None:
     """Prints a line of JSON for each figure as it comes."""
     width, height = map(int, size.split("x"))
     peer = PEERS[name](width, height)
     print(json.dumps({"version": peer.version}), flush=True)
-    for case in CASES:
+    for case in cases:
         if name in case.skip or not hasattr(peer, case.op):
             continue
         try:
@@ -117,9 +157,10 @@ def serve_peer(name: str, size: str) -> None:
         print(json.dumps({case.kernel: cell}), flush=True)
 
 
-def run_peer(name: str, report: Report) -> dict[str, str]:
+def run_peer(name: str, report: Report, op: str) -> dict[str, str]:
     """A process of its own gives each peer the whole GPU, and a crash loses nothing else."""
     command = [sys.executable, __file__, "--peer", name, f"--size={report.width}x{report.height}"]
+    command.append(f"--op={op}")
     cells: dict[str, str] = {}
     with tempfile.TemporaryFile("w+") as output:
         try:
@@ -143,9 +184,9 @@ def run_peer(name: str, report: Report) -> dict[str, str]:
     return cells
 
 
-def times_table(report: Report, peers: dict[str, dict[str, str]]) -> str:
+def times_table(report: Report, peers: Cells, cases: list[Case]) -> str:
     rows = []
-    for case in CASES:
+    for case in cases:
         ours = [report.timed(case.kernel, None if case.op == "copy" else reads) for reads in READS]
         cells = [f"{result['median_ms']:.3f}" if result else "not timed" for result in ours]
         rows.append([case.kernel, *cells, *(peer.get(case.kernel, "") for peer in peers.values())])
@@ -153,15 +194,15 @@ def times_table(report: Report, peers: dict[str, dict[str, str]]) -> str:
     return markdown(["Kernel", "gpuimg, texture", "gpuimg, global", *names], rows)
 
 
-def targets_table(report: Report) -> str:
+def targets_table(report: Report, peers: Cells, cases: list[Case]) -> str:
     copy = report.timed("copy")
     rows = []
-    for case in CASES:
+    for case in cases:
         for reads, target in zip(READS, case.targets, strict=False):
             result = report.timed(case.kernel, reads)
-            cells = target.judge(result, copy) if result and copy else ["", "not timed", ""]
+            cells = target.judge(result, copy, peers) if result and copy else ["", "not timed", ""]
             rows.append([case.kernel, reads, *cells])
-    return markdown(["Kernel", "Reads", "Target, against the copy", "Measured", "Verdict"], rows)
+    return markdown(["Kernel", "Reads", "Target", "Measured", "Verdict"], rows)
 
 
 def main() -> None:
@@ -172,14 +213,15 @@ def main() -> None:
     parser.add_argument("--peer", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.peer:
-        serve_peer(options.peer, options.size)
+        serve_peer(options.peer, options.size, chosen(options))
         return
 
     report = run_gpuimg(options, "cuda")
     print(f"{report.name} on {processor_name()}, {report.width} x {report.height} float32.\n")
-    print(f"{report.table()}\n\n{targets_table(report)}\n", flush=True)
-    peers = {name: run_peer(name, report) for name in options.peers}
-    print(f"Median ms:\n\n{times_table(report, peers)}")
+    print(f"{report.table()}\n", flush=True)
+    peers = {name: run_peer(name, report, options.op) for name in options.peers}
+    print(f"Median ms:\n\n{times_table(report, peers, chosen(options))}\n")
+    print(targets_table(report, peers, chosen(options)))
     for name, peer in peers.items():
         if "failure" in peer:
             print(f"\n{name} failed: {peer['failure']}")

@@ -1,4 +1,4 @@
-"""NPP, CuPy and JAX behind one interface. Each imports its library only when it is made.
+"""NPP, CuPy, JAX and PyTorch behind one interface. Each imports its library only when it is made.
 
 A peer has a method for each operation, which takes the case's parameters and returns a function
 that queues the work and gives the result's array.
@@ -11,6 +11,11 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 Launch = Callable[[], Any]
+
+
+def as_stack(frame: Any) -> Any:
+    """The same pixels as 64 frames of an eighth the side."""
+    return frame.reshape(64, frame.shape[0] // 8, frame.shape[1] // 8)
 
 
 class CuPy:
@@ -160,4 +165,27 @@ class Jax:
         return lambda: compiled(self.a)
 
 
-PEERS: dict[str, Callable[[int, int], Any]] = {"NPP": Npp, "CuPy": CuPy, "JAX": Jax}
+class PyTorch:
+    def __init__(self, width: int, height: int) -> None:
+        import torch
+
+        self.torch = torch
+        self.version = str(torch.__version__)
+        self.a = self.b = torch.rand(height, width, device="cuda")
+
+    def wait(self, _result: Any) -> None:
+        self.torch.cuda.synchronize()
+
+    def to_host(self, array: Any) -> Any:
+        return array.cpu().numpy()
+
+    def stack(self, _method: str, _depth: int) -> Launch:
+        return lambda: as_stack(self.a).median(dim=0).values
+
+
+PEERS: dict[str, Callable[[int, int], Any]] = {
+    "NPP": Npp,
+    "CuPy": CuPy,
+    "JAX": Jax,
+    "PyTorch": PyTorch,
+}

@@ -80,6 +80,7 @@ def base_parser(description: str | None) -> argparse.ArgumentParser:
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:
     parser = base_parser(description)
+    parser.add_argument("--op", default="", help="default: all")
     parser.add_argument("--size", metavar="WxH", help="default: that of `gpuimg bench`")
     return parser
 
@@ -160,7 +161,7 @@ def seconds(
 def run_gpuimg(options: argparse.Namespace, device: str) -> Report:
     """A wrong kernel still gives a report; any other failure ends the script."""
     size = ["--size", options.size] if options.size else []
-    command = [options.gpuimg, "bench", "--json", "--device", device, *size]
+    command = [options.gpuimg, "bench", "--json", "--device", device, *size, *options.op.split()]
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     if done.returncode not in (0, 1):
         raise SystemExit(f"gpuimg bench failed with status {done.returncode}")

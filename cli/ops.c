@@ -48,7 +48,7 @@ static struct keys list_keys(const struct gi_op *op)
     out.help = changes_image
                    ? "the result's name; by default the changed image's, else the section's"
                    : "the result's name; by default the section's";
-    if (op->role != GI_ROLE_SAVE)
+    if (!gi_op_writes(op))
         add_key(&keys, out, "name", gi_copy("a new or existing image's name"));
     return keys;
 }

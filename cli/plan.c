@@ -29,7 +29,7 @@ static void print_action(const struct gi_action *action)
     else if (action->in_place)
         gi_text_printf(&flow, "  (in place: ping-pong)");
     char *step = cli_printable(action->step);
-    printf("    %-16s %-11s %s\n", step, action->kernel, flow.chars);
+    printf("    %-16s %-11s %s\n", step, action->kernel, flow.chars ? flow.chars : "");
     free(step);
     free(flow.chars);
 }
@@ -57,6 +57,11 @@ static uint64_t spilled_bytes(const struct gi_plan *plan)
     return kept > budget ? kept - budget : 0;
 }
 
+static const char *type_name(const struct gi_layout *layout)
+{
+    return gi_format_is_text(layout->format) ? "table" : gi_sample_traits[layout->type].name;
+}
+
 static void print_outputs(const struct gi_plan *plan, int shown)
 {
     printf("outputs: %d file%s\n", plan->outputs.count, gi_plural((uint64_t)plan->outputs.count));
@@ -64,7 +69,7 @@ static void print_outputs(const struct gi_plan *plan, int shown)
         const struct gi_layout *layout = &plan->outputs.all[i].layout;
         char *path = cli_printable(plan->outputs.all[i].path);
         printf("  %s  %d frame%s, %s\n", path, layout->page_count,
-               gi_plural((uint64_t)layout->page_count), gi_sample_traits[layout->type].name);
+               gi_plural((uint64_t)layout->page_count), type_name(layout));
         free(path);
     }
     if (shown < plan->outputs.count)
@@ -131,7 +136,7 @@ static void add_outputs(struct gi_json *json, const struct gi_plan *plan)
         gi_json_string(json, "path", output->path);
         gi_json_string(json, "step", plan->pipeline->steps[output->sink->step].name);
         gi_json_int(json, "frames", output->layout.page_count);
-        gi_json_string(json, "type", gi_sample_traits[output->layout.type].name);
+        gi_json_string(json, "type", type_name(&output->layout));
         gi_json_close(json);
     }
     gi_json_close(json);

@@ -37,6 +37,8 @@ struct gi_call {
     int in_count;
     struct gi_plane out;
     struct gi_plane temp; /* float32 working space of the size that `temp_size` asked for */
+    /* A kernel that gathers has `depth` frames in in[0], each `frame_rows` rows below the last. */
+    int depth, frame_rows;
     int channel;
     int64_t index;    /* the frame's position in its series */
     uint64_t *counts; /* totals to add to, for kernels that count; device memory under CUDA */
@@ -57,6 +59,8 @@ struct gi_kernel {
     const char *name;
     unsigned wide_inputs; /* bit i: input i is float64 */
     bool wide_output;
+    /* A fold's state may have several numbers for a pixel: see gi_layer_start. 0 means one. */
+    int in_layers, out_layers; /* of in[0], and of the output */
     bool reads_samples; /* its input is a file's rows, unaligned, so it never gets a texture */
 
     /* The output's size. NULL keeps the input's. Returns NULL, or why the input does not fit. */
@@ -72,7 +76,8 @@ struct gi_kernel {
     /* NULL means GI_ACCESS_FORWARD. */
     enum gi_access (*access)(const void *args);
     /* Working space for `out_rows` rows, in floats by rows; it never shrinks as they grow. NULL
-     * means none. The reference and every vector level share the host's answer. */
+     * means none. The reference and every vector level share the host's answer. For a kernel that
+     * gathers, the height of `in` is the depth. */
     struct gi_size (*temp_size)(const void *args, struct gi_size in, int out_rows, bool on_device);
     /* Rough nanoseconds for one sample on one core, to choose a device. NULL means next to none. */
     double (*cost)(const void *args);
@@ -114,6 +119,28 @@ static inline bool gi_always(const void *args)
 GI_SHARED void *gi_plane_row(const struct gi_plane *plane, int y)
 {
     return (char *)plane->data + (size_t)(y - plane->rows.first) * plane->pitch;
+}
+
+GI_SHARED const float *gi_gathered_row(const struct gi_call *call, int frame, int y)
+{
+    return (const float *)gi_plane_row(&call->in[0], y + frame * call->frame_rows);
+}
+
+/* An odd distance spreads the frames over the cache's sets. */
+static inline int gi_gathered_rows(int rows)
+{
+    return rows | 1;
+}
+
+/* Layers lie side by side in a row, each aligned. This is where one starts, in samples. */
+GI_SHARED int gi_layer_start(int width, int layer)
+{
+    return GI_ROUND_UP(width, GI_HOST_ALIGN / (int)sizeof(float)) * layer;
+}
+
+static inline int gi_row_samples(int width, int layers)
+{
+    return width + gi_layer_start(width, GI_MAX(layers, 1) - 1);
 }
 
 GI_END_C

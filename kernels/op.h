@@ -5,6 +5,7 @@
 #define GI_KERNELS_OP_H
 
 #include "kernels/kernel.h"
+#include "kernels/measure/statistic.h"
 #include "kernels/pointwise/opcode.h"
 
 GI_BEGIN_C
@@ -35,6 +36,11 @@ struct gi_range {
     double low, high;
 };
 
+static inline bool gi_range_is_auto(struct gi_range range)
+{
+    return range.kind == GI_RANGE_PERCENTILES && range.low == 0 && range.high == 100;
+}
+
 /* A count, or a percentage of some whole. */
 struct gi_portion {
     double amount;
@@ -51,6 +57,7 @@ enum gi_param_type {
     GI_PARAM_PATH,     /* const char *, not empty, owned by the pipeline */
     GI_PARAM_TEMPLATE, /* likewise, and its {placeholders} are valid */
     GI_PARAM_IMAGE,    /* struct gi_operand, an image's name */
+    GI_PARAM_RESULT,   /* struct gi_operand, a name for a second result */
     GI_PARAM_OPTIONAL, /* struct gi_optional */
     GI_PARAM_SLICE,    /* struct gi_slice */
     GI_PARAM_RANGE,    /* struct gi_range */
@@ -89,6 +96,16 @@ struct gi_problem {
 typedef int gi_value;
 enum { GI_NO_VALUE = -1 };
 
+enum gi_over { GI_OVER_ALL, GI_OVER_FILE, GI_OVER_Z, GI_OVER_T };
+
+/* Which frames are combined. Zeroed, it makes a single of the whole series. */
+struct gi_grouping {
+    int over; /* enum gi_over */
+    int size; /* if not 0, each of those runs is cut into groups of this many */
+    int window,
+        lead; /* if not 0, each frame gets a window of this many, `lead` of them before it */
+};
+
 /* Adds nodes to the graph. A failure is kept by the builder, which from then on returns
  * GI_NO_VALUE, so `lower` need not check. `args` must live as long as the pipeline. */
 struct gi_builder {
@@ -100,16 +117,24 @@ struct gi_builder {
     /* Runs the kernel on each frame. */
     gi_value (*map)(struct gi_builder *, const struct gi_kernel *, const void *args,
                     const gi_value *in, int in_count);
-    /* Runs `total = kernel(total, frame)` over the frames in order. The total is float64 and starts
-     * as the single `start`, or as zero if that is GI_NO_VALUE. */
+    /* Runs `total = kernel(total, frame)` over each group's frames in order. The total is float64
+     * and starts as the single `start`, or as zero if that is GI_NO_VALUE. */
     gi_value (*fold)(struct gi_builder *, const struct gi_kernel *, const void *args,
-                     gi_value start, gi_value frames);
+                     gi_value start, gi_value frames, struct gi_grouping);
+    /* Runs the kernel on the same rows of all of a group's frames at once. */
+    gi_value (*gather)(struct gi_builder *, const struct gi_kernel *, const void *args,
+                       gi_value frames, struct gi_grouping);
+    /* A number for each frame and channel. Only `pointwise` takes it, and beside an image. */
+    gi_value (*measure)(struct gi_builder *, struct gi_measure, gi_value frames);
+    /* Gives a GI_PARAM_RESULT its value. */
+    void (*define)(struct gi_builder *, struct gi_operand name, gi_value);
 };
 
 enum gi_role {
     GI_ROLE_COMPUTE,
-    GI_ROLE_LOAD, /* args are struct gi_load_args */
-    GI_ROLE_SAVE, /* args are struct gi_save_args; there is no result */
+    GI_ROLE_LOAD,  /* args are struct gi_load_args */
+    GI_ROLE_SAVE,  /* args are struct gi_save_args; there is no result */
+    GI_ROLE_TABLE, /* args are struct gi_table_args; there is no result */
 };
 
 enum { GI_ANY_COUNT = 1 << 16 };
@@ -127,6 +152,11 @@ struct gi_op {
     struct gi_problem (*check)(const void *args);
     gi_value (*lower)(const void *args, const gi_value *in, int in_count, struct gi_builder *);
 };
+
+static inline bool gi_op_writes(const struct gi_op *op)
+{
+    return op->role == GI_ROLE_SAVE || op->role == GI_ROLE_TABLE;
+}
 
 /* Every operation, in the order of the manual; ends with NULL. */
 extern const struct gi_op *const gi_ops[];

@@ -10,7 +10,12 @@
     OP(divide) \
     OP(expr) \
     OP(accumulate) \
-    OP(boxcar)
+    OP(flatfield) \
+    OP(boxcar) \
+    OP(stack) \
+    OP(rolling) \
+    OP(stats) \
+    OP(histogram)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct gi_op gi_op_##name;

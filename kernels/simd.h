@@ -4,6 +4,10 @@
 
 #include "kernels/common.h"
 
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 #ifndef GI_SIMD_SUFFIX
 #define GI_SIMD_SUFFIX base
 #endif
@@ -41,12 +45,24 @@ GI_INLINE gi_vdouble gi_vload_widened(const float *from)
 {
     gi_vhalf_float value;
     memcpy(&value, from, sizeof value);
+#if defined(__AVX512F__) /* gcc 12 would convert each half apart */
+    return _mm512_cvtps_pd(value);
+#elif defined(__AVX2__)
+    return _mm256_cvtps_pd(value);
+#else
     return __builtin_convertvector(value, gi_vdouble);
+#endif
 }
 
 GI_INLINE void gi_vstore_wide(double *to, gi_vdouble value)
 {
     memcpy(to, &value, sizeof value);
+}
+
+GI_INLINE void gi_vstore_narrowed(float *to, gi_vdouble value)
+{
+    gi_vhalf_float narrow = __builtin_convertvector(value, gi_vhalf_float);
+    memcpy(to, &narrow, sizeof narrow);
 }
 
 GI_INLINE gi_vdouble gi_vselect_wide(gi_vlong mask, gi_vdouble yes, gi_vdouble no)
@@ -81,6 +97,50 @@ GI_INLINE gi_vfloat gi_vselect(gi_vint mask, gi_vfloat yes, gi_vfloat no)
 GI_INLINE gi_vint gi_visnan(gi_vfloat value)
 {
     return value != value;
+}
+
+/* 0, 1, 2... */
+GI_INLINE gi_vint gi_vlanes(void)
+{
+    gi_vint lanes = { 0 };
+#pragma GCC unroll 16
+    for (int i = 0; i < GI_LANES; i++)
+        lanes[i] = i;
+    return lanes;
+}
+
+GI_INLINE bool gi_vany(gi_vint mask)
+{
+    int64_t any = 0;
+    for (int i = 0; i < GI_WIDE_LANES; i++)
+        any |= ((gi_vlong)mask)[i];
+    return any != 0;
+}
+
+/* gi_signed_key of each float's bits. It is its own inverse. */
+GI_INLINE gi_vint gi_vsigned_keys(gi_vint bits)
+{
+    return bits ^ (bits >> 31 & INT32_MAX);
+}
+
+#if defined(__AVX512F__)
+#define GI_PICK_INTS(which, a, b, picks_a) \
+    (gi_vint) _mm512_##which##_epi32((__m512i)(a), (__m512i)(b))
+#elif defined(__AVX2__)
+#define GI_PICK_INTS(which, a, b, picks_a) \
+    (gi_vint) _mm256_##which##_epi32((__m256i)(a), (__m256i)(b))
+#else
+#define GI_PICK_INTS(which, a, b, picks_a) ((b) ^ (((a) ^ (b)) & (picks_a)))
+#endif
+
+GI_INLINE gi_vint gi_vmin_int(gi_vint a, gi_vint b)
+{
+    return GI_PICK_INTS(min, a, b, a < b);
+}
+
+GI_INLINE gi_vint gi_vmax_int(gi_vint a, gi_vint b)
+{
+    return GI_PICK_INTS(max, a, b, a > b);
 }
 
 #endif

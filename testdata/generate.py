@@ -1,14 +1,16 @@
 """Writes the sample images, and what each recipe in pipelines/ should make of them.
 
-The inputs imitate a small camera. The references come from NumPy and SciPy in float64, rounded
-once to float32; gpuimg has no part in them. Run it with `make testdata`.
+The inputs imitate a small camera. The references come from NumPy, SciPy and Astropy in
+float64, rounded once; gpuimg has no part in them. Run it with `make testdata`.
 """
 
+import csv
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tifffile
+from astropy.stats import sigma_clip
 from numpy.typing import NDArray
 from scipy import ndimage
 
@@ -81,6 +83,57 @@ def boxcar_round_holes(image: Image, size: int) -> Image:
     return sums / np.where(holes, np.nan, used)
 
 
+def make_sky(rng: np.random.Generator, camera: Camera) -> Counts:
+    """Nine exposures of stars under a rising glow, with cosmic rays and one satellite trail."""
+    places = rng.uniform((0, 0), (WIDTH, HEIGHT), (30, 2))
+    stars = sum(rng.pareto(1.5) * 300 * spot(x, y, 1.2) for x, y in places)
+    frames = np.array([camera.expose(stars + 50 + 4 * index) for index in range(9)])
+    frames[rng.random(frames.shape) < 0.001] = 20000
+    frames[4, np.arange(WIDTH) // 2, np.arange(WIDTH)] += 900
+    for index, frame in enumerate(frames):
+        write(f"sky/sky_{index}.tif", frame, compression="zlib")
+    return frames
+
+
+def write_stats(name: str, frames: Image) -> None:
+    with (HERE / "expected" / name).open("w", newline="") as file:
+        table = csv.writer(file, lineterminator="\n")
+        statistics = (np.min, np.max, np.mean, np.std, np.sum, np.median)
+        heads = ["index", "file", "page", "channel", "width", "height", "count", "nan_count"]
+        table.writerow([*heads, "min", "max", "mean", "std", "sum", "median"])
+        for index, frame in enumerate(frames):
+            start = [index, f"sky/sky_{index}.tif", 0, 0, WIDTH, HEIGHT, frame.size, 0]
+            table.writerow([*start, *(statistic(frame) for statistic in statistics)])
+
+
+def expect_of_sky(frames: Image) -> None:
+    level = frames - np.median(frames, axis=(1, 2), keepdims=True)
+    kept = sigma_clip(level, stdfunc="mad_std", axis=0)
+    write_expected("astronomy_stack/stack.tif", kept.mean(axis=0).filled(np.nan))
+    write_expected("astronomy_stack/rejected.tif", kept.mask.sum(axis=0))
+    write_stats("astronomy_stack/lights.csv", frames)
+    backgrounds = [np.median(frames[max(i - 2, 0) : i + 3], axis=0) for i in range(len(frames))]
+    write_expected("rolling_background/changes.tif", frames - backgrounds)
+
+
+def make_hyperstack(rng: np.random.Generator, camera: Camera) -> None:
+    """Three slices through two stains, sharpest in the middle."""
+    stains = nuclei(rng), nuclei(rng)
+    pages = np.array(
+        [
+            [camera.expose(ndimage.gaussian_filter(stain, blur)) for stain in stains]
+            for blur in (3, 0, 2)
+        ]
+    )
+    imagej = {"imagej": True, "resolution": (4, 4), "compression": "zlib"}
+    tifffile.imwrite(
+        HERE / "hyperstack.tif", pages, **imagej, metadata={"axes": "ZCYX", "unit": "um"}
+    )
+    path = HERE / "expected/max_projection/hyperstack.tif"
+    path.parent.mkdir(exist_ok=True)
+    tifffile.imwrite(path, pages.max(axis=0), **imagej, metadata={"axes": "CYX", "unit": "um"})
+
+
 def main() -> None:
     rng = np.random.default_rng(1)
     camera, scene, heights = Camera(rng), nuclei(rng), terrain(rng)
@@ -89,9 +142,11 @@ def main() -> None:
 
     for index, frame in enumerate(frames):
         write(f"frames/frame_{index}.tif", frame)
+    pairs = [(camera.expose(0), camera.expose(FLAT_LEVEL)) for _ in range(CALIBRATION_COUNT)]
+    darks, flats = np.array(pairs).swapaxes(0, 1)
     for index in range(CALIBRATION_COUNT):
-        write(f"darks/dark_{index}.tif", camera.expose(0))
-        write(f"flats/flat_{index}.tif", camera.expose(FLAT_LEVEL))
+        write(f"darks/dark_{index}.tif", darks[index])
+        write(f"flats/flat_{index}.tif", flats[index])
     write("start.tif", start)
     nodata_tag = (GDAL_NODATA_TAG, "s", 0, str(NODATA))
     stored_heights = np.nan_to_num(heights, nan=NODATA).astype(np.float32)
@@ -102,6 +157,18 @@ def main() -> None:
     total = start + (np.array(frames, np.float64) - BIAS).sum(axis=0)
     write_expected("running_total/total.tif", boxcar(boxcar(total, 3, 3), 5, 3, "mirror"))
     write_expected("smooth_terrain/terrain.tif", boxcar_round_holes(heights, 7))
+    write(
+        "expected/add_to_total/total.tif",
+        start + darks.sum(axis=0, dtype=np.float64),
+        compression="zlib",
+    )
+    dark = darks.mean(axis=0).astype(np.float32).astype(np.float64)  # as between any two steps
+    for index, frame in enumerate(frames):
+        transmission = (frame - dark) / np.maximum(np.median(flats, axis=0) - dark, 1)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            write_expected(f"tomography/frame_{index}.tif", -np.log(transmission))
+    expect_of_sky(make_sky(rng, camera).astype(np.float64))
+    make_hyperstack(rng, camera)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
 import json
 
-from support import ROOT, files_in
+import numpy as np
+from support import ROOT, assert_same, files_in, read
 
 RECIPES = sorted((ROOT / "pipelines").glob("*.ini"))
 EXPECTED = ROOT / "testdata/expected"
@@ -28,3 +29,13 @@ def test_recipes_write_what_they_are_checked_for(gpuimg, tmp_path):
 def test_a_changed_size_fails(gpuimg):
     done = gpuimg("check", ROOT / "pipelines/smooth.ini", "size=6", code=1)
     assert done.stdout.count("FAIL") == 6
+
+
+def test_a_total_across_invocations(gpuimg, tmp_path):
+    recipe, total = ROOT / "pipelines/add_to_total.ini", "out/add_to_total/total.tif"
+    frames = sorted((ROOT / "testdata/frames").iterdir())
+    gpuimg("run", recipe)
+    for frame in frames + frames:
+        gpuimg("run", recipe, "--resume", f"start={total}", f"frames={frame}")
+    expected = read(EXPECTED / "add_to_total/total.tif") + np.sum([read(f) for f in frames], axis=0)
+    assert_same(read(tmp_path / total), expected)

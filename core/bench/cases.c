@@ -4,6 +4,7 @@
 
 #include "kernels/boxcar/boxcar.h"
 #include "kernels/pointwise/add.h"
+#include "kernels/stack/order.h"
 
 #if GI_WITH_CUDA
 #define STUDIES(name) gi_##name##_studies
@@ -11,22 +12,29 @@
 #define STUDIES(name) NULL
 #endif
 
-#define BOXCAR(n)                                                      \
-    &(const struct gi_boxcar_args)                                     \
-    {                                                                  \
-        .window = { .size = { n, n }, .repeat = 1 }, .normalize = true \
-    }
+#define BOXCAR(n)                                                                    \
+    "boxcar " #n, "boxcar", &gi_boxcar_kernel,                                       \
+        &(const struct gi_boxcar_args){ .window = { .size = { n, n }, .repeat = 1 }, \
+                                        .normalize = true },                         \
+        .inputs = 1
+
+/* 64 frames of an eighth the side are as many pixels as one whole frame. */
+#define STACK(name, ...)                                                                          \
+    "stack " name " 64", "stack", &gi_order_kernel, &(const struct gi_stack_args){ __VA_ARGS__ }, \
+        .inputs = 1, .shrink = 8, .depth = 64
 
 const struct gi_bench_case gi_bench_copy = { .label = "copy", .inputs = 1 };
 
 const struct gi_bench_case gi_bench_cases[] = {
-    { "add", "add", &gi_add_kernel, NULL, 2, STUDIES(add) },
-    { "boxcar 3", "boxcar", &gi_boxcar_kernel, BOXCAR(3), 1, NULL },
-    { "boxcar 5", "boxcar", &gi_boxcar_kernel, BOXCAR(5), 1, STUDIES(boxcar5) },
-    { "boxcar 15", "boxcar", &gi_boxcar_kernel, BOXCAR(15), 1, NULL },
-    { "boxcar 31", "boxcar", &gi_boxcar_kernel, BOXCAR(31), 1, NULL },
-    { "boxcar 101", "boxcar", &gi_boxcar_kernel, BOXCAR(101), 1, NULL },
-    { "boxcar 255", "boxcar", &gi_boxcar_kernel, BOXCAR(255), 1, NULL },
+    { "add", "add", &gi_add_kernel, .inputs = 2, .studies = STUDIES(add) },
+    { BOXCAR(3) },
+    { BOXCAR(5), .studies = STUDIES(boxcar5) },
+    { BOXCAR(15) },
+    { BOXCAR(31) },
+    { BOXCAR(101) },
+    { BOXCAR(255) },
+    { STACK("median", .method = GI_STACK_MEDIAN) },
+    { STACK("sigma_clip", .method = GI_STACK_SIGMA_CLIP, .sigma = 3, .iterations = 5) },
     { 0 },
 };
 

@@ -12,6 +12,8 @@ struct gi_bench_case {
     const void *args;
     int inputs;
     const struct gi_study *studies; /* more to time on a GPU; may be NULL */
+    int shrink;                     /* divides the frames' sides, unless it is 0 */
+    int depth;                      /* of a kernel that gathers */
 };
 
 extern const struct gi_bench_case gi_bench_copy;

@@ -71,11 +71,15 @@ static bool make_tile(struct gi_trial *trial, int input, struct gi_error *err)
 static bool gather_input(const struct gi_trial *trial, int input, struct gi_rows rows,
                          struct gi_buffer *buffer, struct gi_plane *plane, struct gi_error *err)
 {
-    if (!reserve_host(buffer, trial->in, rows, plane, err))
+    int frames = GI_MAX(trial->bench_case->depth, 1);
+    if (!reserve_host(buffer, trial->in, (struct gi_rows){ rows.first, rows.count * frames }, plane,
+                      err))
         return false;
     struct gi_plane tile = host_plane(&trial->tiles[input], trial->in, tile_rows(trial));
-    for (int y = rows.first; y < rows.first + rows.count; y++)
-        memcpy(gi_plane_row(plane, y), gi_plane_row(&tile, y % TILE_ROWS), tile.pitch);
+    for (int frame = 0; frame < frames; frame++)
+        for (int y = rows.first; y < rows.first + rows.count; y++)
+            memcpy(gi_plane_row(plane, y + frame * rows.count),
+                   gi_plane_row(&tile, (y + frame * trial->out.height) % TILE_ROWS), tile.pitch);
     return true;
 }
 
@@ -85,15 +89,20 @@ static struct gi_size temp_size(const struct gi_trial *trial, int out_rows, bool
     const struct gi_kernel *kernel = trial->bench_case->kernel;
     if (!kernel || !kernel->temp_size)
         return (struct gi_size){ 0, 0 };
-    return kernel->temp_size(trial->bench_case->args, trial->in, out_rows, on_device);
+    int depth = trial->bench_case->depth;
+    struct gi_size in = { trial->in.width, depth ? depth : trial->in.height };
+    return kernel->temp_size(trial->bench_case->args, in, out_rows, on_device);
 }
 
 static bool compute_band(struct gi_trial *trial, int band, struct gi_error *err)
 {
     const struct gi_bench_case *bench_case = trial->bench_case;
     const struct gi_kernel *kernel = bench_case->kernel;
-    struct gi_call call = { .args = bench_case->args, .in_count = bench_case->inputs };
     struct gi_rows rows = trial->bands[band];
+    struct gi_call call = { .args = bench_case->args,
+                            .in_count = bench_case->inputs,
+                            .depth = bench_case->depth,
+                            .frame_rows = rows.count };
     if (!kernel)
         return gather_input(trial, 0, rows, &trial->expected[band], &call.out, err);
 
@@ -117,7 +126,11 @@ static bool compute_band(struct gi_trial *trial, int band, struct gi_error *err)
 bool gi_trial_init(struct gi_trial *trial, const struct gi_bench_case *bench_case,
                    struct gi_size size, struct gi_error *err)
 {
-    *trial = (struct gi_trial){ .bench_case = bench_case, .in = size, .out = size };
+    int shrink = GI_MAX(bench_case->shrink, 1);
+    size = (struct gi_size){ GI_DIV_UP(size.width, shrink), GI_DIV_UP(size.height, shrink) };
+    *trial = (struct gi_trial){ .bench_case = bench_case,
+                                .in = { size.width, size.height * GI_MAX(bench_case->depth, 1) },
+                                .out = size };
     const struct gi_kernel *kernel = bench_case->kernel;
     const char *misfit =
         kernel && kernel->size ? kernel->size(bench_case->args, size, &trial->out) : NULL;
@@ -177,8 +190,10 @@ static bool poison_bands(struct gi_trial *trial, struct gi_lane *lane, const str
 bool gi_trial_load(struct gi_trial *trial, struct gi_lane *lane, struct gi_call *call,
                    struct gi_error *err)
 {
-    *call =
-        (struct gi_call){ .args = trial->bench_case->args, .in_count = trial->bench_case->inputs };
+    *call = (struct gi_call){ .args = trial->bench_case->args,
+                              .in_count = trial->bench_case->inputs,
+                              .depth = trial->bench_case->depth,
+                              .frame_rows = trial->out.height };
     for (int i = 0; i < call->in_count; i++)
         if (!reserve_lane(lane, i, trial->in, &call->in[i], err) ||
             !fill_input(trial, i, lane, &call->in[i], err))

@@ -10,7 +10,7 @@ enum { GI_TRIAL_BANDS = 3 }; /* top, middle and bottom */
 
 struct gi_trial {
     const struct gi_bench_case *bench_case;
-    struct gi_size in, out;
+    struct gi_size in, out; /* the frames of a gathering lie one below the other */
     struct gi_rows bands[GI_TRIAL_BANDS];
     /* Each input repeats a tile of random rows: making gigabytes would take longer than the rest.
      */

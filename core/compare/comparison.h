@@ -35,6 +35,7 @@ struct gi_comparison {
     char *warning;               /* or NULL */
     struct gi_tally tally;
     double peak; /* for the PSNR */
+    bool is_table;
     int page_count, bad_page_count;
 
     int pictured_page;

@@ -4,6 +4,7 @@
 #include "core/base/threads.h"
 #include "core/compare/pictures.h"
 #include "core/compare/row_walk.h"
+#include "core/compare/tables.h"
 #include "core/io/georeference.h"
 
 /* Files are cut by size alone, so that sums do not depend on the number of threads. */
@@ -200,6 +201,11 @@ void gi_compare_images(struct gi_comparing *comparing, int threads, const char *
                        struct gi_comparison *comparison)
 {
     struct work work = { .comparison = comparison };
+    enum gi_format format;
+    if (gi_any_format_from_path(comparison->result, &format) && gi_format_is_text(format)) {
+        gi_compare_tables(format, result_path, comparison);
+        return;
+    }
     if (!gi_image_file_probe(result_path, &work.files[0], &work.err) ||
         !gi_image_file_probe(comparison->reference, &work.files[1], &work.err) ||
         !compare_files(comparing, threads, &work))

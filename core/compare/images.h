@@ -1,4 +1,4 @@
-/* Compares two image files, sample by sample. */
+/* Compares two image files, sample by sample. It hands tables on to tables.h. */
 #ifndef GI_CORE_COMPARE_IMAGES_H
 #define GI_CORE_COMPARE_IMAGES_H
 

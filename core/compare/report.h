@@ -8,7 +8,7 @@
 
 /* report_words.c */
 extern const char *const gi_finding_names[];
-extern const char *const gi_measure_keys[GI_MEASURES]; /* of the tolerance that bounds each */
+extern const char *const gi_tolerance_keys[GI_ERROR_KINDS]; /* of the tolerance that bounds each */
 /* The first line sums it up. */
 struct gi_messages gi_comparison_lines(const struct gi_comparison *comparison);
 /* "2 passed, 1 failed". The caller frees it. */

@@ -21,7 +21,7 @@ static void add_sighting(struct gi_json *json, const char *key, const struct gi_
 
 static void add_samples(struct gi_json *json, const struct gi_comparison *comparison)
 {
-    static const char *const keys[GI_MEASURES] = { "max_absolute", "max_relative", "max_ulp" };
+    static const char *const keys[GI_ERROR_KINDS] = { "max_absolute", "max_relative", "max_ulp" };
     const struct gi_tally *tally = &comparison->tally;
     gi_json_int(json, "samples", (int64_t)tally->samples);
     gi_json_int(json, "unequal", (int64_t)tally->unequal);
@@ -31,13 +31,13 @@ static void add_samples(struct gi_json *json, const struct gi_comparison *compar
     gi_json_int(json, "nan_mismatches", (int64_t)tally->nan_mismatches);
     gi_json_int(json, "inf_mismatches", (int64_t)tally->inf_mismatches);
     add_sighting(json, "first_mismatch", &tally->first_mismatch, false);
-    for (int measure = 0; measure < GI_MEASURES; measure++)
-        add_sighting(json, keys[measure], &tally->largest[measure], true);
+    for (int kind = 0; kind < GI_ERROR_KINDS; kind++)
+        add_sighting(json, keys[kind], &tally->largest[kind], true);
     gi_json_number(json, "rmse", tally->unequal ? gi_tally_rmse(tally) : 0);
     gi_json_number(json, "psnr", gi_comparison_psnr(comparison));
     gi_json_object(json, "would_pass");
-    for (enum gi_measure measure = 0; measure < GI_MEASURES; measure++)
-        gi_json_number(json, gi_measure_keys[measure], gi_tally_would_pass(tally, measure));
+    for (enum gi_error_kind kind = 0; kind < GI_ERROR_KINDS; kind++)
+        gi_json_number(json, gi_tolerance_keys[kind], gi_tally_would_pass(tally, kind));
     gi_json_int(json, "max_bad", (int64_t)tally->bad);
     gi_json_close(json);
 }

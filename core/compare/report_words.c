@@ -15,7 +15,7 @@ const char *const gi_finding_names[] = {
     [GI_FOUND_ERROR] = "error",
 };
 
-const char *const gi_measure_keys[GI_MEASURES] = { "atol", "rtol", "ulp" };
+const char *const gi_tolerance_keys[GI_ERROR_KINDS] = { "atol", "rtol", "ulp" };
 
 /* With enough digits to tell it from its neighbours. */
 static void add_value(struct gi_text *text, gi_exact value)
@@ -30,11 +30,14 @@ static void add_value(struct gi_text *text, gi_exact value)
 
 /* Takes over `line`. */
 static void add_sighting(struct gi_messages *lines, struct gi_text line,
-                         const struct gi_sighting *sighting)
+                         const struct gi_sighting *sighting, bool is_table)
 {
     struct gi_place place = sighting->place;
-    gi_text_printf(&line, " at page %d, x %d, y %d, channel %d: ", place.page, place.x, place.y,
-                   place.channel);
+    if (is_table)
+        gi_text_printf(&line, " on line %d, field %d: ", place.y + 1, place.x + 1);
+    else
+        gi_text_printf(&line, " at page %d, x %d, y %d, channel %d: ", place.page, place.x, place.y,
+                       place.channel);
     add_value(&line, sighting->result);
     gi_text_printf(&line, ", reference ");
     add_value(&line, sighting->reference);
@@ -61,14 +64,14 @@ static void add_count(struct gi_messages *lines, const struct gi_comparison *com
 
 static void add_errors(struct gi_messages *lines, const struct gi_comparison *comparison)
 {
-    static const char *const formats[GI_MEASURES] = { "largest absolute error %.6g",
-                                                      "largest relative error %.6g",
-                                                      "largest ULP error %.10g" };
+    static const char *const formats[GI_ERROR_KINDS] = { "largest absolute error %.6g",
+                                                         "largest relative error %.6g",
+                                                         "largest ULP error %.10g" };
     const struct gi_tally *tally = &comparison->tally;
-    for (int measure = 0; measure < GI_MEASURES; measure++) {
+    for (int kind = 0; kind < GI_ERROR_KINDS; kind++) {
         struct gi_text line = { 0 };
-        gi_text_printf(&line, formats[measure], tally->largest[measure].error);
-        add_sighting(lines, line, &tally->largest[measure]);
+        gi_text_printf(&line, formats[kind], tally->largest[kind].error);
+        add_sighting(lines, line, &tally->largest[kind], comparison->is_table);
     }
     double psnr = gi_comparison_psnr(comparison);
     gi_messages_add(lines, isnan(psnr) ? "RMSE %.6g" : "RMSE %.6g, PSNR %.2f dB",
@@ -78,10 +81,10 @@ static void add_errors(struct gi_messages *lines, const struct gi_comparison *co
 static void add_way_out(struct gi_messages *lines, const struct gi_tally *tally)
 {
     struct gi_text line = { 0 };
-    for (enum gi_measure measure = 0; measure < GI_MEASURES; measure++)
-        if (isfinite(gi_tally_would_pass(tally, measure)))
-            gi_text_printf(&line, "--%s %.15g, or ", gi_measure_keys[measure],
-                           gi_tally_would_pass(tally, measure));
+    for (enum gi_error_kind kind = 0; kind < GI_ERROR_KINDS; kind++)
+        if (isfinite(gi_tally_would_pass(tally, kind)))
+            gi_text_printf(&line, "--%s %.15g, or ", gi_tolerance_keys[kind],
+                           gi_tally_would_pass(tally, kind));
     gi_messages_add(lines, "would pass with %s--max-bad %" PRIu64, line.chars ? line.chars : "",
                     tally->bad);
     free(line.chars);
@@ -100,7 +103,7 @@ struct gi_messages gi_comparison_lines(const struct gi_comparison *comparison)
         struct gi_text line = { 0 };
         gi_text_printf(&line, "NaN mismatches %" PRIu64 ", Inf mismatches %" PRIu64 "; the first",
                        tally->nan_mismatches, tally->inf_mismatches);
-        add_sighting(&lines, line, &tally->first_mismatch);
+        add_sighting(&lines, line, &tally->first_mismatch, comparison->is_table);
     }
     if (tally->largest[GI_ABSOLUTE].error > 0)
         add_errors(&lines, comparison);

@@ -146,9 +146,9 @@ void gi_tally_merge(struct gi_tally *tally, const struct gi_tally *later)
     tally->squared_errors += later->squared_errors;
     tally->reference_min = GI_MIN(tally->reference_min, later->reference_min);
     tally->reference_max = GI_MAX(tally->reference_max, later->reference_max);
-    for (int measure = 0; measure < GI_MEASURES; measure++)
-        if (later->largest[measure].error > tally->largest[measure].error)
-            tally->largest[measure] = later->largest[measure];
+    for (int kind = 0; kind < GI_ERROR_KINDS; kind++)
+        if (later->largest[kind].error > tally->largest[kind].error)
+            tally->largest[kind] = later->largest[kind];
     if (tally->first_mismatch.error == 0)
         tally->first_mismatch = later->first_mismatch;
 }
@@ -174,14 +174,14 @@ static double three_digits(double value)
     return strtod(text, NULL);
 }
 
-double gi_tally_would_pass(const struct gi_tally *tally, enum gi_measure measure)
+double gi_tally_would_pass(const struct gi_tally *tally, enum gi_error_kind kind)
 {
-    double needed = tally->largest[measure].error;
+    double needed = tally->largest[kind].error;
     if (tally->first_mismatch.error > 0)
         return INFINITY;
-    if (measure == GI_STEPS)
+    if (kind == GI_STEPS)
         return ceil(needed);
-    if (measure == GI_RELATIVE)
+    if (kind == GI_RELATIVE)
         needed *= 1 + 0x1p-50; /* the test multiplies by what this was divided by */
     double rounded = three_digits(needed);
     if (rounded < needed)

@@ -7,7 +7,7 @@
 /* Wide enough for every stored type, 64-bit integers included. */
 typedef long double gi_exact;
 
-enum gi_measure { GI_ABSOLUTE, GI_RELATIVE, GI_STEPS, GI_MEASURES };
+enum gi_error_kind { GI_ABSOLUTE, GI_RELATIVE, GI_STEPS, GI_ERROR_KINDS };
 
 struct gi_place {
     int page, x, y, channel;
@@ -23,7 +23,7 @@ struct gi_sighting {
 struct gi_tally {
     uint64_t samples, unequal, bad;
     uint64_t nan_mismatches, inf_mismatches; /* always bad */
-    struct gi_sighting largest[GI_MEASURES], first_mismatch;
+    struct gi_sighting largest[GI_ERROR_KINDS], first_mismatch;
     uint64_t finite_pairs;
     double squared_errors;
     double reference_min, reference_max;
@@ -62,8 +62,8 @@ void gi_tally_merge(struct gi_tally *tally, const struct gi_tally *later);
 bool gi_tally_passes(const struct gi_tally *tally, const struct gi_tolerance *tolerance);
 double gi_tally_rmse(const struct gi_tally *tally);
 
-/* The least value, of three digits, with which this measure alone passes every sample. INFINITY if
+/* The least value, of three digits, with which this kind alone passes every sample. INFINITY if
  * there is none. */
-double gi_tally_would_pass(const struct gi_tally *tally, enum gi_measure measure);
+double gi_tally_would_pass(const struct gi_tally *tally, enum gi_error_kind kind);
 
 #endif

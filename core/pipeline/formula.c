@@ -132,7 +132,7 @@ static bool check_not_split(struct parser *parser)
 static void refuse_name(struct parser *parser, struct gi_token word, const char *name)
 {
     const char *advice = gi_token_advice(word);
-    if (gi_function_find(word)) {
+    if (gi_function_find(word) || gi_frame_function_find(word)) {
         refuse(parser, word, "%s is a function, and no image: write %s(...)", name, name);
     } else if (advice) {
         refuse(parser, word, "unknown name '" GI_TYPED "': %s", name, advice);
@@ -203,10 +203,47 @@ static bool check_count(struct parser *parser, struct gi_token word, int wanted,
                   gi_plural((uint64_t)wanted), count, advice ? ": " : "", advice ? advice : "");
 }
 
+static bool parse_percent(struct parser *parser, double *percent)
+{
+    if (!take(parser, ","))
+        return refuse_token(parser, "a comma and a percentile");
+    char *text = gi_copy_part(parser->token.chars, (size_t)parser->token.length);
+    bool ok = gi_parse_number(text, percent) && *percent >= 0 && *percent <= 100;
+    free(text);
+    if (!ok)
+        return refuse_token(parser, "a number from 0 to 100");
+    advance(parser);
+    return true;
+}
+
+static bool parse_statistic(struct parser *parser, const struct gi_frame_function *function,
+                            struct gi_token open)
+{
+    struct gi_formula *formula = parser->formula;
+    struct gi_token first = parser->token;
+    struct gi_measure measure = { .statistic = function->statistic, .low = function->percent };
+    int before = formula->term_count, faults_before = parser->fault_count;
+    if (!nested(parser, parse_whole) || parser->fault_count > faults_before)
+        return false;
+    struct gi_term *term = &formula->terms[before];
+    if (formula->term_count > before + 1 || term->kind != GI_TERM_OPERAND ||
+        term->operand.kind != GI_OPERAND_IMAGE)
+        return refuse(parser, first,
+                      "%s takes an image's name; make anything else in an earlier step",
+                      function->name);
+    if (isnan(measure.low) && !parse_percent(parser, &measure.low))
+        return false;
+    term->kind = GI_TERM_STATISTIC;
+    term->measure = measure;
+    return close_bracket(parser, open);
+}
+
 static bool parse_call(struct parser *parser)
 {
     struct gi_token word = advance(parser), open = advance(parser);
     const struct gi_function *function = gi_function_find(word);
+    if (gi_frame_function_find(word))
+        return parse_statistic(parser, gi_frame_function_find(word), open);
     if (!function)
         return refuse_function(parser, word);
     int count = 0;

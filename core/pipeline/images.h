@@ -12,7 +12,7 @@ struct gi_image_scope {
     const struct gi_document *document;
     struct gi_faults *faults;
     struct gi_name_table names;
-    bool used[GI_MAX_STEPS];
+    bool used[2 * GI_MAX_STEPS];
     int excused_count; /* the first images, any of which a faulty step may have meant to use */
     bool name_lost;    /* a faulty step may have meant to give any name */
 };

@@ -26,6 +26,8 @@ struct draft {
     bool keys_are_sound;
     bool formula_gives_operands; /* or may have meant to */
     const char *result_name;
+    struct gi_operand *second_result; /* in the args, or NULL */
+    const struct gi_entry *second_name;
     struct gi_image_scope *images;
     struct gi_faults *faults;
 };
@@ -78,7 +80,7 @@ static void list_slots(struct draft *draft)
         add_slot(draft, param->name, param);
     if (op->max_inputs > 0)
         add_slot(draft, "in", NULL);
-    if (op->role != GI_ROLE_SAVE)
+    if (!gi_op_writes(op))
         add_slot(draft, "out", NULL);
     add_slot(draft, "op", NULL);
 }
@@ -176,6 +178,41 @@ static bool read_formula(struct draft *draft, const struct gi_param *param, cons
     return is_sound;
 }
 
+static bool is_one_name(struct draft *draft, const struct gi_entry *entry)
+{
+    bool ok =
+        entry && entry->value &&
+        ((entry->value[0] && !strchr(entry->value, ',')) ||
+         gi_fault(draft->faults, entry->line, "%s must be one image's name, not '" GI_TYPED "'",
+                  entry->key, entry->value));
+    draft->images->name_lost |= !ok;
+    return ok;
+}
+
+/* It gets its name only once the step's operands have been found. */
+static bool read_second_result(struct draft *draft, const struct gi_param *param,
+                               const struct gi_entry *entry)
+{
+    if (!is_one_name(draft, entry))
+        return false;
+    draft->second_name = entry;
+    draft->second_result = (void *)((char *)draft->step->args + param->offset);
+    draft->second_result->kind = GI_OPERAND_IMAGE;
+    return true;
+}
+
+static void define_second_result(struct draft *draft)
+{
+    const struct gi_entry *entry = draft->second_name;
+    if (draft->result_name && strcasecmp(draft->result_name, entry->value) == 0) {
+        gi_fault(draft->faults, entry->line, "%s needs another name than the step's result",
+                 entry->key);
+        return;
+    }
+    gi_images_define(draft->images, entry->value);
+    draft->second_result->image = draft->step->result;
+}
+
 static bool read_param(struct draft *draft, const struct gi_param *param,
                        const struct gi_entry *entry)
 {
@@ -193,6 +230,8 @@ static bool read_param(struct draft *draft, const struct gi_param *param,
     if (entry && param->type == GI_PARAM_TEMPLATE)
         text = entry->as_template;
     int line = entry ? entry->line : step->line;
+    if (param->type == GI_PARAM_RESULT)
+        return read_second_result(draft, param, entry);
     if (param->type == GI_PARAM_IMAGE)
         return read_image_param(draft, param, text, line);
     if (param->type == GI_PARAM_FORMULA)
@@ -216,13 +255,7 @@ static void read_in(struct draft *draft, const struct gi_entry *in)
 
 static void read_out(struct draft *draft, const struct gi_entry *out)
 {
-    draft->result_name = out->value;
-    if (out->value && (!out->value[0] || strchr(out->value, ','))) {
-        gi_fault(draft->faults, out->line, "out must be one image's name, not '" GI_TYPED "'",
-                 out->value);
-        draft->result_name = NULL;
-    }
-    draft->images->name_lost |= !draft->result_name;
+    draft->result_name = is_one_name(draft, out) ? out->value : NULL;
 }
 
 static void read_slot(struct draft *draft, const struct slot *slot)
@@ -283,7 +316,9 @@ static void build_step(const struct gi_section *section, struct gi_image_scope *
     else if (gi_section_find(section, "out"))
         read_out(&draft, gi_section_find(section, "out"));
 
-    if (!step->op || step->op->role != GI_ROLE_SAVE)
+    if (draft.second_result)
+        define_second_result(&draft);
+    if (!step->op || !gi_op_writes(step->op))
         gi_images_define(images, draft.result_name ? draft.result_name : section->name);
     if (!step->op || !draft.result_name || section->damaged)
         gi_images_excuse_all(images);

@@ -41,8 +41,27 @@ static const struct {
     { "inf", { GI_TERM_OPERAND, .operand = { GI_OPERAND_NUMBER, .number = INFINITY } } },
 };
 
-const char gi_statistic_advice[] = "a formula sees one pixel of each image at a time; to combine "
-                                   "frames or neighbours, use a step (gpuimg ops lists them)";
+static const struct gi_frame_function frame_functions[] = {
+    { "frame_mean", GI_STATISTIC_MEAN, 0 },
+    { "frame_sum", GI_STATISTIC_SUM, 0 },
+    { "frame_std", GI_STATISTIC_STD, 0 },
+    { "frame_min", GI_STATISTIC_MIN, 0 },
+    { "frame_max", GI_STATISTIC_MAX, 0 },
+    { "frame_median", GI_STATISTIC_PERCENTILE, 50 },
+    { "frame_percentile", GI_STATISTIC_PERCENTILE, NAN },
+};
+
+const char gi_statistic_advice[] =
+    "for a number over one frame, write frame_median(a), frame_mean(a) or the like; to combine "
+    "frames, use a stack step";
+
+const struct gi_frame_function *gi_frame_function_find(struct gi_token word)
+{
+    for (size_t i = 0; i < GI_COUNT(frame_functions); i++)
+        if (gi_token_is(word, frame_functions[i].name))
+            return &frame_functions[i];
+    return NULL;
+}
 
 const struct gi_infix *gi_infix_find(struct gi_token token, enum gi_precedence level)
 {
@@ -72,6 +91,8 @@ void gi_functions_offer(struct gi_speller *speller)
 {
     for (size_t i = 0; i < GI_COUNT(functions); i++)
         gi_speller_offer(speller, functions[i].name);
+    for (size_t i = 0; i < GI_COUNT(frame_functions); i++)
+        gi_speller_offer(speller, frame_functions[i].name);
 }
 
 /* A single letter is near every other, so it makes no useful hint. */

@@ -27,6 +27,13 @@ struct gi_function {
     enum gi_opcode opcode;
 };
 
+struct gi_frame_function {
+    const char *name;
+    enum gi_statistic statistic;
+    double percent; /* NaN if it is the second argument */
+};
+
+const struct gi_frame_function *gi_frame_function_find(struct gi_token word);
 const struct gi_infix *gi_infix_find(struct gi_token token, enum gi_precedence level);
 const struct gi_function *gi_function_find(struct gi_token word);
 const struct gi_term *gi_builtin_find(struct gi_token word);

@@ -10,6 +10,8 @@ enum {
     HOST_BAND_BYTES = 256 << 10,
     /* Enough to make a launch and a transfer worth starting, and little to pin. */
     DEVICE_BAND_BYTES = 2 << 20,
+    /* Of all a group's frames together. Less would mean many short reads. */
+    GATHERED_BYTES = 64 << 20,
     /* A band this many times its halo spends little on rows that its neighbours also work out. */
     HALOS_IN_A_BAND = 8,
 };
@@ -46,14 +48,32 @@ static uint64_t band_bytes(const struct sizing *sizing, gi_value value, int rows
                        (uint64_t)rows * (uint64_t)node->largest.channels);
 }
 
+static uint64_t kernel_temp_bytes(const struct sizing *sizing, const struct gi_kernel *kernel,
+                                  const void *args, struct gi_size in, int rows)
+{
+    if (!kernel->temp_size)
+        return 0;
+    struct gi_size size = kernel->temp_size(args, in, rows, sizing->limits.on_device);
+    return block_bytes(sizing, (size_t)size.width * sizeof(float), (uint64_t)size.height);
+}
+
 static uint64_t temp_bytes(const struct sizing *sizing, const struct gi_item *item, int rows)
 {
-    if (item->kind != GI_ITEM_KERNEL || !item->kernel->temp_size)
+    if (item->kind != GI_ITEM_KERNEL)
         return 0;
     const struct gi_node *in = &sizing->graph->nodes[sizing->stage->items[item->in[0]].node];
-    struct gi_size size = item->kernel->temp_size(item->args, gi_shape_size(in->largest), rows,
-                                                  sizing->limits.on_device);
-    return block_bytes(sizing, (size_t)size.width * sizeof(float), (uint64_t)size.height);
+    return kernel_temp_bytes(sizing, item->kernel, item->args, gi_shape_size(in->largest), rows);
+}
+
+static uint64_t gathered_bytes(const struct sizing *sizing, int rows)
+{
+    const struct gi_node *node = &sizing->graph->nodes[sizing->stage->result];
+    if (sizing->stage->kind != GI_STAGE_GATHER)
+        return 0;
+    return band_bytes(sizing, sizing->stage->result, gi_gathered_rows(rows)) *
+               (uint64_t)node->depth +
+           kernel_temp_bytes(sizing, node->kernel, node->args,
+                             (struct gi_size){ node->largest.width, node->depth }, rows);
 }
 
 /* What a leaf holds on its way to its buffer. */
@@ -72,21 +92,21 @@ static uint64_t ending_bytes(const struct sizing *sizing, int rows)
 {
     const struct gi_stage *stage = sizing->stage;
     uint64_t copies = sizing->limits.on_device;
-    if (stage->kind == GI_STAGE_FOLD)
+    if (stage->kind == GI_STAGE_FOLD || stage->kind == GI_STAGE_GATHER)
         copies += 2;
     if (stage->kind == GI_STAGE_SAVE) {
         const struct gi_save_args *args = sizing->graph->pipeline->steps[stage->sink->step].args;
         copies = 2 * copies + (args->compression == GI_UNCOMPRESSED ? 1 : 2);
         copies *= args->type == GI_FLOAT64 ? 2 : 1;
     }
-    return copies * band_bytes(sizing, stage->result, rows);
+    return copies * band_bytes(sizing, stage->result, rows) + gathered_bytes(sizing, rows);
 }
 
 /* UINT64_MAX if a plane would be too tall for the device. */
 static uint64_t worker_bytes(const struct sizing *sizing, int rows)
 {
     const struct gi_stage *stage = sizing->stage;
-    uint64_t *buffers = GI_NEW(uint64_t, (size_t)stage->buffer_count);
+    uint64_t *buffers = GI_NEW(uint64_t, (size_t)stage->buffer_count + 1);
     uint64_t total = ending_bytes(sizing, rows), temp = 0;
     bool too_tall = false;
     find_needs(sizing, rows);
@@ -123,6 +143,10 @@ static int ideal_rows(const struct sizing *sizing, int halo)
         row_bytes = GI_MAX(row_bytes, own);
     }
     uint64_t wanted = sizing->limits.on_device ? DEVICE_BAND_BYTES : HOST_BAND_BYTES;
+    if (sizing->stage->kind == GI_STAGE_GATHER)
+        wanted =
+            GI_MIN(wanted, GI_DIV_UP((uint64_t)GATHERED_BYTES,
+                                     (uint64_t)sizing->graph->nodes[sizing->stage->result].depth));
     int rows = GI_MAX((int)GI_DIV_UP(wanted, row_bytes), HALOS_IN_A_BAND * halo);
     return GI_MIN(rows, stage_height(sizing));
 }
@@ -174,7 +198,7 @@ static bool count_workers(struct sizing *sizing, const struct gi_stages *stages,
         int halo = bands->stages[i].halo = find_halo(sizing);
         uint64_t least = worker_bytes(sizing, 1);
         uint64_t fair = worker_bytes(sizing, GI_MIN(GI_MAX(halo, 1), stage_height(sizing)));
-        bands->workers = (int)GI_MAX(GI_MIN((uint64_t)bands->workers, budget / fair), 1);
+        bands->workers = (int)GI_MAX(GI_MIN((uint64_t)bands->workers, budget / GI_MAX(fair, 1)), 1);
         if (least > neediest) {
             neediest = least;
             neediest_stage = sizing->stage;

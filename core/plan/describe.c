@@ -45,6 +45,8 @@ static struct gi_action describe_item(const struct gi_plan *plan, const struct g
         action.kernel = item->kernel->name;
         action.in_place = is_in_place(plan, &plan->graph.nodes[item->node]);
     }
+    if (item->kind == GI_ITEM_NUMBERS)
+        action = (struct gi_action){ .step = action.step, .kernel = "statistic" };
     for (int i = 0; i < item->in_count; i++)
         action.reads[i] = buffer_name(stage->items[item->in[i]].buffer);
     return action;
@@ -69,11 +71,19 @@ struct gi_actions gi_describe_stage(const struct gi_plan *plan, const struct gi_
                                   .swaps = true };
         *GI_APPEND(actions.all, actions.count) = fold;
         last = fold.writes;
+    } else if (stage->kind == GI_STAGE_GATHER) {
+        struct gi_action gather = { .step = gi_copy(step),
+                                    .kernel = node->kernel->name,
+                                    .reads = { last },
+                                    .read_count = 1,
+                                    .writes = buffer_name(stage->buffer_count) };
+        *GI_APPEND(actions.all, actions.count) = gather;
+        last = gather.writes;
     }
-    static const char *const endings[] = { [GI_STAGE_KEEP] = "keep",
-                                           [GI_STAGE_FOLD] = "keep",
-                                           [GI_STAGE_MEASURE] = "measure",
-                                           [GI_STAGE_SAVE] = "write" };
+    static const char *const endings[] = {
+        [GI_STAGE_KEEP] = "keep",       [GI_STAGE_FOLD] = "keep",      [GI_STAGE_GATHER] = "keep",
+        [GI_STAGE_MEASURE] = "measure", [GI_STAGE_TABLE] = "tabulate", [GI_STAGE_SAVE] = "write"
+    };
     *GI_APPEND(actions.all, actions.count) = (struct gi_action){
         .step = gi_copy(step), .kernel = endings[stage->kind], .reads = { last }, .read_count = 1
     };
@@ -99,8 +109,7 @@ uint64_t gi_plan_band_bytes(const struct gi_plan *plan)
 static uint64_t kept_by(const struct gi_plan *plan, const struct gi_job *job)
 {
     const struct gi_stage *stage = gi_job_stage(plan, job);
-    bool keeps = stage->kind == GI_STAGE_KEEP || stage->kind == GI_STAGE_FOLD;
-    return keeps ? gi_node_bytes(&plan->graph.nodes[stage->result]) : 0;
+    return gi_stage_keeps_frame(stage) ? gi_node_bytes(&plan->graph.nodes[stage->result]) : 0;
 }
 
 uint64_t gi_plan_kept_bytes(const struct gi_plan *plan)

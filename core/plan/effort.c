@@ -4,6 +4,7 @@
 static const double READ_NS = 0.15, DECODE_NS = 2, WRITE_NS = 0.4, ENCODE_NS = 4;
 /* For a sample in a kernel that names no cost. */
 static const double KERNEL_NS = 0.1;
+static const double MEASURE_NS = 1.5;
 
 static double kernel_ns(const struct gi_kernel *kernel, const void *args)
 {
@@ -21,14 +22,17 @@ struct gi_effort gi_row_effort(const struct gi_plan *plan, const struct gi_job *
     struct gi_shape shape = gi_job_shape(plan, job);
     struct gi_effort ns = { 0 };
     for (const struct gi_item *item = stage->items; item <= gi_stage_last(stage); item++) {
-        const struct gi_frame *frame = gi_node_frame(&plan->graph.nodes[item->node], job->position);
+        const struct gi_frame *frame =
+            gi_node_frame(&plan->graph.nodes[item->node], gi_job_input(plan, job, 0));
         const struct gi_page *page = gi_frame_page(&plan->inputs, frame);
         if (item->kind == GI_ITEM_READ)
             ns.files +=
                 frame_bytes(page->shape, page->type) * (page->compressed ? DECODE_NS : READ_NS);
         ns.kernels += frame_bytes(frame->shape, GI_UINT8) * kernel_ns(item->kernel, item->args);
     }
-    if (job->output >= 0) {
+    if (gi_stage_measures(stage)) {
+        ns.kernels += frame_bytes(shape, GI_UINT8) * MEASURE_NS;
+    } else if (job->output >= 0) {
         const struct gi_layout *layout = &plan->outputs.all[job->output].layout;
         ns.files += frame_bytes(shape, layout->type) *
                     (gi_layout_is_ordered(layout) ? ENCODE_NS : WRITE_NS);

@@ -1,5 +1,10 @@
 #include "core/plan/fusion.h"
 
+static bool is_number(const struct gi_node *node)
+{
+    return node->kind == GI_NODE_CONSTANT || node->kind == GI_NODE_MEASURE;
+}
+
 /* Its number, or the count if it is not listed. */
 static int find_input(const struct gi_program_size *size, gi_value value)
 {
@@ -25,7 +30,7 @@ static struct gi_program_size measure(const struct gi_graph *graph, const struct
     int held = 0;
     for (int i = 0; i < node->in_count; i++) {
         const struct gi_member *in = &members[node->in[i]];
-        if (graph->nodes[node->in[i]].kind == GI_NODE_CONSTANT) {
+        if (is_number(&graph->nodes[node->in[i]])) {
             size.constants++;
         } else if (!in->fused) {
             add_input(&size, node->in[i]);
@@ -85,7 +90,9 @@ static void write_node(struct writing *writing, gi_value value, int temporary)
                                           .to = (uint8_t)temporary };
     for (int i = 0; i < node->in_count; i++) {
         const struct gi_node *in = &writing->graph->nodes[node->in[i]];
-        if (in->kind == GI_NODE_CONSTANT) {
+        if (is_number(in)) {
+            writing->fused->measures[program->constant_count] =
+                in->kind == GI_NODE_MEASURE ? node->in[i] : GI_NO_VALUE;
             instruction.from[i] = (uint8_t)(GI_FIRST_CONSTANT + program->constant_count);
             program->constants[program->constant_count++] = in->constant;
         } else if (writing->members[node->in[i]].fused) {

@@ -1,6 +1,7 @@
 #include "core/plan/graph.h"
 
 #include "core/base/memory.h"
+#include "core/plan/grouping.h"
 #include "core/plan/lineage.h"
 #include "core/plan/pairing.h"
 #include "kernels/pointwise/apply.h"
@@ -27,6 +28,12 @@ static void find_largest(struct gi_node *node)
     }
 }
 
+static bool reduces(const struct gi_node *node)
+{
+    return node->kind == GI_NODE_FOLD || node->kind == GI_NODE_GATHER ||
+           node->measure.statistic == GI_STATISTIC_SPAN;
+}
+
 static bool set_frames(struct building *building, struct gi_node *node)
 {
     switch (node->kind) {
@@ -38,9 +45,10 @@ static bool set_frames(struct building *building, struct gi_node *node)
         node->origin = node->frames = node->source->frames;
         node->keeps_units = true;
         return true;
-    case GI_NODE_FOLD:
-        return gi_reduce_frames(building->graph, node, building->err);
     default:
+        if (reduces(node))
+            return gi_group_frames(building->graph, node, building->err) &&
+                   gi_reduce_frames(building->graph, node, building->err);
         if (!gi_pair_frames(building->graph, node, building->warnings, building->err))
             return false;
         gi_trace_lineage(building->graph, node);
@@ -61,10 +69,10 @@ static gi_value add_node(struct building *building, struct gi_node node)
     node.converted = GI_NO_VALUE;
     for (int i = 0; i < node.in_count; i++)
         node.pass = GI_MAX(node.pass, graph->nodes[node.in[i]].pass);
-    node.pass += node.kind == GI_NODE_FOLD;
     building->failed = !set_frames(building, &node);
     if (!building->failed)
         gi_check_places(graph, &node, building->warnings);
+    node.pass += gi_node_ends_pass(&node);
     find_largest(&node);
     *GI_APPEND(graph->nodes, graph->node_count) = node;
     return building->failed ? GI_NO_VALUE : graph->node_count - 1;
@@ -152,29 +160,86 @@ static gi_value map(struct gi_builder *builder, const struct gi_kernel *kernel, 
 }
 
 static gi_value fold(struct gi_builder *builder, const struct gi_kernel *kernel, const void *args,
-                     gi_value start, gi_value frames)
+                     gi_value start, gi_value frames, struct gi_grouping grouping)
 {
     struct building *building = (struct building *)builder;
-    struct gi_node node = { .kind = GI_NODE_FOLD, .kernel = kernel, .args = args, .wide = true };
+    struct gi_node node = { .kind = GI_NODE_FOLD,
+                            .kernel = kernel,
+                            .args = args,
+                            .grouping = grouping,
+                            .layers = kernel->out_layers,
+                            .wide = true };
     node.in[node.in_count++] = with_precision(building, frames, false);
     if (start != GI_NO_VALUE)
         node.in[node.in_count++] = with_precision(building, start, true);
     return add_node(building, node);
 }
 
+static gi_value gather(struct gi_builder *builder, const struct gi_kernel *kernel, const void *args,
+                       gi_value frames, struct gi_grouping grouping)
+{
+    struct building *building = (struct building *)builder;
+    return add_node(building, (struct gi_node){ .kind = GI_NODE_GATHER,
+                                                .in = { with_precision(building, frames, false) },
+                                                .in_count = 1,
+                                                .kernel = kernel,
+                                                .args = args,
+                                                .grouping = grouping });
+}
+
+static gi_value measure(struct gi_builder *builder, struct gi_measure what, gi_value frames)
+{
+    struct building *building = (struct building *)builder;
+    return add_node(building, (struct gi_node){ .kind = GI_NODE_MEASURE,
+                                                .in = { with_precision(building, frames, false) },
+                                                .in_count = 1,
+                                                .measure = what });
+}
+
+static void define(struct gi_builder *builder, struct gi_operand name, gi_value value)
+{
+    struct building *building = (struct building *)builder;
+    struct gi_graph *graph = building->graph;
+    graph->images[name.image] = value;
+    if (!building->failed)
+        graph->nodes[value].name = graph->pipeline->images[name.image].name;
+}
+
+static gi_value measure_range(struct building *building, struct gi_range range, gi_value frames)
+{
+    if (range.kind != GI_RANGE_PERCENTILES)
+        return GI_NO_VALUE;
+    return measure(&building->builder,
+                   (struct gi_measure){ GI_STATISTIC_RANGE, range.low, range.high, 0 }, frames);
+}
+
+static void aim_at_table(struct building *building, const struct gi_table_args *args,
+                         struct gi_sink *sink)
+{
+    struct gi_measure what = { GI_STATISTIC_HISTOGRAM, args->range.low, args->range.high,
+                               args->bins };
+    if (args->bins == 0)
+        what = (struct gi_measure){ .statistic = GI_STATISTIC_SUMMARY, .low = 50 };
+    sink->range = measure_range(building, args->range, sink->value);
+    if (sink->range != GI_NO_VALUE)
+        sink->range = measure(&building->builder,
+                              (struct gi_measure){ .statistic = GI_STATISTIC_SPAN }, sink->range);
+    sink->value = measure(&building->builder, what, sink->value);
+    if (!building->failed && sink->range != GI_NO_VALUE)
+        building->graph->nodes[sink->value].pass = building->graph->nodes[sink->range].pass;
+}
+
 static void add_sink(struct building *building, const struct gi_step *step)
 {
     const struct gi_save_args *args = step->args;
     struct gi_graph *graph = building->graph;
-    struct gi_sink sink = { building->step, building->graph->images[step->in[0].image],
-                            GI_NO_VALUE };
-    if (args->type != GI_FLOAT64)
+    struct gi_sink sink = { building->step, graph->images[step->in[0].image], GI_NO_VALUE };
+    if (step->op->role == GI_ROLE_TABLE) {
+        aim_at_table(building, step->args, &sink);
+    } else if (args->type != GI_FLOAT64) {
         sink.value = with_precision(building, sink.value, false);
-    if (args->range.kind == GI_RANGE_PERCENTILES)
-        sink.range = add_node(building, (struct gi_node){ .kind = GI_NODE_MEASURE,
-                                                          .in = { sink.value },
-                                                          .in_count = 1,
-                                                          .args = &args->range });
+        sink.range = measure_range(building, args->range, sink.value);
+    }
     *GI_APPEND(graph->sinks, graph->sink_count) = sink;
 }
 
@@ -196,13 +261,11 @@ static gi_value lower_step(struct building *building, const struct gi_step *step
 
 static void add_step(struct building *building, const struct gi_step *step)
 {
-    if (step->op->role == GI_ROLE_SAVE) {
+    if (gi_op_writes(step->op))
         add_sink(building, step);
-        return;
-    }
-    gi_value result = building->graph->images[step->result] = lower_step(building, step);
-    if (!building->failed)
-        building->graph->nodes[result].name = building->graph->pipeline->images[step->result].name;
+    else
+        define(&building->builder, (struct gi_operand){ .image = step->result },
+               lower_step(building, step));
 }
 
 bool gi_graph_build(const struct gi_pipeline *pipeline, const struct gi_inputs *inputs,
@@ -211,7 +274,8 @@ bool gi_graph_build(const struct gi_pipeline *pipeline, const struct gi_inputs *
     *graph = (struct gi_graph){ .pipeline = pipeline,
                                 .inputs = inputs,
                                 .images = GI_NEW(gi_value, (size_t)pipeline->image_count) };
-    struct building building = { .builder = { operand, is_series, pointwise, map, fold },
+    struct building building = { .builder = { operand, is_series, pointwise, map, fold, gather,
+                                              measure, define },
                                  .graph = graph,
                                  .warnings = warnings,
                                  .err = err };
@@ -227,9 +291,12 @@ bool gi_graph_build(const struct gi_pipeline *pipeline, const struct gi_inputs *
 
 void gi_graph_free(struct gi_graph *graph)
 {
-    for (int i = 0; i < graph->node_count; i++)
+    for (int i = 0; i < graph->node_count; i++) {
         if (graph->nodes[i].owns_frames)
             free(graph->nodes[i].frames);
+        free(graph->nodes[i].members);
+        free(graph->nodes[i].groups);
+    }
     free(graph->nodes);
     free(graph->images);
     free(graph->sinks);

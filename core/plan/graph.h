@@ -10,8 +10,15 @@ enum gi_node_kind {
     GI_NODE_CONSTANT,
     GI_NODE_POINTWISE,
     GI_NODE_MAP,
-    GI_NODE_FOLD,    /* in[0] is the series, and in[1] the starting total if there is one */
+    GI_NODE_FOLD, /* in[0] is the series, and in[1] the starting total if there is one */
+    GI_NODE_GATHER,
     GI_NODE_MEASURE, /* numbers for each frame, rather than pixels */
+};
+
+/* A run of a node's members, which makes one of its frames. */
+struct gi_group {
+    int first, count;
+    int leader; /* the position of the frame that the result takes after */
 };
 
 struct gi_node {
@@ -23,9 +30,17 @@ struct gi_node {
     const void *args;
     enum gi_opcode opcode;
     float constant;
+    struct gi_measure measure;
     const struct gi_source *source;
     const struct gi_frame *origin; /* two series that share it are sure to keep in step */
 
+    /* Of a node that combines frames; otherwise `members` is NULL. */
+    struct gi_grouping grouping;
+    int *members;            /* positions in in[0] */
+    struct gi_group *groups; /* one for each frame */
+    int depth;               /* the largest group's count */
+
+    int layers;         /* see gi_layer_start */
     bool wide;          /* float64 */
     gi_value converted; /* the same in the other precision, once something has asked for it */
     bool keeps_units;   /* its samples still measure what its pages' do, on the same scale */
@@ -38,11 +53,11 @@ struct gi_node {
     const char *name;        /* of the image that it is, if any */
 };
 
-/* What a `save` step writes. */
+/* What a step writes. For a table, the value is a measure. */
 struct gi_sink {
     int step;
     gi_value value;
-    gi_value range; /* the measure that gives each frame's range, or GI_NO_VALUE */
+    gi_value range; /* the measure that gives the frames' range, or GI_NO_VALUE */
 };
 
 struct gi_graph {
@@ -68,6 +83,11 @@ static inline bool gi_node_counts_frames(const struct gi_node *node)
     return node->kind == GI_NODE_POINTWISE && node->opcode == GI_OP_INDEX;
 }
 
+static inline bool gi_node_ends_pass(const struct gi_node *node)
+{
+    return node->members && !node->is_series;
+}
+
 /* A single pairs with every position. */
 static inline const struct gi_frame *gi_node_frame(const struct gi_node *node, int position)
 {
@@ -81,7 +101,8 @@ static inline struct gi_size gi_shape_size(struct gi_shape shape)
 
 static inline size_t gi_node_row_bytes(const struct gi_node *node, int width)
 {
-    return (size_t)width * (node->wide ? sizeof(double) : sizeof(float));
+    return (size_t)gi_row_samples(width, node->layers) *
+           (node->wide ? sizeof(double) : sizeof(float));
 }
 
 /* Of its largest frame. */

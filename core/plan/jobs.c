@@ -31,10 +31,12 @@ static int add_job(struct listing *listing, struct gi_job job)
     const struct gi_stage *stage = &listing->stages->all[job.stage];
     struct gi_jobs *jobs = listing->jobs;
     int *needs = NULL;
-    for (int position = job.position; position < job.position + job.frame_count; position++)
+    for (int member = 0; member < job.frame_count; member++)
         for (int at = 0; at < stage->item_count; at++)
-            if (stage->items[at].kind == GI_ITEM_FETCH) {
-                int need = require(listing, stage->items[at].node, position);
+            if (stage->items[at].kind == GI_ITEM_FETCH ||
+                stage->items[at].kind == GI_ITEM_NUMBERS) {
+                int need = require(listing, stage->items[at].node,
+                                   gi_member_position(listing->graph, stage, &job, member));
                 *GI_APPEND(needs, job.need_count) = need;
             }
     if (job.extra >= 0)
@@ -43,7 +45,9 @@ static int add_job(struct listing *listing, struct gi_job job)
     job.first_need = jobs->need_count;
     for (int i = 0; i < job.need_count && !listing->too_deep; i++) {
         *GI_APPEND(jobs->needs, jobs->need_count) = needs[i];
-        jobs->all[needs[i]].users++;
+        struct gi_job *need = &jobs->all[needs[i]];
+        need->users++;
+        listing->kept[need->stage][need->position].last_user = jobs->count;
     }
     free(needs);
     *GI_APPEND(jobs->all, jobs->count) = job;
@@ -70,19 +74,24 @@ static int frames_in_a_fold_job(const struct listing *listing, const struct gi_s
             bytes += gi_node_bytes(node);
     }
     uint64_t affordable = gi_budget(listing->settings->memory_bytes, GI_SHARE_KEPT) / 4 / bytes;
+    if (bytes > 1) /* enough for every thread to make some; more would only hold memory */
+        affordable = GI_MIN(affordable, 2 * (uint64_t)listing->settings->threads);
     return (int)GI_MAX(GI_MIN(affordable, FRAMES_IN_A_FOLD_JOB), 1);
 }
 
-static int add_fold_jobs(struct listing *listing, int number)
+/* A fold hands its total from job to job. The others take a whole group at once. */
+static int add_group_jobs(struct listing *listing, int number, int position)
 {
     const struct gi_stage *stage = &listing->stages->all[number];
     const struct gi_node *node = &listing->graph->nodes[stage->result];
-    int frame_count = listing->graph->nodes[node->in[0]].frame_count;
-    int at_once = frames_in_a_fold_job(listing, stage);
+    struct gi_group group = node->groups[position];
+    bool is_chained = stage->kind == GI_STAGE_FOLD && !node->grouping.window;
+    int at_once = is_chained ? frames_in_a_fold_job(listing, stage) : group.count;
     int total = node->in_count > 1 ? require(listing, node->in[1], 0) : -1;
-    for (int first = 0; first < frame_count; first += at_once) {
-        struct gi_job job = job_for(number, first);
-        job.frame_count = GI_MIN(at_once, frame_count - first);
+    for (int done = 0; done < group.count; done += at_once) {
+        struct gi_job job = job_for(number, position);
+        job.first_member = group.first + done;
+        job.frame_count = GI_MIN(at_once, group.count - done);
         job.extra = total;
         total = add_job(listing, job);
     }
@@ -113,8 +122,8 @@ static int require(struct listing *listing, gi_value value, int position)
     struct kept_frame *kept = &listing->kept[stage][position];
     if (!can_reuse(listing, node, kept)) {
         listing->depth++;
-        kept->job = 1 + (node->kind == GI_NODE_FOLD ? add_fold_jobs(listing, stage)
-                                                    : add_job(listing, job_for(stage, position)));
+        kept->job = 1 + (node->members ? add_group_jobs(listing, stage, position)
+                                       : add_job(listing, job_for(stage, position)));
         listing->depth--;
     }
     kept->last_user = listing->jobs->count;

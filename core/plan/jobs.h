@@ -6,10 +6,11 @@
 #include "core/plan/outputs.h"
 #include "core/run/settings.h"
 
-/* One stage's work on one frame or, for a fold, on a run of frames. */
+/* One stage's work on one frame, which may take in a run of a group's members. */
 struct gi_job {
     int stage;
-    int position, frame_count;
+    int position;
+    int first_member, frame_count;
     int output, page; /* that it saves; -1 if it keeps its result for other jobs */
 
     /* The jobs behind each frame's fetches, frame after frame, and then `extra` if it is one. */
@@ -27,6 +28,14 @@ struct gi_jobs {
     int *needs;
     size_t need_count;
 };
+
+/* The position of the frames that go through the stage's items for the job's member `i`. */
+static inline int gi_member_position(const struct gi_graph *graph, const struct gi_stage *stage,
+                                     const struct gi_job *job, int i)
+{
+    return stage->reduces ? graph->nodes[stage->result].members[job->first_member + i]
+                          : job->position;
+}
 
 /* `jobs` needs gi_jobs_free either way. */
 bool gi_jobs_list(const struct gi_graph *graph, const struct gi_stages *stages,

@@ -19,6 +19,7 @@ struct use {
     bool by_several;    /* stages */
     bool in_reduction;  /* which visits every frame for each band */
     bool out_of_order;  /* rows are read more than once, or not from the top down */
+    bool in_windows;    /* each frame goes into several results */
     bool by_each_frame; /* it is a single, paired with many frames */
 };
 
@@ -66,7 +67,7 @@ static void cut_long_filter_chains(struct choosing *choosing)
     for (gi_value value = 0; value < graph->node_count; value++) {
         const struct gi_node *node = &graph->nodes[value];
         int own = halos[value] = own_halo(graph, node);
-        for (int i = 0; i < node->in_count && node->kind != GI_NODE_FOLD; i++) {
+        for (int i = 0; i < node->in_count && !node->members; i++) {
             gi_value in = node->in[i];
             if (own > 0 && halos[in] > 0 &&
                 halo_is_too_deep(choosing, &graph->nodes[in], halos[in] + own))
@@ -83,7 +84,7 @@ static bool should_keep_load(const struct choosing *choosing, const struct gi_no
 {
     const struct gi_source *source = node->source;
     if (!source->in_blocks)
-        return use->by_each_frame && fits(choosing, node);
+        return use->by_each_frame && fits(choosing, node); /* the system caches the rest */
     if (use->by_each_frame || use->in_reduction || use->out_of_order ||
         choosing->load_count > GI_OPEN_READERS)
         return true;
@@ -99,8 +100,9 @@ static bool should_keep(const struct choosing *choosing, const struct gi_node *n
         return false;
     if (node->kind == GI_NODE_LOAD)
         return should_keep_load(choosing, node, use);
-    return node->kind == GI_NODE_FOLD || node->kind == GI_NODE_MEASURE || use->by_each_frame ||
-           use->out_of_order || (use->by_several && !use->in_reduction && fits(choosing, node));
+    return node->members || node->kind == GI_NODE_MEASURE || use->by_each_frame ||
+           use->in_windows || use->out_of_order ||
+           (use->by_several && !use->in_reduction && fits(choosing, node));
 }
 
 static void note_use(struct use *use, int stage)
@@ -108,6 +110,14 @@ static void note_use(struct use *use, int stage)
     use->by_several |= use->used && use->stage != stage;
     use->used = true;
     use->stage = stage;
+}
+
+static bool measures_in_rounds(const struct gi_node *node)
+{
+    struct gi_measure measure = node->measure;
+    return measure.statistic == GI_STATISTIC_PERCENTILE ||
+           measure.statistic == GI_STATISTIC_SUMMARY ||
+           (measure.statistic == GI_STATISTIC_RANGE && (measure.low > 0 || measure.high < 100));
 }
 
 static void note_inputs(struct choosing *choosing, gi_value value)
@@ -118,8 +128,9 @@ static void note_inputs(struct choosing *choosing, gi_value value)
     for (int i = 0; i < node->in_count; i++) {
         struct use *use = &choosing->uses[node->in[i]];
         note_use(use, kept || own->by_several ? value : own->stage);
-        use->in_reduction |= node->kind == GI_NODE_FOLD || (!kept && own->in_reduction);
-        use->out_of_order |= node->kind == GI_NODE_MEASURE || gi_node_is_cyclic(node);
+        use->in_reduction |= node->members || (!kept && own->in_reduction);
+        use->out_of_order |= measures_in_rounds(node) || gi_node_is_cyclic(node);
+        use->in_windows |= node->grouping.window > 1;
         use->by_each_frame |=
             node->frame_count > 1 && !choosing->graph->nodes[node->in[i]].is_series;
     }
@@ -148,6 +159,9 @@ bool *gi_choose_kept(const struct gi_graph *graph, const struct gi_settings *set
         if (use->used)
             note_inputs(&choosing, value);
     }
+    for (int i = 0; i < graph->sink_count; i++) /* a table takes its numbers as they come */
+        if (graph->nodes[graph->sinks[i].value].kind == GI_NODE_MEASURE)
+            choosing.kept[graph->sinks[i].value] = false;
     free(choosing.uses);
     return choosing.kept;
 }

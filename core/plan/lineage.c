@@ -66,15 +66,34 @@ static void warn_of_places(const struct gi_graph *graph, const struct gi_node *n
     free(b_label);
 }
 
+static void check_members(const struct gi_graph *graph, const struct gi_node *node,
+                          struct gi_messages *warnings)
+{
+    for (int position = 0; position < node->frame_count && node->kind != GI_NODE_MEASURE;
+         position++) {
+        struct gi_group group = node->groups[position];
+        for (const int *member = node->members + group.first; group.count-- > 0; member++) {
+            const struct gi_frame *frame = &graph->nodes[node->in[0]].frames[*member];
+            if (lie_apart(graph, &node->frames[position], frame)) {
+                warn_of_places(graph, node, &node->frames[position], frame, warnings);
+                return;
+            }
+        }
+    }
+}
+
 void gi_check_places(const struct gi_graph *graph, const struct gi_node *node,
                      struct gi_messages *warnings)
 {
-    /* A fold's frames all meet its one result. */
-    const struct gi_node *leader =
-        node->kind == GI_NODE_FOLD ? node : gi_leading_input(graph, node);
+    if (node->members) {
+        check_members(graph, node, warnings);
+        return;
+    }
+    const struct gi_node *leader = gi_leading_input(graph, node);
     for (int i = 0; i < node->in_count; i++) {
         const struct gi_node *other = &graph->nodes[node->in[i]];
-        if (other->frame_count == 0 || other->frames == leader->frames)
+        if (other->frame_count == 0 || other->frames == leader->frames ||
+            other->kind == GI_NODE_MEASURE)
             continue;
         int count = leader->is_series && other->is_series
                         ? GI_MIN(leader->frame_count, other->frame_count)
@@ -99,7 +118,7 @@ bool gi_check_one_channel(const struct gi_graph *graph, const struct gi_node *se
     char *a_label = gi_frame_label(graph->inputs, a), *b_label = gi_frame_label(graph->inputs, b);
     gi_error_set(err, GI_BAD_FILE,
                  "%s is channel %d of a hyperstack and %s is channel %d, which would be mixed: "
-                 "keep one with load's channel = N",
+                 "combine along one axis with over = z or t, or keep one with load's channel = N",
                  a_label, a->axes.channel, b_label, b->axes.channel);
     free(a_label);
     free(b_label);

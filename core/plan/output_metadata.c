@@ -140,7 +140,9 @@ void gi_outputs_add_metadata(const struct gi_graph *graph, struct gi_outputs *ou
         gi_alloc((size_t)pipeline->step_count, sizeof *tallies);
     for (struct gi_output *output = outputs->all; output < outputs->all + outputs->count;
          output++) {
-        unsigned dropped = output->state == GI_OUTPUT_BROKEN ? 0 : mark(graph, outputs, output);
+        bool takes_tags =
+            output->state != GI_OUTPUT_BROKEN && !gi_format_is_text(output->layout.format);
+        unsigned dropped = takes_tags ? mark(graph, outputs, output) : 0;
         for (int kind = 0; kind < GI_DROPPED_KINDS; kind++)
             if (dropped >> kind & 1)
                 gi_file_tally_add(&tallies[output->sink->step][kind], output->path);

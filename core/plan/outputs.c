@@ -45,7 +45,7 @@ static struct claim *list_claims(const struct gi_graph *graph, size_t *count)
     *count = 0;
     for (const struct gi_sink *sink = graph->sinks; sink < graph->sinks + graph->sink_count;
          sink++) {
-        const struct gi_save_args *args = step_of(graph, sink)->args;
+        const struct gi_destination *args = step_of(graph, sink)->args;
         for (int position = 0; position < graph->nodes[sink->value].frame_count; position++) {
             struct claim claim = { .sink = sink, .position = position };
             claim.path = gi_sink_path(graph, sink, args->path, position);
@@ -69,7 +69,7 @@ static int compare_claims(const void *left, const void *right)
 static bool check_sharing(const struct gi_graph *graph, const struct claim *first,
                           const struct claim *other, enum gi_format format, struct gi_error *err)
 {
-    const struct gi_save_args *args = step_of(graph, first->sink)->args;
+    const struct gi_destination *args = step_of(graph, first->sink)->args;
     const struct gi_image_file *a = &graph->inputs->files[frame_of(graph, first)->file].image;
     const struct gi_image_file *b = &graph->inputs->files[frame_of(graph, other)->file].image;
     bool one_file =
@@ -127,18 +127,30 @@ static void choose_nodata(const struct gi_graph *graph, const struct claim *clai
                          gi_nodata_for(layout->nodata, layout->type).matches;
 }
 
+static bool choose_samples(const struct gi_graph *graph, const struct claim *claim,
+                           struct gi_layout *layout, struct gi_error *err)
+{
+    const struct gi_save_args *args = step_of(graph, claim->sink)->args;
+    layout->type = args->type;
+    layout->compression = args->compression;
+    if (layout->format == GI_FORMAT_PNG && !choose_png_type(graph, claim, layout, err))
+        return false;
+    choose_nodata(graph, claim, layout);
+    return true;
+}
+
 /* `claims` all have one path, and `at` is the first's place among all claims. */
 static bool add_output(const struct gi_graph *graph, struct claim *claims, size_t count, size_t at,
                        struct gi_outputs *outputs, struct gi_error *err)
 {
     const struct gi_step *step = step_of(graph, claims->sink);
-    const struct gi_save_args *args = step->args;
-    struct gi_layout layout = { .type = args->type,
-                                .compression = args->compression,
-                                .page_count = (int)count,
-                                .shapes = outputs->shapes + at };
-    gi_format_from_path(args->path, &layout.format);
-    bool counts_frames = gi_path_template_uses(args->path) & GI_PLACEHOLDER_INDEX, broken = false;
+    const struct gi_destination *to = step->args;
+    struct gi_layout layout = { .page_count = (int)count, .shapes = outputs->shapes + at };
+    gi_any_format_from_path(to->path, &layout.format);
+    bool is_table = gi_format_is_text(layout.format);
+    bool counts_frames = is_table || gi_path_template_uses(to->path) & GI_PLACEHOLDER_INDEX;
+    bool broken = claims->sink->range != GI_NO_VALUE &&
+                  gi_node_frame(&graph->nodes[claims->sink->range], claims->position)->broken;
     for (size_t i = 0; i < count; i++) {
         const struct gi_frame *frame = frame_of(graph, &claims[i]);
         broken |= frame->broken || (frame->adrift && counts_frames);
@@ -147,9 +159,8 @@ static bool add_output(const struct gi_graph *graph, struct claim *claims, size_
         outputs->positions[at + i] = claims[i].position;
         outputs->shapes[at + i] = frame->shape;
     }
-    if (layout.format == GI_FORMAT_PNG && !broken && !choose_png_type(graph, claims, &layout, err))
+    if (!is_table && !broken && !choose_samples(graph, claims, &layout, err))
         return gi_step_blame(graph->pipeline, step, "path", err);
-    choose_nodata(graph, claims, &layout);
     *GI_APPEND(outputs->all, outputs->count) =
         (struct gi_output){ .state = broken ? GI_OUTPUT_BROKEN : GI_OUTPUT_DUE,
                             .path = claims->path,

@@ -6,12 +6,17 @@
 #include "core/base/text.h"
 #include "core/plan/lineage.h"
 
+static int rank(const struct gi_node *node)
+{
+    return 2 * node->is_series + (node->kind != GI_NODE_MEASURE);
+}
+
 const struct gi_node *gi_leading_input(const struct gi_graph *graph, const struct gi_node *node)
 {
     const struct gi_node *leader = NULL;
     for (int i = 0; i < node->in_count; i++) {
         const struct gi_node *in = &graph->nodes[node->in[i]];
-        if (in->frame_count > 0 && (!leader || (in->is_series && !leader->is_series)))
+        if (in->frame_count > 0 && (!leader || rank(in) > rank(leader)))
             leader = in;
     }
     return leader;
@@ -60,7 +65,8 @@ static bool check_fit(const struct gi_graph *graph, struct side a, struct side b
 {
     struct gi_shape first = gi_node_frame(a.node, a.position)->shape;
     struct gi_shape second = gi_node_frame(b.node, b.position)->shape;
-    if (first.width != second.width || first.height != second.height)
+    bool have_sizes = a.node->kind != GI_NODE_MEASURE && b.node->kind != GI_NODE_MEASURE;
+    if (have_sizes && (first.width != second.width || first.height != second.height))
         return misfit(graph, a, b, "they must have one size, so load only frames that do", err);
     if (first.channels != second.channels && first.channels != 1 && second.channels != 1)
         return misfit(graph, a, b,
@@ -113,17 +119,20 @@ static bool result_shape(const struct gi_graph *graph, const struct gi_node *nod
                          const struct gi_node *leader, int position, struct gi_shape *shape,
                          struct gi_error *err)
 {
-    struct side richest = { leader, position };
+    struct side richest = { leader, position }, sized = richest;
     for (int i = 0; i < node->in_count; i++) {
         struct side other = { &graph->nodes[node->in[i]], position };
         if (other.node->frame_count == 0 || other.node == leader)
             continue;
-        if (!check_fit(graph, richest, other, err))
+        if (!check_fit(graph, sized, other, err) || !check_fit(graph, richest, other, err))
             return false;
         if (gi_node_frame(other.node, position)->shape.channels > 1)
             richest = other;
+        if (sized.node->kind == GI_NODE_MEASURE)
+            sized = other;
     }
-    *shape = gi_node_frame(richest.node, position)->shape;
+    *shape = gi_node_frame(sized.node, position)->shape;
+    shape->channels = gi_node_frame(richest.node, position)->shape.channels;
     if (!node->kernel || !node->kernel->size)
         return true;
     struct gi_size size;
@@ -229,23 +238,28 @@ bool gi_pair_frames(const struct gi_graph *graph, struct gi_node *node,
     return true;
 }
 
-bool gi_reduce_frames(const struct gi_graph *graph, struct gi_node *node, struct gi_error *err)
+static bool reduce_group(const struct gi_graph *graph, struct gi_node *node, int position,
+                         struct gi_error *err)
 {
     const struct gi_node *series = &graph->nodes[node->in[0]];
-    struct side richest = { &graph->nodes[node->in[node->in_count - 1]], 0 };
-    node->frame_count = 1;
-    node->frames = richest.node->frames;
-    gi_own_frames(node);
-    struct gi_frame *result = node->frames;
-    result->axes.z = result->axes.t = -1;
-    int known = 0; /* the first frame that has a channel, once there is one */
-    for (int position = 0; position < series->frame_count && !result->broken; position++) {
-        const struct gi_frame *frame = &series->frames[position];
-        struct side side = { series, position };
+    struct gi_group group = node->groups[position];
+    struct gi_frame *result = &node->frames[position];
+    struct side richest = { series, group.leader };
+    if (node->in_count > 1) {
+        richest = (struct side){ &graph->nodes[node->in[1]], 0 };
+        *result = *richest.node->frames;
+        result->axes.z = result->axes.t = -1;
+    }
+    int known = group.leader; /* a frame that has a channel, once there is one */
+    for (int i = 0; i < group.count && !result->broken; i++) {
+        struct side side = { series, node->members[group.first + i] };
+        const struct gi_frame *frame = &series->frames[side.position];
         if (series->frames[known].axes.channel < 0)
-            known = position;
-        result->broken = frame->broken || !check_fit(graph, richest, side, err) ||
-                         !gi_check_one_channel(graph, series, known, position, err);
+            known = side.position;
+        result->broken =
+            frame->broken || (node->kind != GI_NODE_MEASURE &&
+                              !(check_fit(graph, richest, side, err) &&
+                                gi_check_one_channel(graph, series, known, side.position, err)));
         if (result->broken)
             return frame->broken || excuse(graph, node, frame, err);
         if (frame->shape.channels > result->shape.channels) {
@@ -253,5 +267,13 @@ bool gi_reduce_frames(const struct gi_graph *graph, struct gi_node *node, struct
             richest = side;
         }
     }
+    return true;
+}
+
+bool gi_reduce_frames(const struct gi_graph *graph, struct gi_node *node, struct gi_error *err)
+{
+    for (int position = 0; position < node->frame_count; position++)
+        if (!reduce_group(graph, node, position, err))
+            return false;
     return true;
 }

@@ -15,7 +15,7 @@ void gi_own_frames(struct gi_node *node);
 bool gi_pair_frames(const struct gi_graph *graph, struct gi_node *node,
                     struct gi_messages *warnings, struct gi_error *err);
 
-/* Sets the one frame of a fold. */
+/* Checks that the frames of each group fit, and settles the results' shapes. */
 bool gi_reduce_frames(const struct gi_graph *graph, struct gi_node *node, struct gi_error *err);
 
 #endif

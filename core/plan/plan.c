@@ -84,7 +84,7 @@ static int tallest_block(const struct gi_plan *plan, const struct gi_job *job)
             continue;
         const struct gi_node *node = &plan->graph.nodes[stage->items[at].node];
         const struct gi_page *page =
-            gi_frame_page(&plan->inputs, gi_node_frame(node, job->position));
+            gi_frame_page(&plan->inputs, gi_node_frame(node, gi_job_input(plan, job, 0)));
         rows = GI_MAX(rows, GI_MIN(page->block_rows, page->shape.height));
     }
     return rows;
@@ -95,7 +95,7 @@ int gi_job_task_rows(const struct gi_plan *plan, const struct gi_job *job)
     const struct gi_stage *stage = gi_job_stage(plan, job);
     const struct gi_stage_bands *bands = &plan->host_bands.stages[job->stage];
     struct gi_shape shape = gi_job_shape(plan, job);
-    if (stage->kind == GI_STAGE_MEASURE)
+    if (gi_stage_measures(stage))
         return shape.height;
 
     /* Whole frames are best when there are enough: writes to one file take turns. */

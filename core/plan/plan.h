@@ -30,6 +30,11 @@ static inline const struct gi_stage *gi_job_stage(const struct gi_plan *plan,
     return &plan->stages.all[job->stage];
 }
 
+static inline int gi_job_input(const struct gi_plan *plan, const struct gi_job *job, int member)
+{
+    return gi_member_position(&plan->graph, gi_job_stage(plan, job), job, member);
+}
+
 /* Of what the job keeps, measures or saves. */
 static inline struct gi_shape gi_job_shape(const struct gi_plan *plan, const struct gi_job *job)
 {

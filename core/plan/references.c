@@ -6,8 +6,7 @@
 
 const struct gi_expectation *gi_step_expectation(const struct gi_step *step)
 {
-    return step->op->role == GI_ROLE_SAVE ? &((const struct gi_save_args *)step->args)->expect
-                                          : NULL;
+    return gi_op_writes(step->op) ? &((const struct gi_destination *)step->args)->expect : NULL;
 }
 
 static bool name_reference(const struct gi_graph *graph, const char *template,
@@ -30,7 +29,7 @@ static bool name_reference(const struct gi_graph *graph, const char *template,
 static bool take_references_place(struct gi_output *output, struct gi_error *err)
 {
     enum gi_format format;
-    if (!gi_format_from_path(output->reference, &format) || format != output->layout.format)
+    if (!gi_any_format_from_path(output->reference, &format) || format != output->layout.format)
         return gi_fail(err, GI_BAD_USAGE, "--update cannot make %s of %s, which has another format",
                        output->reference, output->path);
     free(output->path);

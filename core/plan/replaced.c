@@ -30,7 +30,7 @@ static bool check_replacing(const struct gi_graph *graph, const struct gi_output
         gi_error_set(err, GI_BAD_USAGE, "--update would replace the input %s", input);
         return gi_step_blame(graph->pipeline, step, "expect", err);
     }
-    if (((const struct gi_save_args *)step->args)->replace_input)
+    if (step->op->role == GI_ROLE_SAVE && ((const struct gi_save_args *)step->args)->replace_input)
         return true;
     gi_error_set(
         err, GI_BAD_USAGE,

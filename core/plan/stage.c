@@ -49,12 +49,15 @@ static int add_item(struct gi_stage *stage, struct gi_item item)
     return stage->item_count - 1;
 }
 
-static int add_leaf(struct gi_stage *stage, gi_value value, bool fetched)
+static int add_leaf(struct compiling *compiling, gi_value value, bool fetched)
 {
-    return add_item(
-        stage, (struct gi_item){ .kind = fetched ? GI_ITEM_FETCH : GI_ITEM_READ,
-                                 .node = value,
-                                 .port = fetched ? stage->fetch_count++ : stage->read_count++ });
+    struct gi_stage *stage = compiling->stage;
+    struct gi_item item = { .kind = fetched ? GI_ITEM_FETCH : GI_ITEM_READ,
+                            .node = value,
+                            .port = fetched ? stage->fetch_count++ : stage->read_count++ };
+    if (compiling->graph->nodes[value].kind == GI_NODE_MEASURE)
+        item.kind = GI_ITEM_NUMBERS;
+    return add_item(stage, item);
 }
 
 /* Leaves come in just before their first user, so they hold a buffer no longer than they must. */
@@ -62,9 +65,9 @@ static int input_item(struct compiling *compiling, gi_value value, bool cyclic)
 {
     struct gi_member *member = &compiling->members[value];
     if (cyclic) /* rows off the frame would make no sense to another user */
-        return add_leaf(compiling->stage, value, compiling->kept[value]);
+        return add_leaf(compiling, value, compiling->kept[value]);
     if (member->item < 0)
-        member->item = add_leaf(compiling->stage, value, compiling->kept[value]);
+        member->item = add_leaf(compiling, value, compiling->kept[value]);
     return member->item;
 }
 
@@ -83,6 +86,10 @@ static void add_kernel(struct compiling *compiling, gi_value value)
         item.in_count =
             gi_fuse_program(compiling->graph, compiling->members, value, item.fused, inputs);
         item.args = &item.fused->program;
+        for (int i = 0; i < item.fused->program.constant_count; i++)
+            if (item.fused->measures[i] != GI_NO_VALUE)
+                item.fused->measure_items[i] =
+                    input_item(compiling, item.fused->measures[i], false);
         bool plain_sum =
             item.fused->program.length == 1 && node->opcode == GI_OP_ADD && item.in_count == 2;
         item.kernel = plain_sum ? &gi_add_kernel : &gi_program_kernel;
@@ -102,6 +109,8 @@ static void assign_buffers(struct gi_stage *stage)
             last_user[stage->items[at].in[i]] = at;
     for (int at = 0; at < stage->item_count; at++) {
         struct gi_item *item = &stage->items[at];
+        if (item->kind == GI_ITEM_NUMBERS)
+            continue;
         item->buffer = spare_count > 0 ? spare[--spare_count] : stage->buffer_count++;
         for (int i = item->in_count - 1; i >= 0; i--) {
             if (last_user[item->in[i]] == at)
@@ -131,7 +140,7 @@ static void compile(struct compiling *compiling, struct gi_stage *stage, gi_valu
             add_kernel(compiling, compiling->reached[i]);
     }
     if (!compiling->members[last].computed)
-        add_leaf(stage, last, !made_here);
+        add_leaf(compiling, last, !made_here);
     assign_buffers(stage);
     for (int i = 0; i < compiling->reached_count; i++)
         compiling->members[compiling->reached[i]] = (struct gi_member){ 0 };
@@ -142,10 +151,12 @@ static void add_keeping_stage(struct compiling *compiling, struct gi_stages *sta
     const struct gi_node *node = &compiling->graph->nodes[value];
     struct gi_stage *stage = GI_APPEND(stages->all, stages->count);
     stage->kind = node->kind == GI_NODE_FOLD      ? GI_STAGE_FOLD
+                  : node->kind == GI_NODE_GATHER  ? GI_STAGE_GATHER
                   : node->kind == GI_NODE_MEASURE ? GI_STAGE_MEASURE
                                                   : GI_STAGE_KEEP;
     stage->result = value;
-    stage->pass = node->pass - (stage->kind == GI_STAGE_FOLD);
+    stage->reduces = node->members != NULL;
+    stage->pass = node->pass - gi_node_ends_pass(node);
     compile(compiling, stage, stage->kind == GI_STAGE_KEEP ? value : node->in[0]);
 }
 
@@ -166,11 +177,13 @@ void gi_stages_build(const struct gi_graph *graph, const bool *kept, struct gi_s
     for (int i = 0; i < graph->sink_count; i++) {
         const struct gi_sink *sink = &graph->sinks[i];
         struct gi_stage *stage = GI_APPEND(stages->all, stages->count);
-        *stage = (struct gi_stage){ .kind = GI_STAGE_SAVE,
+        const struct gi_node *node = &graph->nodes[sink->value];
+        bool is_table = node->kind == GI_NODE_MEASURE;
+        *stage = (struct gi_stage){ .kind = is_table ? GI_STAGE_TABLE : GI_STAGE_SAVE,
                                     .result = sink->value,
                                     .sink = sink,
-                                    .pass = graph->nodes[sink->value].pass };
-        compile(&compiling, stage, sink->value);
+                                    .pass = node->pass };
+        compile(&compiling, stage, is_table ? node->in[0] : sink->value);
     }
     free(compiling.reached);
     free(compiling.members);

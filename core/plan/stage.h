@@ -6,8 +6,9 @@
 #include "kernels/pointwise/program.h"
 
 enum gi_item_kind {
-    GI_ITEM_READ,  /* from a file */
-    GI_ITEM_FETCH, /* from a frame that an earlier stage kept */
+    GI_ITEM_READ,    /* from a file */
+    GI_ITEM_FETCH,   /* from a frame that an earlier stage kept */
+    GI_ITEM_NUMBERS, /* fetched likewise, from a measure; it has no pixels */
     GI_ITEM_KERNEL,
 };
 
@@ -28,14 +29,25 @@ struct gi_item {
 struct gi_fused {
     struct gi_program program;
     int steps[GI_PROGRAM_LENGTH]; /* that each instruction comes from */
+    /* For each constant that is a frame's statistic, the measure and its item; else GI_NO_VALUE. */
+    gi_value measures[GI_PROGRAM_CONSTANTS];
+    int measure_items[GI_PROGRAM_CONSTANTS];
 };
 
-enum gi_stage_kind { GI_STAGE_KEEP, GI_STAGE_FOLD, GI_STAGE_MEASURE, GI_STAGE_SAVE };
+enum gi_stage_kind {
+    GI_STAGE_KEEP,
+    GI_STAGE_FOLD,
+    GI_STAGE_GATHER, /* those three keep a frame */
+    GI_STAGE_MEASURE,
+    GI_STAGE_TABLE,
+    GI_STAGE_SAVE,
+};
 
 struct gi_stage {
     enum gi_stage_kind kind;
     gi_value result; /* the node that it keeps, folds, measures or saves */
     const struct gi_sink *sink;
+    bool reduces; /* its items run for each member of a group */
     int pass;
     struct gi_item *items; /* the last is the band that the stage's end takes */
     int item_count;
@@ -55,6 +67,16 @@ void gi_stages_free(struct gi_stages *stages);
 static inline const struct gi_item *gi_stage_last(const struct gi_stage *stage)
 {
     return &stage->items[stage->item_count - 1];
+}
+
+static inline bool gi_stage_keeps_frame(const struct gi_stage *stage)
+{
+    return stage->kind <= GI_STAGE_GATHER;
+}
+
+static inline bool gi_stage_measures(const struct gi_stage *stage)
+{
+    return stage->kind == GI_STAGE_MEASURE || stage->kind == GI_STAGE_TABLE;
 }
 
 /* Sets the rows that each item must hold for the last to give `rows`. A negative `position` stands

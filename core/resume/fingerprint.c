@@ -6,8 +6,9 @@
 struct tracing {
     const struct gi_plan *plan;
     const struct gi_fingerprint *files;
-    struct gi_fingerprint **images; /* by image, then by position */
-    bool *counts_frames;            /* by step: its pixels depend on the frame's position */
+    struct gi_fingerprint **images;    /* by image, then by position */
+    bool *counts_frames;               /* by step: its pixels depend on the frame's position */
+    const struct gi_node **reductions; /* by step: the node that combines its frames, if any */
 };
 
 static void absorb(struct gi_fingerprint *print, struct gi_fingerprint part)
@@ -21,36 +22,39 @@ static const struct gi_node *node_of(const struct tracing *tracing, int image)
     return &tracing->plan->graph.nodes[tracing->plan->graph.images[image]];
 }
 
-static void absorb_operand(const struct tracing *tracing, const struct gi_node *result,
+static void absorb_operand(const struct tracing *tracing, const struct gi_node *reduction,
                            int position, int image, struct gi_fingerprint *print)
 {
     const struct gi_node *operand = node_of(tracing, image);
-    if (!operand->is_series)
+    if (!operand->is_series) {
         absorb(print, tracing->images[image][0]);
-    else if (!result->is_series)
-        for (int i = 0; i < operand->frame_count; i++)
-            absorb(print, tracing->images[image][i]);
-    else if (position < operand->frame_count)
+    } else if (reduction) {
+        struct gi_group group = reduction->groups[position];
+        for (int i = 0; i < group.count; i++)
+            absorb(print, tracing->images[image][reduction->members[group.first + i]]);
+    } else if (position < operand->frame_count) {
         absorb(print, tracing->images[image][position]);
+    }
 }
 
-static void trace_step(struct tracing *tracing, int number)
+static void trace_image(struct tracing *tracing, int image)
 {
+    int number = tracing->plan->pipeline->images[image].step;
     const struct gi_step *step = &tracing->plan->pipeline->steps[number];
-    const struct gi_node *node = node_of(tracing, step->result);
+    const struct gi_node *node = node_of(tracing, image);
     struct gi_fingerprint *prints = GI_NEW(struct gi_fingerprint, (size_t)node->frame_count);
     for (int position = 0; position < node->frame_count; position++) {
         struct gi_fingerprint *print = &prints[position];
-        print->hash = gi_hash_number(step->signature,
+        print->hash = gi_hash_number(step->signature + (uint64_t)(step->result - image),
                                      tracing->counts_frames[number] ? (uint64_t)position : 0);
         if (step->op->role == GI_ROLE_LOAD) {
             absorb(print, tracing->files[node->frames[position].file]);
             print->hash = gi_hash_number(print->hash, (uint64_t)node->frames[position].page);
         }
         for (int i = 0; i < step->use_count; i++)
-            absorb_operand(tracing, node, position, step->uses[i], print);
+            absorb_operand(tracing, tracing->reductions[number], position, step->uses[i], print);
     }
-    tracing->images[step->result] = prints;
+    tracing->images[image] = prints;
 }
 
 /* Images that a step saves are kept to the end; the others go after their last use. */
@@ -61,12 +65,10 @@ static void trace_steps(struct tracing *tracing)
     for (int number = 0; number < pipeline->step_count; number++)
         for (int i = 0; i < pipeline->steps[number].use_count; i++)
             uses_left[pipeline->steps[number].uses[i]]++;
-    for (int number = 0; number < pipeline->step_count; number++) {
-        const struct gi_step *step = &pipeline->steps[number];
-        if (step->result < 0)
-            continue;
-        trace_step(tracing, number);
-        for (int i = 0; i < step->use_count; i++)
+    for (int image = 0; image < pipeline->image_count; image++) {
+        const struct gi_step *step = &pipeline->steps[pipeline->images[image].step];
+        trace_image(tracing, image);
+        for (int i = 0; i < step->use_count && image == step->result; i++)
             if (--uses_left[step->uses[i]] == 0) {
                 free(tracing->images[step->uses[i]]);
                 tracing->images[step->uses[i]] = NULL;
@@ -81,10 +83,14 @@ struct gi_fingerprint *gi_fingerprint_outputs(const struct gi_plan *plan,
     const struct gi_pipeline *pipeline = plan->pipeline;
     struct tracing tracing = { plan, files,
                                GI_NEW(struct gi_fingerprint *, (size_t)pipeline->image_count),
-                               GI_NEW(bool, (size_t)pipeline->step_count) };
-    for (int i = 0; i < plan->graph.node_count; i++)
-        tracing.counts_frames[plan->graph.nodes[i].step] |=
-            gi_node_counts_frames(&plan->graph.nodes[i]);
+                               GI_NEW(bool, (size_t)pipeline->step_count),
+                               GI_NEW(const struct gi_node *, (size_t)pipeline->step_count) };
+    for (const struct gi_node *node = plan->graph.nodes;
+         node < plan->graph.nodes + plan->graph.node_count; node++) {
+        tracing.counts_frames[node->step] |= gi_node_counts_frames(node);
+        if (node->members)
+            tracing.reductions[node->step] = node;
+    }
     trace_steps(&tracing);
 
     struct gi_fingerprint *prints = GI_NEW(struct gi_fingerprint, (size_t)plan->outputs.count);
@@ -92,13 +98,20 @@ struct gi_fingerprint *gi_fingerprint_outputs(const struct gi_plan *plan,
         const struct gi_output *output = &plan->outputs.all[i];
         const struct gi_step *step = &pipeline->steps[output->sink->step];
         prints[i].hash = step->signature;
-        for (int page = 0; page < output->layout.page_count; page++)
+        if (tracing.reductions[output->sink->step]) /* a histogram's range */
+            absorb_operand(&tracing, tracing.reductions[output->sink->step], 0, step->in[0].image,
+                           &prints[i]);
+        for (int page = 0; page < output->layout.page_count; page++) {
             absorb(&prints[i], tracing.images[step->in[0].image][output->positions[page]]);
+            if (step->op->role == GI_ROLE_TABLE)
+                prints[i].hash = gi_hash_number(prints[i].hash, (uint64_t)output->positions[page]);
+        }
     }
     for (int image = 0; image < pipeline->image_count; image++)
         free(tracing.images[image]);
     free(tracing.images);
     free(tracing.counts_frames);
+    free(tracing.reductions);
     return prints;
 }
 

@@ -172,16 +172,6 @@ static bool stage_view(struct gi_lane *lane, int staging, const struct gi_view *
     return twin->plane.data != NULL;
 }
 
-static bool copy_view(struct gi_lane *lane, enum gi_direction direction, const struct gi_view *to,
-                      const struct gi_view *from, struct gi_error *err)
-{
-    for (int channel = 0; channel < to->channels; channel++)
-        if (!lane->api->copy(lane, direction, gi_view_block(to, channel),
-                             gi_view_block(from, channel), err))
-            return false;
-    return true;
-}
-
 bool gi_band_fetch(struct gi_worker *worker, int job, int staging, struct gi_view *view,
                    struct gi_error *err)
 {
@@ -206,7 +196,16 @@ bool gi_band_fetch(struct gi_worker *worker, int job, int staging, struct gi_vie
     struct gi_view twin;
     return stage_view(lane, staging, view, &twin, err) &&
            gi_store_read(stores, store, &twin, err) &&
-           copy_view(lane, GI_TO_DEVICE, view, &twin, err);
+           gi_copy_view(lane, GI_TO_DEVICE, view, &twin, err);
+}
+
+bool gi_bring_view_home(struct gi_lane *lane, const struct gi_view *view, struct gi_view *home,
+                        struct gi_error *err)
+{
+    *home = *view;
+    return lane->on_host ||
+           (stage_view(lane, GI_STAGING_RESULT, view, home, err) &&
+            gi_copy_view(lane, GI_TO_HOST, home, view, err) && lane->api->finish(lane, err));
 }
 
 bool gi_band_keep(struct gi_worker *worker, const struct gi_view *view, struct gi_error *err)
@@ -221,8 +220,6 @@ bool gi_band_keep(struct gi_worker *worker, const struct gi_view *view, struct g
             view->plane.data == gi_plane_row(&store->whole.plane, view->plane.rows.first);
         return in_place || gi_store_write(stores, store, view, err);
     }
-    struct gi_view twin;
-    return stage_view(lane, GI_STAGING_RESULT, view, &twin, err) &&
-           copy_view(lane, GI_TO_HOST, &twin, view, err) && lane->api->finish(lane, err) &&
-           gi_store_write(stores, store, &twin, err);
+    struct gi_view home;
+    return gi_bring_view_home(lane, view, &home, err) && gi_store_write(stores, store, &home, err);
 }

@@ -30,7 +30,8 @@ static void each_read(struct gi_replacing *replacing, const struct gi_job *job,
     for (int at = 0; at < stage->item_count; at++) {
         const struct gi_node *node = &plan->graph.nodes[stage->items[at].node];
         for (int i = 0; i < job->frame_count && stage->items[at].kind == GI_ITEM_READ; i++) {
-            int output = plan->outputs.replacing[gi_node_frame(node, job->position + i)->file];
+            int output =
+                plan->outputs.replacing[gi_node_frame(node, gi_job_input(plan, job, i))->file];
             if (output >= 0)
                 change_holds(replacing, output, release);
         }

@@ -1,7 +1,9 @@
 #include "core/run/saving.h"
 
 #include "core/base/memory.h"
+#include "core/io/file_bytes.h"
 #include "core/plan/budget.h"
+#include "core/run/table.h"
 
 /* About this many ordered files are part written at a time, and share the backlog. */
 enum { BACKLOGS = 4 };
@@ -10,6 +12,7 @@ struct gi_output_progress {
     pthread_mutex_t lock;
     struct gi_output_file file;
     struct gi_writer *writer;
+    struct gi_table table; /* instead, for a table */
     int pages_left;
     bool given_up;
     bool is_ready; /* whole and recorded, but without its name */
@@ -50,7 +53,8 @@ static void adopt_leftover(struct gi_saving *saving, int number)
     progress->file =
         (struct gi_output_file){ output->path, output->resolved,
                                  gi_copy(saving->ledger->entries[number].leftover), -1 };
-    progress->is_ready = saving->has_replaced = true;
+    progress->is_ready = true;
+    saving->has_replaced = true;
     gi_replacing_settle(&saving->replacing, number, commit, saving);
 }
 
@@ -75,6 +79,7 @@ void gi_saving_end(struct gi_saving *saving, struct gi_outcome *outcome)
     for (int i = 0; i < saving->plan->outputs.count; i++) {
         struct gi_output_progress *progress = &saving->progress[i];
         gi_writer_free(progress->writer);
+        gi_table_free(&progress->table);
         /* It may be all that is left of an input that has been replaced; --resume names it. */
         if (progress->is_ready && saving->has_replaced)
             free(progress->file.temporary);
@@ -123,6 +128,27 @@ bool gi_saving_write(struct gi_saving *saving, const struct gi_job *job, struct 
     return writer ? gi_writer_write(writer, job->page, rows, samples, err) : ok;
 }
 
+void gi_saving_add_numbers(struct gi_saving *saving, const struct gi_job *job, double *numbers)
+{
+    struct gi_output_progress *progress = &saving->progress[job->output];
+    pthread_mutex_lock(&progress->lock);
+    gi_table_add(&progress->table, saving->plan, &saving->plan->outputs.all[job->output], job->page,
+                 numbers);
+    pthread_mutex_unlock(&progress->lock);
+}
+
+static bool write_table(struct gi_saving *saving, int output, struct gi_error *err)
+{
+    struct gi_output_progress *progress = &saving->progress[output];
+    struct gi_text text =
+        gi_table_text(&progress->table, saving->plan, &saving->plan->outputs.all[output]);
+    bool ok = create_file(saving, output, err) &&
+              (gi_write_at(progress->file.fd, text.chars, text.length, 0) ||
+               gi_fail_errno(err, progress->file.name, "write"));
+    free(text.chars);
+    return ok;
+}
+
 void gi_saving_give_up(struct gi_saving *saving, int output)
 {
     struct gi_output_progress *progress = &saving->progress[output];
@@ -138,11 +164,12 @@ static bool make_ready(struct gi_saving *saving, int output)
 {
     struct gi_output_progress *progress = &saving->progress[output];
     struct gi_error err;
-    bool ok = gi_writer_finish(progress->writer, &err) &&
+    bool ok = (progress->writer ? gi_writer_finish(progress->writer, &err)
+                                : write_table(saving, output, &err)) &&
               gi_output_file_close(&progress->file, saving->plan->settings->sync, &err) &&
               (!saving->ledger || gi_ledger_record(saving->ledger, output, &progress->file, &err));
     if (!ok)
-        saving->fail(saving->context, progress->file.name, &err);
+        saving->fail(saving->context, saving->plan->outputs.all[output].path, &err);
     return ok;
 }
 
@@ -157,6 +184,7 @@ void gi_saving_page_over(struct gi_saving *saving, int output)
     progress->is_ready = !progress->given_up && make_ready(saving, output);
     gi_writer_free(progress->writer);
     progress->writer = NULL;
+    gi_table_free(&progress->table);
     bool is_checked = saving->plan->settings->purpose == GI_PURPOSE_CHECK;
     if (progress->is_ready && is_checked)
         saving->audience->inspect(saving->audience->context, output, progress->file.temporary);

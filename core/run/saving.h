@@ -27,6 +27,9 @@ void gi_saving_end(struct gi_saving *saving, struct gi_outcome *outcome);
 bool gi_saving_write(struct gi_saving *saving, const struct gi_job *job, struct gi_rows rows,
                      void *samples, const uint64_t *counts, struct gi_error *err);
 
+/* For a table. Takes over the numbers of the job's frame. */
+void gi_saving_add_numbers(struct gi_saving *saving, const struct gi_job *job, double *numbers);
+
 /* Some of its rows will never come, so nothing may wait for them. */
 void gi_saving_give_up(struct gi_saving *saving, int output);
 

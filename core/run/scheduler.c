@@ -61,7 +61,7 @@ static bool is_ready(struct gi_scheduler *scheduler, int number)
 static size_t kept_row_bytes(const struct gi_plan *plan, const struct gi_job *job)
 {
     const struct gi_stage *stage = gi_job_stage(plan, job);
-    if (stage->kind == GI_STAGE_SAVE || stage->kind == GI_STAGE_MEASURE)
+    if (!gi_stage_keeps_frame(stage))
         return 0;
     return gi_node_row_bytes(&plan->graph.nodes[stage->result], gi_job_shape(plan, job).width);
 }

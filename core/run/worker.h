@@ -7,25 +7,7 @@
 #include "core/run/gpu.h"
 #include "core/run/saving.h"
 #include "core/run/scheduler.h"
-
-/* The lane's buffers. */
-enum {
-    GI_SLOT_TEMP,
-    GI_SLOT_SAMPLES, /* a file's rows, on their way in or out */
-    GI_SLOT_COUNTS,
-    GI_SLOT_ROUNDED,
-    GI_SLOT_TOTALS, /* two, for a fold's ping-pong */
-    GI_SLOT_ITEMS = GI_SLOT_TOTALS + 2,
-};
-
-/* The lane's staging buffers. */
-enum {
-    GI_STAGING_ROUNDED,
-    GI_STAGING_RESULT, /* two of each, so that one band is written while the next is computed */
-    GI_STAGING_COUNTS = GI_STAGING_RESULT + 2,
-    GI_STAGING_LEAVES =
-        GI_STAGING_COUNTS + 2, /* one for each read of the stage, and then one for each fetch */
-};
+#include "core/run/transfer.h"
 
 /* A read item's file, and the rows of it that its staging buffer still holds. */
 struct gi_port {
@@ -60,21 +42,50 @@ struct gi_worker {
     struct gi_port *ports; /* by read */
 };
 
-/* task.c */
+static inline const struct gi_node *gi_worker_node(const struct gi_worker *worker)
+{
+    return &worker->plan->graph.nodes[worker->stage->result];
+}
+
+/* The job behind one of the stage's fetches, for one of the job's members. */
+static inline int gi_worker_needed_job(const struct gi_worker *worker, int member, int port)
+{
+    size_t need = (size_t)member * (size_t)worker->stage->fetch_count + (size_t)port;
+    return worker->plan->jobs.needs[worker->job->first_need + need];
+}
+
+static inline struct gi_result *gi_worker_need(const struct gi_worker *worker, int member, int port)
+{
+    return gi_scheduler_result(worker->scheduler, gi_worker_needed_job(worker, member, port));
+}
+
+typedef bool gi_band_fn(struct gi_worker *, struct gi_rows, void *context, struct gi_error *);
+
+/* reducing.c, measuring.c and packing.c: what each kind of stage does with its bands. The caller
+ * frees the numbers either way. */
+gi_band_fn gi_fold_band, gi_gather_band;
+bool gi_measure_frame(struct gi_worker *worker, double **numbers, struct gi_error *err);
+bool gi_save_rows(struct gi_worker *worker, struct gi_rows rows, struct gi_error *err);
+
+/* task.c. A run that is stopping makes the first fail without a cause. */
+bool gi_each_band(struct gi_worker *worker, struct gi_rows rows, gi_band_fn *handle, void *context,
+                  struct gi_error *err);
 void gi_worker_enter(struct gi_worker *worker, enum gi_phase phase);
-/* Points the block to host memory, which has its contents once the lane has finished. */
-bool gi_bring_home(struct gi_lane *lane, int staging, struct gi_block *block, struct gi_error *err);
 bool gi_worker_do(struct gi_worker *worker, const struct gi_task *task, struct gi_error *err);
 
-/* band.c. Runs the stage's items for these rows of the frame at `position`. The result may or may
+/* band.c. Runs the stage's items for these rows of one of the job's members. The result may or may
  * not be in `place`, a view of just those rows, which may be NULL. */
-bool gi_band_compute(struct gi_worker *worker, int position, struct gi_rows rows,
+bool gi_band_compute(struct gi_worker *worker, int member, struct gi_rows rows,
                      const struct gi_view *place, struct gi_view *result, struct gi_error *err);
 
 /* Room in a slot for these rows of the node's frame, and for `capacity` rows if that is more. */
 bool gi_band_reserve(struct gi_worker *worker, int slot, const struct gi_node *node,
                      struct gi_shape shape, struct gi_rows rows, int capacity, struct gi_view *view,
                      struct gi_error *err);
+
+/* Gives the call its working space. */
+bool gi_band_temp(struct gi_worker *worker, const struct gi_kernel *kernel, struct gi_size in,
+                  int out_rows, struct gi_call *call, struct gi_error *err);
 
 /* Launches `call` for each channel of `out`, with the planes filled in. */
 bool gi_band_launch(struct gi_worker *worker, const struct gi_kernel *kernel, struct gi_call call,
@@ -89,6 +100,9 @@ bool gi_band_fetch(struct gi_worker *worker, int job, int staging, struct gi_vie
                    struct gi_error *err);
 /* Copies the rows into the store of the job in hand, unless they are there. */
 bool gi_band_keep(struct gi_worker *worker, const struct gi_view *view, struct gi_error *err);
+/* Waits for the lane. `home` is the view itself, or a copy of it on the host. */
+bool gi_bring_view_home(struct gi_lane *lane, const struct gi_view *view, struct gi_view *home,
+                        struct gi_error *err);
 void gi_close_ports(struct gi_worker *worker);
 
 #endif

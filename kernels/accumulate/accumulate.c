@@ -29,7 +29,8 @@ static gi_value lower(const void *args, const gi_value *in, int in_count,
     gi_value into = builder->operand(builder, accumulate->into);
     if (into != GI_NO_VALUE && builder->is_series(builder, into))
         return builder->map(builder, &gi_accumulate_kernel, args, (gi_value[]){ into, in[0] }, 2);
-    return builder->fold(builder, &gi_accumulate_kernel, args, into, in[0]);
+    return builder->fold(builder, &gi_accumulate_kernel, args, into, in[0],
+                         (struct gi_grouping){ 0 });
 }
 
 static const struct gi_param params[] = {

@@ -1,7 +1,6 @@
 #include "kernels/files/files.h"
 
 #include <math.h>
-#include <strings.h>
 
 #include "kernels/samples/value.h"
 
@@ -15,7 +14,7 @@ static const char *const compression_names[] = { "none", "deflate", "zstd", "lzw
 static const struct gi_param params[] = {
     { .name = "path",
       .type = GI_PARAM_TEMPLATE,
-      .offset = AT(path),
+      .offset = AT(to.path),
       .incidental = true,
       .required = true,
       .help = "ends in .tif, .tiff or .png; may hold {stem}, {dir}, {page} and {index}" },
@@ -46,19 +45,9 @@ static const struct gi_param params[] = {
       .incidental = true,
       .fallback = "false",
       .help = "allow an output to replace one of the run's inputs" },
-    GI_EXPECT_PARAMS(AT(expect)),
+    GI_EXPECT_PARAMS(AT(to.expect)),
     { 0 },
 };
-
-bool gi_format_from_path(const char *path, enum gi_format *format)
-{
-    const char *ending = strrchr(path, '.');
-    if (!ending)
-        return false;
-    *format = strcasecmp(ending, ".png") == 0 ? GI_FORMAT_PNG : GI_FORMAT_TIFF;
-    return *format == GI_FORMAT_PNG || strcasecmp(ending, ".tif") == 0 ||
-           strcasecmp(ending, ".tiff") == 0;
-}
 
 static struct gi_problem check_png(const struct gi_save_args *save)
 {
@@ -73,7 +62,7 @@ static struct gi_problem check(const void *args)
 {
     const struct gi_save_args *save = args;
     enum gi_format format;
-    if (!gi_format_from_path(save->path, &format))
+    if (!gi_format_from_path(save->to.path, &format))
         return (struct gi_problem){ "path", "path must end in .tif, .tiff or .png" };
     bool is_float = gi_sample_traits[save->type].is_float;
     if (save->nodata.kind == GI_OPTIONAL_NUMBER && !is_float &&

@@ -21,7 +21,7 @@ const struct gi_kernel gi_count_digits_kernel = {
 
 static double position(const struct gi_selection *selection, int percentile)
 {
-    return selection->percentiles[percentile] / 100 * (double)(selection->sample_count - 1);
+    return gi_percentile_rank(selection->percentiles[percentile], selection->sample_count);
 }
 
 static void aim(struct gi_selection *selection, const uint64_t *counts)
@@ -57,9 +57,6 @@ double gi_selection_result(const struct gi_selection *selection, int percentile)
     if (selection->sample_count == 0)
         return NAN;
     const uint32_t *keys = selection->prefixes + 2 * (size_t)percentile;
-    double below = gi_from_sort_key(keys[0]), above = gi_from_sort_key(keys[1]);
-    double at = position(selection, percentile), fraction = at - floor(at);
-    if (isinf(below) || isinf(above))
-        return below + above;
-    return below + (above - below) * fraction;
+    return gi_between(gi_from_sort_key(keys[0]), gi_from_sort_key(keys[1]),
+                      position(selection, percentile));
 }

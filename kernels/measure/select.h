@@ -5,9 +5,8 @@
 #ifndef GI_KERNELS_MEASURE_SELECT_H
 #define GI_KERNELS_MEASURE_SELECT_H
 
-#include <math.h>
-
 #include "kernels/kernel.h"
+#include "kernels/ranks.h"
 
 GI_BEGIN_C
 
@@ -42,13 +41,12 @@ double gi_selection_result(const struct gi_selection *selection, int percentile)
 /* Unsigned keys that sort as their floats do, with -0 before +0. */
 GI_SHARED uint32_t gi_sort_key(float value)
 {
-    uint32_t bits = gi_float_bits(value);
-    return bits ^ ((uint32_t)((int32_t)bits >> 31) | 0x80000000u);
+    return (uint32_t)gi_signed_key(value) ^ 0x80000000u;
 }
 
 GI_SHARED float gi_from_sort_key(uint32_t key)
 {
-    return gi_float_from_bits(key & 0x80000000u ? key ^ 0x80000000u : ~key);
+    return gi_from_signed_key((int32_t)(key ^ 0x80000000u));
 }
 
 /* The key's bits that the rounds so far have settled. */

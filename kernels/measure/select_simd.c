@@ -9,10 +9,7 @@ GI_INLINE bool any_matches(const struct gi_selection *selection, gi_vfloat value
         (bits ^ ((bits >> 31) | INT32_MIN)) & (int32_t)gi_settled_bits(selection->round);
     for (int target = 0; target < GI_SELECT_TARGETS; target++)
         matches |= prefixes == (int32_t)selection->prefixes[target];
-    int64_t any = 0;
-    for (int i = 0; i < GI_WIDE_LANES; i++)
-        any |= ((gi_vlong)matches)[i];
-    return any != 0;
+    return gi_vany(matches);
 }
 
 void GI_SIMD_NAME(gi_count_digits)(const struct gi_call *call)

@@ -1,11 +1,12 @@
 #include "kernels/pointwise/formula.h"
 
-/* The first series named, else the first image. The result takes after the same one. */
-static gi_value leading_image(const struct gi_formula *formula, struct gi_builder *builder)
+/* Among the terms of one kind, the first series named, else the first image. */
+static gi_value leading_image(const struct gi_formula *formula, unsigned kind,
+                              struct gi_builder *builder)
 {
     gi_value first = GI_NO_VALUE;
     for (int i = 0; i < formula->term_count; i++) {
-        if (formula->terms[i].operand.kind != GI_OPERAND_IMAGE)
+        if (formula->terms[i].kind != kind || formula->terms[i].operand.kind != GI_OPERAND_IMAGE)
             continue;
         gi_value image = builder->operand(builder, formula->terms[i].operand);
         if (builder->is_series(builder, image))
@@ -14,6 +15,30 @@ static gi_value leading_image(const struct gi_formula *formula, struct gi_builde
             first = image;
     }
     return first;
+}
+
+static gi_value one(struct gi_builder *builder)
+{
+    return builder->operand(builder, (struct gi_operand){ .kind = GI_OPERAND_NUMBER, .number = 1 });
+}
+
+/* The first's values, over the frames that the two have between them. */
+static gi_value spread(struct gi_builder *builder, gi_value value, gi_value other)
+{
+    return builder->pointwise(builder, GI_OP_WHERE, (gi_value[]){ one(builder), value, other });
+}
+
+/* The result takes after it. An image that is only measured may have any size. */
+static gi_value find_leader(const struct gi_formula *formula, struct gi_builder *builder)
+{
+    gi_value pixels = leading_image(formula, GI_TERM_OPERAND, builder);
+    gi_value measured = leading_image(formula, GI_TERM_STATISTIC, builder);
+    if (pixels == GI_NO_VALUE)
+        return measured;
+    if (measured == GI_NO_VALUE || builder->is_series(builder, pixels) ||
+        !builder->is_series(builder, measured))
+        return pixels;
+    return spread(builder, pixels, builder->measure(builder, (struct gi_measure){ 0 }, measured));
 }
 
 static gi_value evaluate(const struct gi_formula *formula, gi_value leader,
@@ -26,6 +51,9 @@ static gi_value evaluate(const struct gi_formula *formula, gi_value leader,
             *top = builder->operand(builder, term->operand);
         } else if (term->kind == GI_TERM_PLACE) {
             *top = builder->pointwise(builder, term->opcode, &leader);
+        } else if (term->kind == GI_TERM_STATISTIC) {
+            gi_value image = builder->operand(builder, term->operand);
+            *top = spread(builder, builder->measure(builder, term->measure, image), leader);
         } else {
             top -= gi_opcode_operands(term->opcode);
             *top = builder->pointwise(builder, term->opcode, top);
@@ -48,14 +76,12 @@ static gi_value lower(const void *args, const gi_value *in, int in_count,
                       struct gi_builder *builder)
 {
     const struct gi_formula *formula = args;
-    gi_value leader = in_count > 0 ? in[0] : leading_image(formula, builder);
+    gi_value leader = in_count > 0 ? in[0] : find_leader(formula, builder);
     gi_value result = evaluate(formula, leader, builder);
-    gi_value one =
-        builder->operand(builder, (struct gi_operand){ .kind = GI_OPERAND_NUMBER, .number = 1 });
     if (is_constant(formula)) /* a number has no frames of its own */
-        return builder->pointwise(builder, GI_OP_WHERE, (gi_value[]){ one, result, leader });
+        return spread(builder, result, leader);
     if (result == leader) /* a bare name still makes a new float32 image */
-        return builder->pointwise(builder, GI_OP_MULTIPLY, (gi_value[]){ result, one });
+        return builder->pointwise(builder, GI_OP_MULTIPLY, (gi_value[]){ result, one(builder) });
     return result;
 }
 

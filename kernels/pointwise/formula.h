@@ -14,10 +14,12 @@ struct gi_term {
     enum {
         GI_TERM_OPERAND,   /* gives `operand` */
         GI_TERM_PLACE,     /* gives `opcode` of the formula's frames */
+        GI_TERM_STATISTIC, /* gives `measure` of `operand` */
         GI_TERM_OPERATION, /* applies `opcode` to the latest values */
     } kind;
     struct gi_operand operand;
     enum gi_opcode opcode;
+    struct gi_measure measure;
 };
 
 struct gi_formula {

@@ -90,8 +90,7 @@ GI_INLINE void run_opcode(enum gi_opcode opcode, const float *a, const float *b,
     if (gi_opcode_is_elementary(opcode) && opcode != GI_OP_LOG) {
         for (ptrdiff_t x = 0; x < count; x += GI_WIDE_LANES) {
             gi_wide wide = gi_wide_apply(opcode, gi_vload_widened(a + x), gi_vload_widened(b + x));
-            gi_vhalf_float narrow = __builtin_convertvector(wide, gi_vhalf_float);
-            memcpy(to + x, &narrow, sizeof narrow);
+            gi_vstore_narrowed(to + x, wide);
         }
         return;
     }

@@ -78,6 +78,36 @@ GI_INLINE int pack_integers(const struct gi_call *call, const float *row, void *
     return x;
 }
 
+/* The usual row of 16-bit samples has nothing to clip and no hole, and rounds in float32. It packs
+ * no pixel of any other row. */
+static int pack_plain_words(const struct gi_call *call, const float *row, uint16_t *samples)
+{
+    typedef uint16_t words __attribute__((vector_size(GI_LANES * 2)));
+    const struct gi_pack_args *args = call->args;
+    const gi_vfloat min = gi_vsplat((float)args->min), max = gi_vsplat((float)args->max);
+    const float bias = 0x1.8p23f;
+    gi_vint inside = ~(gi_vint){ 0 }, fractions = { 0 }, outside_unit = { 0 };
+    int width = call->out.width, x = 0;
+    if (args->stretch || args->has_nodata || args->channels > 1)
+        return 0;
+    for (; x + GI_LANES <= width; x += GI_LANES) {
+        gi_vfloat value = gi_vload(row + x), biased = value + bias;
+        inside &= (value >= min) & (value <= max);
+        fractions -= biased - bias != value;
+        outside_unit -= (value < 0) | (value > 1);
+        words packed = __builtin_convertvector((gi_vint)biased, words);
+        memcpy(samples + x, &packed, sizeof packed);
+    }
+    for (int i = 0; i < GI_LANES; i++)
+        if (!inside[i])
+            return 0;
+    for (int i = 0; i < GI_LANES; i++) {
+        call->counts[GI_PACKED_FRACTION] += (uint64_t)fractions[i];
+        call->counts[GI_PACKED_OUTSIDE_UNIT] += (uint64_t)outside_unit[i];
+    }
+    return x;
+}
+
 static int pack_vectors(const struct gi_call *call, const float *row, void *samples)
 {
     const struct gi_pack_args *args = call->args;
@@ -90,7 +120,8 @@ static int pack_vectors(const struct gi_call *call, const float *row, void *samp
     case 1:
         return pack_integers(call, row, samples, 1);
     case 2:
-        return pack_integers(call, row, samples, 2);
+        skipped = pack_plain_words(call, row, samples);
+        return skipped ? skipped : pack_integers(call, row, samples, 2);
     default:
         return pack_integers(call, row, samples, 4);
     }

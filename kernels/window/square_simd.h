@@ -12,16 +12,6 @@ enum {
     GI_SQUARE_AHEAD = 768, /* floats to prefetch ahead: enough to cover the latency of memory */
 };
 
-/* 0, 1, 2... */
-GI_INLINE gi_vint gi_vlanes(void)
-{
-    gi_vint lanes = { 0 };
-#pragma GCC unroll 16
-    for (int i = 0; i < GI_LANES; i++)
-        lanes[i] = i;
-    return lanes;
-}
-
 /* The lanes of `low` from `by` on, and then the first of `high`. */
 GI_INLINE gi_vfloat gi_vshift(gi_vfloat low, gi_vfloat high, int by)
 {

@@ -63,9 +63,10 @@ static bool clear(struct gi_lane *lane, struct gi_block block, struct gi_error *
 static bool swap_temp(struct pretend_lane *pretend, const struct gi_kernel *kernel,
                       struct gi_call *call, struct gi_error *err)
 {
-    struct gi_size size =
-        kernel->temp_size(call->args, (struct gi_size){ call->in->width, call->in->height },
-                          call->out.rows.count, false);
+    struct gi_size size = kernel->temp_size(
+        call->args,
+        (struct gi_size){ call->in->width, call->depth ? call->depth : call->in->height },
+        call->out.rows.count, false);
     size_t pitch = gi_host_pitch((size_t)size.width * sizeof(float));
     if (!gi_buffer_reserve(&pretend->temp, pitch * (size_t)size.height, err))
         return false;
@@ -84,7 +85,7 @@ static bool launch(struct gi_lane *lane, const struct gi_kernel *kernel, struct 
         return gi_fail(err, GI_BAD_DEVICE, "the pretend GPU fell off the bus");
     struct gi_call on_host = *call;
     for (int i = 0; i < call->in_count; i++) {
-        assert(call->in[i].rows.count <= TEXTURE_ROWS || kernel->reads_samples);
+        assert(call->in[i].rows.count <= TEXTURE_ROWS || kernel->reads_samples || call->depth);
         on_host.in[i].data = to_host(call->in[i].data);
     }
     on_host.out.data = to_host(call->out.data);

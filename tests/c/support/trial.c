@@ -77,9 +77,10 @@ static void *poisoned(size_t bytes)
     return memset(memory, POISON, bytes);
 }
 
-static struct gi_plane whole_plane(struct gi_size size, bool wide)
+static struct gi_plane whole_plane(struct gi_size size, bool wide, int layers)
 {
-    size_t pitch = GI_ROUND_UP(size.width * sample_bytes(wide), GI_HOST_ALIGN);
+    size_t pitch =
+        GI_ROUND_UP(gi_row_samples(size.width, layers) * sample_bytes(wide), GI_HOST_ALIGN);
     return (struct gi_plane){ .data = poisoned(pitch * size.height + GI_HOST_ALIGN),
                               .pitch = pitch,
                               .width = size.width,
@@ -91,7 +92,8 @@ static struct gi_size temp_size(const struct trial *trial, int out_rows, bool on
 {
     if (!trial->kernel->temp_size)
         return (struct gi_size){ 0, 0 };
-    return trial->kernel->temp_size(trial->args, trial->size, out_rows, on_device);
+    struct gi_size in = { trial->size.width, trial->depth ? trial->depth : trial->size.height };
+    return trial->kernel->temp_size(trial->args, in, out_rows, on_device);
 }
 
 static void make_inputs(struct run *run)
@@ -100,7 +102,8 @@ static void make_inputs(struct run *run)
     for (int i = 0; i < trial->in_count; i++) {
         bool wide = is_wide_input(trial->kernel, i);
         struct gi_plane *in = &run->in[i];
-        *in = whole_plane(trial->size, wide);
+        struct gi_size size = { trial->size.width, trial->size.height * GI_MAX(trial->depth, 1) };
+        *in = whole_plane(size, wide, i == 0 ? trial->kernel->in_layers : 0);
         random_samples(&run->random, in->data, in->pitch * in->height / sample_bytes(wide), wide,
                        trial->reach);
     }
@@ -112,11 +115,13 @@ static void run_reference(struct run *run)
     struct gi_size size = trial->size;
     if (trial->kernel->size)
         assert_null(trial->kernel->size(trial->args, trial->size, &size));
-    run->expected = whole_plane(size, trial->kernel->wide_output);
+    run->expected = whole_plane(size, trial->kernel->wide_output, trial->kernel->out_layers);
     struct gi_call call = { .args = trial->args,
                             .in_count = trial->in_count,
+                            .depth = trial->depth,
+                            .frame_rows = trial->size.height,
                             .out = run->expected,
-                            .temp = whole_plane(temp_size(trial, size.height, false), false) };
+                            .temp = whole_plane(temp_size(trial, size.height, false), false, 0) };
     memcpy(call.in, run->in, sizeof call.in);
     trial->kernel->cpu[GI_SIMD_SCALAR](&call);
     free(call.temp.data);
@@ -127,6 +132,8 @@ static struct gi_rows rows_to_hold(struct run *run)
 {
     const struct trial *trial = run->trial;
     struct gi_rows rows = run->band;
+    if (trial->depth)
+        return (struct gi_rows){ rows.first, (trial->depth - 1) * trial->size.height + rows.count };
     if (trial->kernel->rows)
         rows = trial->kernel->rows(trial->args, trial->size, run->band);
     int first = rows.first, end = rows.first + rows.count, height = trial->size.height;
@@ -146,7 +153,10 @@ static struct gi_plane place_input(struct run *run, int input, void **memory)
     const struct gi_plane *whole = &run->in[input];
     struct gi_plane plane = *whole;
     size_t sample = sample_bytes(is_wide_input(run->trial->kernel, input));
-    size_t row_bytes = whole->width * sample, offset = 0;
+    size_t row_bytes =
+               gi_row_samples(whole->width, input == 0 ? run->trial->kernel->in_layers : 0) *
+               sample,
+           offset = 0;
     plane.rows = rows_to_hold(run);
     if (run->lane->on_host) {
         offset = sample * random_int(&run->random, 0, 7);
@@ -174,7 +184,9 @@ static struct gi_plane place_input(struct run *run, int input, void **memory)
 /* Points `plane`, whose width and rows are set, at poisoned memory of the lane. */
 static struct guarded guard(struct run *run, int slot, struct gi_plane *plane, bool wide)
 {
-    size_t writable = GI_ROUND_UP(plane->width * sample_bytes(wide), GI_HOST_ALIGN);
+    int layers = slot == OUT_SLOT ? run->trial->kernel->out_layers : 0;
+    size_t writable =
+        GI_ROUND_UP(gi_row_samples(plane->width, layers) * sample_bytes(wide), GI_HOST_ALIGN);
     size_t row_bytes = writable + GI_HOST_ALIGN, rows = plane->rows.count + 2;
     struct gi_block host = { poisoned(row_bytes * rows), row_bytes, row_bytes, rows }, block = host;
     MUST(run, reserve, slot, &block, &run->err);
@@ -210,9 +222,12 @@ static double sample_at(const void *row, int x, bool wide)
 static void compare(const struct run *run, const struct guarded *out)
 {
     bool wide = run->trial->kernel->wide_output;
+    int width = run->expected.width;
     for (int i = 0; i < run->band.count; i++) {
         int y = run->band.first + i;
-        for (int x = 0; x < run->expected.width; x++) {
+        for (int x = 0; x < gi_row_samples(width, run->trial->kernel->out_layers); x++) {
+            if (x % gi_layer_start(width, 1) >= width)
+                continue;
             double got = sample_at(host_row(out, i + 1), x, wide);
             double expected = sample_at(gi_plane_row(&run->expected, y), x, wide);
             if (memcmp(&got, &expected, sizeof got) && !(isnan(got) && isnan(expected)))
@@ -229,6 +244,8 @@ static void check_band(struct run *run, struct gi_rows band)
     struct gi_call call = {
         .args = trial->args,
         .in_count = trial->in_count,
+        .depth = trial->depth,
+        .frame_rows = trial->size.height,
         .out = { .width = run->expected.width, .height = run->expected.height, .rows = band },
         .temp = { .width = temp.width, .height = temp.height, .rows = { 0, temp.height } },
     };

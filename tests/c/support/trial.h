@@ -21,6 +21,7 @@ struct trial {
     char args_text[160]; /* for the report of a failure */
     int in_count;
     struct gi_size size; /* of every input */
+    int depth;           /* of a kernel that gathers; otherwise 0 */
     int reach;           /* how many samples one result depends on; see random_samples() */
     uint64_t seed;       /* decides the pixels and the bands */
 };

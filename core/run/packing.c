@@ -1,0 +1,104 @@
+/* The end of a stage that saves: bands become a file's rows, and go to its writer. */
+#include "core/run/worker.h"
+#include "kernels/samples/pack.h"
+
+static struct gi_pack_args pack_args(const struct gi_worker *worker)
+{
+    const struct gi_layout *layout = &worker->plan->outputs.all[worker->job->output].layout;
+    const struct gi_save_args *save = worker->plan->pipeline->steps[worker->stage->sink->step].args;
+    struct gi_nodata nodata = gi_nodata_for(layout->nodata, layout->type);
+    struct gi_pack_args args = { .type = layout->type,
+                                 .channels = gi_job_shape(worker->plan, worker->job).channels,
+                                 .wide = gi_worker_node(worker)->wide,
+                                 .has_nodata = layout->has_nodata && nodata.matches,
+                                 .nodata = gi_nodata_value(nodata, layout->type),
+                                 .min = gi_sample_traits[layout->type].min,
+                                 .max = gi_sample_traits[layout->type].max,
+                                 .stretch = save->range.kind != GI_RANGE_ABSENT,
+                                 .low = save->range.low,
+                                 .high = save->range.high };
+    if (worker->job->extra >= 0) {
+        const double *range = gi_scheduler_result(worker->scheduler, worker->job->extra)->numbers;
+        args.low = isnan(range[0]) ? 0 : range[0];
+        args.high = isnan(range[1]) ? 0 : range[1];
+    }
+    return args;
+}
+
+/* A band on its way from the lane to its file. */
+struct parcel {
+    struct gi_rows rows;
+    struct gi_block samples, counts;
+};
+
+struct packing {
+    struct gi_pack_args args;
+    struct parcel waiting; /* of no rows if there is none */
+    int turn;
+};
+
+static bool write_parcel(struct gi_worker *worker, struct parcel parcel, struct gi_error *err)
+{
+    if (parcel.rows.count == 0)
+        return true;
+    gi_worker_enter(worker, GI_PHASE_WRITE);
+    bool ok = gi_saving_write(worker->saving, worker->job, parcel.rows, parcel.samples.data,
+                              parcel.counts.data, err);
+    gi_worker_enter(worker, GI_PHASE_COMPUTE);
+    worker->bytes += parcel.samples.row_bytes;
+    if (!ok)
+        worker->failed_file = worker->plan->outputs.all[worker->job->output].path;
+    return ok;
+}
+
+/* Where the file's rows would do as a plane, the last kernel writes them, which saves a copy. */
+static bool packs_in_place(const struct gi_worker *worker, const struct gi_pack_args *args,
+                           size_t row_bytes)
+{
+    return worker->lane->on_host && args->type == GI_FLOAT32 && args->channels == 1 &&
+           row_bytes % GI_HOST_ALIGN == 0;
+}
+
+static bool save_band(struct gi_worker *worker, struct gi_rows rows, void *context,
+                      struct gi_error *err)
+{
+    struct packing *packing = context;
+    const struct gi_pack_args *args = &packing->args;
+    struct gi_lane *lane = worker->lane;
+    struct gi_shape shape = gi_job_shape(worker->plan, worker->job);
+    size_t row_bytes = gi_row_bytes(shape, args->type);
+    struct parcel parcel = { rows, .samples = { .row_bytes = row_bytes * (size_t)rows.count,
+                                                .rows = 1 } };
+    struct gi_view band, packed;
+    bool in_place = packs_in_place(worker, args, row_bytes);
+    /* On a GPU, the slot also serves samples on their way in. */
+    if ((!in_place && !gi_band_compute(worker, 0, rows, NULL, &band, err)) ||
+        !lane->api->reserve(lane, GI_SLOT_SAMPLES, &parcel.samples, err) ||
+        !gi_clear_counts(lane, GI_PACK_COUNTS, &parcel.counts, err))
+        return false;
+    packed = gi_view_of((struct gi_block){ parcel.samples.data, row_bytes, row_bytes, 0 }, shape,
+                        rows, 0);
+    if (in_place && !gi_band_compute(worker, 0, rows, &packed, &band, err))
+        return false;
+    struct gi_call call = { .args = args, .in_count = 1, .counts = parcel.counts.data };
+    packing->turn ^= 1;
+    if (!gi_band_launch(worker, args->wide ? &gi_pack_wide_kernel : &gi_pack_kernel, call,
+                        (const struct gi_view *[]){ &band }, &packed, err) ||
+        !gi_bring_home(lane, GI_STAGING_RESULT + packing->turn, &parcel.samples, err) ||
+        !gi_bring_home(lane, GI_STAGING_COUNTS + packing->turn, &parcel.counts, err))
+        return false;
+    if (lane->on_host)
+        return write_parcel(worker, parcel, err);
+    /* The band before came home before this one started. */
+    struct parcel earlier = packing->waiting;
+    packing->waiting = parcel;
+    return write_parcel(worker, earlier, err);
+}
+
+bool gi_save_rows(struct gi_worker *worker, struct gi_rows rows, struct gi_error *err)
+{
+    struct packing packing = { .args = pack_args(worker) };
+    return gi_each_band(worker, rows, save_band, &packing, err) &&
+           worker->lane->api->finish(worker->lane, err) &&
+           write_parcel(worker, packing.waiting, err);
+}

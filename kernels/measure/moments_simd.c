@@ -1,0 +1,65 @@
+#include "kernels/measure/moments.h"
+#include "kernels/simd.h"
+
+struct row {
+    const float *pixels;
+    int width;
+    gi_vint largest_used; /* as the bits of a magnitude */
+};
+
+GI_INLINE gi_vint used_at(struct row row, int x)
+{
+    gi_vint is_used = ((gi_vint)gi_vload(row.pixels + x) & INT32_MAX) <= row.largest_used;
+    return x + GI_LANES <= row.width ? is_used : is_used & (gi_vlanes() < row.width - x);
+}
+
+/* Adds each used pixel's distance from the centre, or its square, to its partial sum. */
+GI_INLINE double sum_distances(struct row row, double centre, bool squared)
+{
+    double partials[GI_PARTIALS] = { 0 };
+    for (int x = 0; x < row.width; x += GI_LANES) {
+        float masks[GI_LANES];
+        gi_vstore(masks, (gi_vfloat)(used_at(row, x) & (gi_vint)gi_vsplat(1)));
+#pragma GCC unroll 2
+        for (int i = 0; i < GI_LANES; i += GI_WIDE_LANES) {
+            gi_vdouble distance = gi_vload_widened(row.pixels + x + i) - centre;
+            distance = (gi_vdouble)((gi_vlong)distance & (gi_vload_widened(masks + i) != 0));
+            double *partial = partials + (x + i) % GI_PARTIALS;
+            gi_vstore_wide(partial,
+                           gi_vload_wide(partial) + (squared ? distance * distance : distance));
+        }
+    }
+    return gi_sum_partials(partials);
+}
+
+static struct gi_moments measure_row(struct row row)
+{
+    const gi_vint zero = { 0 };
+    gi_vint counts = zero, lows = zero + INT32_MAX, highs = zero + INT32_MIN;
+    for (int x = 0; x < row.width; x += GI_LANES) {
+        gi_vint is_used = used_at(row, x);
+        gi_vint keys = gi_vsigned_keys((gi_vint)gi_vload(row.pixels + x)) & is_used;
+        counts -= is_used;
+        lows = gi_vmin_int(lows, keys | (~is_used & INT32_MAX));
+        highs = gi_vmax_int(highs, keys | (~is_used & INT32_MIN));
+    }
+    int32_t count = 0, lowest = INT32_MAX, highest = INT32_MIN;
+    for (int i = 0; i < GI_LANES; i++) {
+        count += counts[i];
+        lowest = GI_MIN(lowest, lows[i]);
+        highest = GI_MAX(highest, highs[i]);
+    }
+    double sum = sum_distances(row, 0, false);
+    return (struct gi_moments){ count, sum, sum_distances(row, sum / count, true),
+                                gi_from_signed_key(lowest), gi_from_signed_key(highest) };
+}
+
+void GI_SIMD_NAME(gi_moments)(const struct gi_call *call)
+{
+    const struct gi_plane *in = &call->in[0], *out = &call->out;
+    int32_t largest = (int32_t)gi_float_bits(INFINITY) -
+                      ((const struct gi_moments_args *)call->args)->finite_only;
+    for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++)
+        *(struct gi_moments *)gi_plane_row(out, y) =
+            measure_row((struct row){ gi_plane_row(in, y), in->width, (gi_vint){ 0 } + largest });
+}

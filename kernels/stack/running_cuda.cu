@@ -1,0 +1,71 @@
+#include "kernels/grid.cuh"
+#include "kernels/reads.cuh"
+#include "kernels/stack/running.h"
+
+/* The states of two neighbouring pixels. */
+template <class Reads> struct state_pair {
+    double left[GI_SPREAD_LAYERS] = {}, right[GI_SPREAD_LAYERS] = {};
+
+    __device__ state_pair(const Reads &states, int layers, int width, int pair, int row)
+    {
+#pragma unroll
+        for (int layer = 0; layer < GI_SPREAD_LAYERS; layer++) {
+            if (layer >= layers)
+                break;
+            double2 both = states.pair_at(gi_layer_start(width, layer) / 2 + pair, row);
+            left[layer] = both.x;
+            right[layer] = both.y;
+        }
+    }
+};
+
+template <class Reads>
+static __global__ void take_frame(gi_stack_args args, Reads states, int state_offset, Reads frame,
+                                  int frame_offset, gi_plane out)
+{
+    int pair = gi_grid_item(), row = gi_grid_row(), layers = gi_running_layers(args.method);
+    if (2 * pair >= out.width || row >= out.rows.count)
+        return;
+    state_pair<Reads> state(states, layers, out.width, pair, row + state_offset);
+    float4 pixels = frame.quad_at(pair / 2, row + frame_offset);
+    gi_running_take(&args, state.left, pair % 2 ? pixels.z : pixels.x);
+    gi_running_take(&args, state.right, pair % 2 ? pixels.w : pixels.y);
+#pragma unroll
+    for (int layer = 0; layer < GI_SPREAD_LAYERS; layer++)
+        if (layer < layers)
+            gi_out_row<double2>(out, row)[gi_layer_start(out.width, layer) / 2 + pair] =
+                make_double2(state.left[layer], state.right[layer]);
+}
+
+template <class Reads>
+static __global__ void conclude(gi_stack_args args, Reads states, int state_offset, gi_plane out)
+{
+    int pair = gi_grid_item(), row = gi_grid_row();
+    if (2 * pair >= out.width || row >= out.rows.count)
+        return;
+    state_pair<Reads> state(states, gi_running_layers(args.method), out.width, pair,
+                            row + state_offset);
+    gi_out_row<float2>(out, row)[pair] =
+        make_float2(gi_running_result(&args, state.left), gi_running_result(&args, state.right));
+}
+
+template <class Reads> static void launch(const gi_call *call)
+{
+    const gi_stack_args &args = *(const gi_stack_args *)call->args;
+    gi_grid grid = gi_grid_for(call, GI_DIV_UP(call->out.width, 2), call->out.rows.count);
+    if (call->in_count == 1)
+        conclude GI_LAUNCH(grid)(args, Reads(call->in[0]), gi_row_offset(call, 0), call->out);
+    else
+        take_frame GI_LAUNCH(grid)(args, Reads(call->in[0]), gi_row_offset(call, 0),
+                                   Reads(call->in[1]), gi_row_offset(call, 1), call->out);
+}
+
+void gi_running_cuda(const gi_call *call)
+{
+    (gi_reads_textures(call) ? launch<gi_texture_reads> : launch<gi_global_reads>)(call);
+}
+
+void gi_running_end_cuda(const gi_call *call)
+{
+    gi_running_cuda(call);
+}
