@@ -36,11 +36,6 @@ struct gi_range {
     double low, high;
 };
 
-static inline bool gi_range_is_auto(struct gi_range range)
-{
-    return range.kind == GI_RANGE_PERCENTILES && range.low == 0 && range.high == 100;
-}
-
 /* A count, or a percentage of some whole. */
 struct gi_portion {
     double amount;

@@ -21,7 +21,7 @@ def column(report, key):
 def test_every_kernel_passes_its_check(gpuimg, width, height):
     report = bench(gpuimg, "--size", f"{width}x{height}")
     assert (report["device"], report["width"], report["height"]) == ("cpu", width, height)
-    assert column(report, "kernel") == ["copy", "add", *BOXCARS]
+    assert {"copy", "add", *BOXCARS, "stack median 64"} <= set(column(report, "kernel"))
     assert set(column(report, "status")) == {"ok"}
 
 

@@ -57,7 +57,8 @@ static struct gi_problem check_histogram(const void *args)
     const struct gi_table_args *table = args;
     if (!is_csv_or(table->to.path, GI_FORMAT_SVG))
         return (struct gi_problem){ "path", "path must end in .csv or .svg" };
-    if (table->range.kind == GI_RANGE_PERCENTILES && !gi_range_is_auto(table->range))
+    if (table->range.kind == GI_RANGE_PERCENTILES &&
+        (table->range.low > 0 || table->range.high < 100))
         return (struct gi_problem){ "range",
                                     "a histogram's range is LO, HI or auto, not percentages" };
     if (fabs(table->range.low) > 1e300 || fabs(table->range.high) > 1e300)
