@@ -12,6 +12,9 @@
     OP(accumulate) \
     OP(flatfield) \
     OP(boxcar) \
+    OP(minimum) \
+    OP(maximum) \
+    OP(deviation) \
     OP(stack) \
     OP(rolling) \
     OP(stats) \

@@ -3,6 +3,8 @@
 #include <strings.h>
 
 #include "kernels/boxcar/boxcar.h"
+#include "kernels/deviation/deviation.h"
+#include "kernels/extremes/extremes.h"
 #include "kernels/pointwise/add.h"
 #include "kernels/stack/order.h"
 
@@ -17,6 +19,10 @@
         &(const struct gi_boxcar_args){ .window = { .size = { n, n }, .repeat = 1 }, \
                                         .normalize = true },                         \
         .inputs = 1
+
+#define SQUARE(name, n)                       \
+#name " " #n, #name, &gi_##name##_kernel, \
+        &(const struct gi_window){ .size = { n, n }, .repeat = 1 }, .inputs = 1
 
 /* 64 frames of an eighth the side are as many pixels as one whole frame. */
 #define STACK(name, ...)                                                                          \
@@ -33,6 +39,9 @@ const struct gi_bench_case gi_bench_cases[] = {
     { BOXCAR(31) },
     { BOXCAR(101) },
     { BOXCAR(255) },
+    { SQUARE(minimum, 31) },
+    { SQUARE(minimum, 101) },
+    { SQUARE(deviation, 5) },
     { STACK("median", .method = GI_STACK_MEDIAN) },
     { STACK("sigma_clip", .method = GI_STACK_SIGMA_CLIP, .sigma = 3, .iterations = 5) },
     { 0 },

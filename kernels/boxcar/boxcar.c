@@ -23,15 +23,10 @@ static float column_sum(const struct gi_window *window, const struct gi_plane *i
                         float *used)
 {
     float values[GI_BOXCAR_MAX_SIZE];
-    int column = gi_border_position(window->border, x, in->width);
     *used = 0;
     for (int i = 0; i < window->size.height; i++) {
-        int row = gi_border_row(window->border, in, top + i);
-        bool outside = row == GI_OUTSIDE || column == GI_OUTSIDE;
-        float value = outside ? (float)window->fill
-                              : ((const float *)gi_plane_row(in, in->rows.first + row))[column];
-        bool left_out = (outside && window->border == GI_BORDER_SHRINK) ||
-                        (isnan(value) && window->nan != GI_NAN_PROPAGATE);
+        float value;
+        bool left_out = !gi_window_takes(window, in, x, top + i, &value);
         values[i] = left_out ? -0.0f : value;
         *used += left_out ? 0.0f : 1.0f;
     }
@@ -51,8 +46,6 @@ void gi_boxcar_reference(const struct gi_call *call)
         for (int i = 0; i < out->width + span - 1; i++)
             sums[i] = column_sum(window, in, i - lead, top, &counts[i]);
 
-        const float *own_row =
-            gi_plane_row(in, top + gi_window_anchor(window, window->size.height));
         float *result = gi_plane_row(out, y);
         for (int x = 0; x < out->width; x++) {
             float columns[GI_BOXCAR_MAX_SIZE], used = 0;
@@ -61,8 +54,7 @@ void gi_boxcar_reference(const struct gi_call *call)
                 used += counts[x + i];
             }
             float sum = doubling_sum(columns, span);
-            float own = own_row[x - lead + gi_window_anchor(window, span)];
-            if (used == 0 || (window->nan == GI_NAN_OMIT && isnan(own)))
+            if (used == 0 || gi_window_keeps_hole(window, in, x, y))
                 result[x] = gi_nan();
             else
                 result[x] = args->normalize ? sum / used : sum;

@@ -42,6 +42,7 @@ static __device__ int overlap(int first, int size, int length)
 }
 
 struct boxcar_sink {
+    using source = gi_source;
     enum finish { SUM, MEAN, SHRUNK_MEAN, COUNTED }; /* COUNTED: `out` holds the pixels used */
 
     gi_plane out;
@@ -91,18 +92,9 @@ struct boxcar_sink {
                overlap(y - gi_window_lead(&args.window, size.height), size.height, in.height);
     }
 
-    __device__ bool is_hole(int x, int y) const
-    {
-        const gi_window *window = &args.window;
-        gi_size size = window->size;
-        x += gi_window_anchor(window, size.width) - gi_window_lead(window, size.width);
-        y += gi_window_anchor(window, size.height) - gi_window_lead(window, size.height);
-        return x < in.width && isnan(((const float *)gi_plane_row(&in, y))[x]);
-    }
-
     __device__ float result(int x, int y, float sum, float used) const
     {
-        if (used == 0 || (args.window.nan == GI_NAN_OMIT && is_hole(x, y)))
+        if (used == 0 || gi_window_keeps_hole(&args.window, &in, x, y))
             return NAN;
         return args.normalize ? sum / used : sum;
     }

@@ -1,6 +1,7 @@
 #include "kernels/boxcar/boxcar.h"
 #include "kernels/window/doubling_simd.h"
 #include "kernels/window/square_simd.h"
+#include "kernels/window/walk_simd.h"
 
 GI_INLINE gi_vfloat gi_combine(gi_vfloat first, gi_vfloat second)
 {
@@ -88,9 +89,7 @@ static void finish_with_nan(const struct work *work, int top, float *result, con
 static void finish_without_nan(const struct work *work, int top, float *result, const float *ahead)
 {
     const struct gi_window *window = &work->args->window;
-    const float *own_row =
-        gi_plane_row(work->strip.in, top + gi_window_anchor(window, window->size.height));
-    const float *own = own_row + (work->strip.left + gi_window_anchor(window, window->size.width));
+    const float *own = gi_strip_own(&work->strip, window, top);
     float *sums = work->sums.across, *counts = work->counts.across;
     bool normalize = work->args->normalize, keeps_holes = window->nan == GI_NAN_OMIT;
     gi_doubling_across(&work->sums, sums, 1, ahead);
@@ -104,30 +103,23 @@ static void finish_without_nan(const struct work *work, int top, float *result, 
     }
 }
 
-static void run_strip(const struct work *work, const struct gi_plane *out)
+GI_INLINE bool take_row(const void *context, int row, int y, const float *ahead)
 {
-    const struct gi_window *window = &work->args->window;
-    const struct gi_strip *strip = &work->strip;
-    bool omits_nan = window->nan != GI_NAN_PROPAGATE;
-    int reach = window->size.height - 1, rows = out->rows.count + reach;
-    int top = out->rows.first - gi_window_lead(window, window->size.height);
-    for (int row = 0; row < rows; row++) {
-        /* The processor does not foresee a strip's jump to its next row. */
-        bool is_last = row + 1 == rows;
-        const float *next_in = is_last ? NULL : gi_strip_pixels(strip, top + row + 1);
-        float *line = gi_doubling_input(&work->sums, row);
-        gi_strip_read(strip, top + row, line);
-        if (omits_nan) {
-            leave_out_nan(line, gi_doubling_input(&work->counts, row), strip->length);
-            gi_doubling_down(&work->counts, row, NULL);
-        }
-        if (!gi_doubling_down(&work->sums, row, next_in))
-            continue;
-        float *result = (float *)gi_plane_row(out, out->rows.first + row - reach) + strip->x;
-        const float *next_out = is_last ? NULL : result + out->pitch / sizeof(float);
-        (omits_nan ? finish_without_nan : finish_with_nan)(work, top + row - reach, result,
-                                                           next_out);
+    const struct work *work = context;
+    float *line = gi_doubling_input(&work->sums, row);
+    gi_strip_read(&work->strip, y, line);
+    if (work->args->window.nan != GI_NAN_PROPAGATE) {
+        leave_out_nan(line, gi_doubling_input(&work->counts, row), work->strip.length);
+        gi_doubling_down(&work->counts, row, NULL);
     }
+    return gi_doubling_down(&work->sums, row, ahead);
+}
+
+GI_INLINE void finish_row(const void *context, int top, float *result, const float *ahead)
+{
+    const struct work *work = context;
+    bool omits_nan = work->args->window.nan != GI_NAN_PROPAGATE;
+    (omits_nan ? finish_without_nan : finish_with_nan)(work, top, result, ahead);
 }
 
 void GI_SIMD_NAME(gi_boxcar)(const struct gi_call *call)
@@ -140,6 +132,6 @@ void GI_SIMD_NAME(gi_boxcar)(const struct gi_call *call)
     struct gi_strips strips = gi_strips_plan(window->size, call->in[0].width);
     for (int x = 0; x < call->out.width; x += strips.width) {
         struct work work = start_strip(call, strips, x);
-        run_strip(&work, &call->out);
+        gi_strip_walk(call, &work.strip, &work, take_row, finish_row);
     }
 }

@@ -3,7 +3,8 @@
  *
  * An `Op` has `static float identity()` and `static float combine(float earlier, float later)`.
  * A `Sink` has the plane `out`, `put(x, y, quad)`, which finishes and stores four results, and
- * `static Sink plain(plane)`, which stores them as they are. */
+ * `Sink plain(plane)`, which stores them for a second launch to read. Its type `source` is
+ * gi_source or derives from it. */
 #ifndef GI_KERNELS_WINDOW_DOUBLING_CUH
 #define GI_KERNELS_WINDOW_DOUBLING_CUH
 
@@ -16,7 +17,7 @@ enum {
 
 /* One launch: the window of output (x, y) starts at (x - lead.width, y - lead.height). */
 template <class Sink> struct gi_fold {
-    gi_source source;
+    typename Sink::source source;
     gi_size size, lead;
     Sink sink;
 };

@@ -58,16 +58,16 @@ void gi_fold_with_reads(const gi_call *call, const gi_fold<Sink> &fold)
     if (gi_fold_temp(fold.size, in, rows.count).width == 0)
         return gi_fold_in_one_launch<Op, Reads>(fold, stream);
 
-    gi_source totals = {};
+    auto totals = fold.source;
+    totals.replaces_nan = false;
     totals.plane = call->temp;
     totals.plane.width = in.width;
     totals.plane.height = fold.sink.out.height;
     totals.plane.rows = rows;
-    totals.border = fold.source.border;
     totals.outside = gi_fold_flat<Op>(fold.source.outside, fold.size.height);
     totals.last_row = rows.first + rows.count - 1;
     gi_fold<Sink> down = {
-        fold.source, { 1, fold.size.height }, { 0, fold.lead.height }, Sink::plain(totals.plane)
+        fold.source, { 1, fold.size.height }, { 0, fold.lead.height }, fold.sink.plain(totals.plane)
     };
     gi_fold<Sink> along = { totals, { fold.size.width, 1 }, { fold.lead.width, 0 }, fold.sink };
     gi_fold_in_one_launch<Op, Reads>(down, stream);
@@ -79,12 +79,7 @@ void gi_fold_with_reads(const gi_call *call, const gi_fold<Sink> &fold)
 template <class Op>
 gi_source gi_fold_source(const gi_call *call, const gi_window *window, bool counts)
 {
-    int height = window->size.height;
-    gi_source source = {};
-    source.plane = call->in[0];
-    source.border = window->border;
-    source.last_row =
-        call->out.rows.first + call->out.rows.count + height - 2 - gi_window_lead(window, height);
+    gi_source source = gi_window_source(call, window);
     source.replaces_nan = window->nan != GI_NAN_PROPAGATE;
     source.counts = counts;
     source.nan_value = Op::identity();
@@ -95,8 +90,8 @@ gi_source gi_fold_source(const gi_call *call, const gi_window *window, bool coun
 
 /* Queues the fold of the source's windows into the sink. The call's `temp` is gi_fold_temp(). */
 template <class Op, class Sink>
-void gi_fold_windows(const gi_call *call, const gi_window *window, const gi_source &source,
-                     const Sink &sink)
+void gi_fold_windows(const gi_call *call, const gi_window *window,
+                     const typename Sink::source &source, const Sink &sink)
 {
     gi_size size = window->size;
     gi_size lead = { gi_window_lead(window, size.width), gi_window_lead(window, size.height) };

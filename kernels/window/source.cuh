@@ -5,6 +5,7 @@
 #include "kernels/reads.cuh"
 #include "kernels/window/window.h"
 
+/* A type that derives from this may have its own substitutes() and substitute(). */
 struct gi_source {
     gi_plane plane;
     int border;    /* enum gi_border */
@@ -14,6 +15,11 @@ struct gi_source {
     /* For filters that leave NaN out: what replaces a NaN, and whether the rest count as 1. */
     bool replaces_nan, counts;
     float nan_value;
+
+    __device__ bool substitutes() const
+    {
+        return replaces_nan;
+    }
 
     __host__ __device__ float substitute(float pixel) const
     {
@@ -37,6 +43,19 @@ struct gi_source {
     }
 };
 
+/* The call's input with the window's border, and its pixels as they are. */
+static inline gi_source gi_window_source(const gi_call *call, const gi_window *window)
+{
+    int height = window->size.height;
+    gi_source source = {};
+    source.plane = call->in[0];
+    source.border = window->border;
+    source.outside = (float)window->fill;
+    source.last_row =
+        call->out.rows.first + call->out.rows.count + height - 2 - gi_window_lead(window, height);
+    return source;
+}
+
 /* The quad at x, a multiple of 4, if it is held and not below `bottom`, and some other quad if not.
  * Having no branch, many can be in flight at once; gi_border_quad mends those that were not held.
  */
@@ -49,7 +68,8 @@ __device__ float4 gi_nearest_quad(const gi_source &source, int x, int y, int bot
                                 max(min(y - plane.rows.first, last_row), 0));
 }
 
-template <class Reads> __device__ float gi_border_pixel(const gi_source &source, int x, int row)
+template <class Reads, class Source>
+__device__ float gi_border_pixel(const Source &source, int x, int row)
 {
     int column = gi_border_position(source.border, x, source.plane.width);
     if (column == GI_OUTSIDE)
@@ -58,8 +78,8 @@ template <class Reads> __device__ float gi_border_pixel(const gi_source &source,
 }
 
 /* The quad at any x that is a multiple of 4, in any row from the first window's top down. */
-template <class Reads>
-__device__ __noinline__ float4 gi_border_quad(const gi_source &source, int x, int y)
+template <class Reads, class Source>
+__device__ __noinline__ float4 gi_border_quad(const Source &source, int x, int y)
 {
     int row = gi_border_row(source.border, &source.plane, min(y, source.last_row));
     if (row == GI_OUTSIDE)
@@ -75,8 +95,8 @@ __device__ __noinline__ float4 gi_border_quad(const gi_source &source, int x, in
  * one row if that is 0. Each thread has BATCH reads in flight. Quad number index + ahead goes to
  * put(index, ahead, quad), where `ahead` is a constant multiple of THREADS that folds into an
  * address. */
-template <class Reads, int ACROSS, int THREADS, int BATCH, class Put>
-__device__ void gi_read_tile(const gi_source &source, int left, int top, unsigned count, Put put)
+template <class Reads, int ACROSS, int THREADS, int BATCH, class Source, class Put>
+__device__ void gi_read_tile(const Source &source, int left, int top, unsigned count, Put put)
 {
     constexpr unsigned across = ACROSS ? ACROSS : 1u << 31;
     static_assert(!ACROSS || THREADS % across == 0);
@@ -92,7 +112,7 @@ __device__ void gi_read_tile(const gi_source &source, int left, int top, unsigne
         for (int i = 0; i < BATCH; i++)
             quads[i] = gi_nearest_quad<Reads>(source, min(x + right_by(i * THREADS), right),
                                               y + down_by(i * THREADS), bottom);
-        if (source.replaces_nan) {
+        if (source.substitutes()) {
 #pragma unroll
             for (int i = 0; i < BATCH; i++)
                 quads[i] = source.substitute(quads[i]);

@@ -82,6 +82,33 @@ GI_SHARED int gi_border_row(int border, const struct gi_plane *plane, int y)
     return y == GI_OUTSIDE ? y : y - plane->rows.first;
 }
 
+/* For references: the pixel that stands at input position (x, y). False if it is left out. */
+static inline bool gi_window_takes(const struct gi_window *window, const struct gi_plane *in, int x,
+                                   int y, float *value)
+{
+    int column = gi_border_position(window->border, x, in->width);
+    int row = gi_border_row(window->border, in, y);
+    if (row == GI_OUTSIDE || column == GI_OUTSIDE) {
+        *value = (float)window->fill;
+        return window->border != GI_BORDER_SHRINK;
+    }
+    *value = ((const float *)gi_plane_row(in, in->rows.first + row))[column];
+    return *value == *value || window->nan == GI_NAN_PROPAGATE;
+}
+
+/* Whether output (x, y) is a hole that `nan = omit` keeps. It may lie past the row's end. */
+GI_SHARED bool gi_window_keeps_hole(const struct gi_window *window, const struct gi_plane *in,
+                                    int x, int y)
+{
+    struct gi_size size = window->size;
+    x += gi_window_anchor(window, size.width) - gi_window_lead(window, size.width);
+    y += gi_window_anchor(window, size.height) - gi_window_lead(window, size.height);
+    if (window->nan != GI_NAN_OMIT || x >= in->width)
+        return false;
+    float own = ((const float *)gi_plane_row(in, y))[x];
+    return own != own;
+}
+
 /* Members of struct gi_kernel and struct gi_op, for args that start with a struct gi_window. */
 const char *gi_window_size(const void *args, struct gi_size in, struct gi_size *out);
 struct gi_affine gi_window_to_input(const void *args, struct gi_size in);
