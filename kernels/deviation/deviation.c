@@ -53,7 +53,7 @@ static double cost(const void *args)
 {
     const struct gi_window *window = args;
     /* Fitted to AVX2 on frames of 2048x2048: the square root, then each pixel or column merged. */
-    double whole = 1.0 + 0.2 * (window->size.width + window->size.height);
+    double whole = 1.5 + 0.27 * (window->size.width + window->size.height);
     return gi_deviation_is_whole(window) ? whole : 2 * whole;
 }
 

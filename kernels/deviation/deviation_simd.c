@@ -97,14 +97,12 @@ GI_INLINE void merge_down(const struct work *shared, const float *const *lines, 
     }
 }
 
-GI_INLINE void merge_across(const struct work *shared, float *result, const float *ahead,
-                            bool has_gaps)
+GI_INLINE void merge_across(const struct work *shared, float *result, bool has_gaps)
 {
     const struct work work = *shared;
     struct gi_size size = work.window->size;
     gi_vdouble rows = splat(size.height), whole_share = 1 / splat(size.width * size.height);
     for (ptrdiff_t x = 0; x < work.strip.width; x += GI_LANES) {
-        GI_PREFETCH(ahead + x);
         struct merges merges[2] = { { .pivot = gi_vload_wide(work.means + x) },
                                     { .pivot = gi_vload_wide(work.means + x + GI_WIDE_LANES) } };
         for (ptrdiff_t column = x; column < x + size.width; column++) {
@@ -131,12 +129,18 @@ static float *ring_line(const struct work *work, int y)
     return work->ring + (y - work->first_y) % work->window->size.height * work->pitch;
 }
 
+GI_INLINE void prefetch(const float *memory, int length)
+{
+    for (int x = 0; x < length; x += GI_CHUNK)
+        GI_PREFETCH(memory + x);
+}
+
 static bool take_row(const void *context, int row, int y, const float *ahead)
 {
     const struct work *work = context;
     gi_strip_read(&work->strip, y, ring_line(work, y));
-    for (int x = 0; ahead && x < work->strip.length; x += GI_CHUNK)
-        GI_PREFETCH(ahead + x);
+    if (ahead)
+        prefetch(ahead, work->strip.length);
     return row + 1 >= work->window->size.height;
 }
 
@@ -164,11 +168,13 @@ static void merge_columns(const struct work *work, int top)
 static void finish_row(const void *context, int top, float *result, const float *ahead)
 {
     const struct work *work = context;
+    (void)ahead; /* the columns take long enough for this row to arrive */
+    prefetch(result, work->strip.width);
     merge_columns(work, top);
     if (gi_deviation_is_whole(work->window))
-        merge_across(work, result, ahead ? ahead : result, false);
+        merge_across(work, result, false);
     else
-        merge_across(work, result, ahead ? ahead : result, true);
+        merge_across(work, result, true);
     gi_strip_keep_holes(&work->strip, work->window, top, result);
 }
 

@@ -82,7 +82,7 @@ static double cost(const void *args)
     const struct gi_window *window = args;
     double width = window->size.width, height = window->size.height;
     /* Fitted to AVX2 on frames of 2048x2048: the keys, the doublings, then the strips' overlap. */
-    return 0.4 + 0.08 * log2(width * height) + 0.0025 * (width + height);
+    return 0.7 + 0.12 * log2(width * height) + 0.0025 * (width + height);
 }
 
 static const struct gi_param params[] = {
