@@ -17,6 +17,8 @@
     OP(deviation) \
     OP(stack) \
     OP(rolling) \
+    OP(resize) \
+    OP(shift) \
     OP(stats) \
     OP(histogram)
 /* clang-format on */

@@ -6,6 +6,8 @@
 #include "kernels/deviation/deviation.h"
 #include "kernels/extremes/extremes.h"
 #include "kernels/pointwise/add.h"
+#include "kernels/resample/resize.h"
+#include "kernels/resample/shift.h"
 #include "kernels/stack/order.h"
 
 #if GI_WITH_CUDA
@@ -44,6 +46,10 @@ const struct gi_bench_case gi_bench_cases[] = {
     { SQUARE(deviation, 5) },
     { STACK("median", .method = GI_STACK_MEDIAN) },
     { STACK("sigma_clip", .method = GI_STACK_SIGMA_CLIP, .sigma = 3, .iterations = 5) },
+    { "resize half", "resize", &gi_resize_kernel, &(const struct gi_resize_args){ .scale = 0.5 },
+      .inputs = 1 },
+    { "shift", "shift", &gi_shift_kernel, &(const struct gi_shift_args){ .dx = 2.5, .dy = -1.25 },
+      .inputs = 1 },
     { 0 },
 };
 

@@ -1,0 +1,96 @@
+/* Neighbours in a row have different weights, but those in a column share theirs. So the pass
+ * across turns a group of rows on its side, and then works just as the pass down does. */
+#include "kernels/resample/resize.h"
+#include "kernels/resample/sums_simd.h"
+
+_Static_assert((int)GI_RESIZE_GROUP == (int)GI_SUMS, "a column of a group is one set of sums");
+
+typedef float quad __attribute__((vector_size(16)));
+
+/* Transposes four rows of four. The strides count floats. */
+GI_INLINE void turn_square(float *to, size_t to_stride, const float *from, size_t from_stride)
+{
+    quad a, b, c, d;
+    memcpy(&a, from, sizeof a);
+    memcpy(&b, from + from_stride, sizeof b);
+    memcpy(&c, from + 2 * from_stride, sizeof c);
+    memcpy(&d, from + 3 * from_stride, sizeof d);
+#pragma GCC unroll 2
+    for (int i = 0; i < 4; i += 2) {
+        quad ac = { a[i], c[i], a[i + 1], c[i + 1] }, bd = { b[i], d[i], b[i + 1], d[i + 1] };
+        quad even = { ac[0], bd[0], ac[1], bd[1] }, odd = { ac[2], bd[2], ac[3], bd[3] };
+        memcpy(to + i * to_stride, &even, sizeof even);
+        memcpy(to + (i + 1) * to_stride, &odd, sizeof odd);
+    }
+}
+
+/* A short group is made up with zeros. */
+static void turn_group(float *turned, const struct gi_plane *in, int y, int count)
+{
+    const float *rows = gi_plane_row(in, y);
+    size_t stride = in->pitch / sizeof(float);
+    if (count < GI_RESIZE_GROUP) {
+        for (int x = 0; x < in->width; x++)
+            for (int i = 0; i < GI_RESIZE_GROUP; i++)
+                *turned++ = i < count ? rows[i * stride + x] : 0;
+        return;
+    }
+    for (int x = 0; x < in->width; x += 4)
+        for (int i = 0; i < GI_RESIZE_GROUP; i += 4)
+            turn_square(turned + x * GI_RESIZE_GROUP + i, GI_RESIZE_GROUP, rows + i * stride + x,
+                        stride);
+}
+
+GI_INLINE void weighted_sums(float *to, const double *weights, int count, const float *samples,
+                             size_t stride)
+{
+    struct gi_sums sums = gi_sums_start();
+    for (int tap = 0; tap < count; tap++, samples += stride)
+        if (weights[tap] != 0)
+            gi_sums_add(&sums, weights[tap], samples);
+    gi_sums_store(to, &sums);
+}
+
+static void resize_group(const struct gi_resize_work *work, int y)
+{
+    const struct gi_resize_table table = work->across;
+    const float *turned = work->turned;
+    float *rows = gi_plane_row(&work->between, y);
+    size_t stride = work->between.pitch / sizeof(float);
+    for (int x = 0; x < table.count; x += 4) {
+        float columns[4 * GI_RESIZE_GROUP];
+        for (int i = 0; i < 4; i++) {
+            int index = GI_MIN(x + i, table.count - 1);
+            struct gi_taps taps = table.taps[index];
+            weighted_sums(columns + i * GI_RESIZE_GROUP, gi_resize_weight(&table, index, 0),
+                          taps.count, turned + taps.first * GI_RESIZE_GROUP, GI_RESIZE_GROUP);
+        }
+        for (int i = 0; i < GI_RESIZE_GROUP; i += 4)
+            turn_square(rows + i * stride + x, stride, columns + i, GI_RESIZE_GROUP);
+    }
+}
+
+static void resize_down(const struct gi_resize_work *work, int index, float *result)
+{
+    struct gi_taps taps = work->down.taps[index];
+    const double *weights = gi_resize_weight(&work->down, index, 0);
+    const float *top = gi_plane_row(&work->between, taps.first);
+    size_t stride = work->between.pitch / sizeof(float);
+    for (int x = 0, width = work->between.width; x < width; x += GI_SUMS)
+        weighted_sums(result + x, weights, taps.count, top + x, stride);
+}
+
+void GI_SIMD_NAME(gi_resize)(const struct gi_call *call)
+{
+    struct gi_resize_work work = gi_resize_weighed_work(call);
+    int next = work.between.rows.first, end = next + work.between.rows.count;
+    for (int i = 0; i < work.down.count; i++) {
+        /* Rows go across only as they are needed, and so are still in the cache. */
+        struct gi_taps taps = work.down.taps[i];
+        for (; next < taps.first + taps.count; next += GI_RESIZE_GROUP) {
+            turn_group(work.turned, &call->in[0], next, GI_MIN(end - next, GI_RESIZE_GROUP));
+            resize_group(&work, next);
+        }
+        resize_down(&work, i, gi_plane_row(&call->out, call->out.rows.first + i));
+    }
+}
