@@ -12,9 +12,11 @@
     OP(accumulate) \
     OP(flatfield) \
     OP(boxcar) \
+    OP(median) \
     OP(minimum) \
     OP(maximum) \
     OP(deviation) \
+    OP(despeckle) \
     OP(stack) \
     OP(rolling) \
     OP(resize) \

@@ -5,6 +5,7 @@
 #include "kernels/boxcar/boxcar.h"
 #include "kernels/deviation/deviation.h"
 #include "kernels/extremes/extremes.h"
+#include "kernels/median/median.h"
 #include "kernels/pointwise/add.h"
 #include "kernels/resample/resize.h"
 #include "kernels/resample/shift.h"
@@ -26,6 +27,10 @@
 #name " " #n, #name, &gi_##name##_kernel, \
         &(const struct gi_window){ .size = { n, n }, .repeat = 1 }, .inputs = 1
 
+#define MEDIAN(n)                              \
+    "median " #n, "median", &gi_median_kernel, \
+        &(const struct gi_median_args){ .window = { .size = { n, n }, .repeat = 1 } }, .inputs = 1
+
 /* 64 frames of an eighth the side are as many pixels as one whole frame. */
 #define STACK(name, ...)                                                                          \
     "stack " name " 64", "stack", &gi_order_kernel, &(const struct gi_stack_args){ __VA_ARGS__ }, \
@@ -44,6 +49,9 @@ const struct gi_bench_case gi_bench_cases[] = {
     { SQUARE(minimum, 31) },
     { SQUARE(minimum, 101) },
     { SQUARE(deviation, 5) },
+    { MEDIAN(3) },
+    { MEDIAN(5) },
+    { MEDIAN(15), .shrink = 4 },
     { STACK("median", .method = GI_STACK_MEDIAN) },
     { STACK("sigma_clip", .method = GI_STACK_SIGMA_CLIP, .sigma = 3, .iterations = 5) },
     { "resize half", "resize", &gi_resize_kernel, &(const struct gi_resize_args){ .scale = 0.5 },

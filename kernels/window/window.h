@@ -124,18 +124,21 @@ extern const char *const gi_border_names[], *const gi_nan_mode_names[];
 extern const struct gi_refusal gi_border_refusals[];
 
 /* clang-format off */
-#define GI_WINDOW_PARAMS                                                                          \
+#define GI_BORDER_PARAMS                                                                          \
     { .name = "border", .type = GI_PARAM_CHOICE, .offset = offsetof(struct gi_window, border),    \
       .choices = gi_border_names, .refusals = gi_border_refusals, .fallback = "clamp",            \
       .help = "what lies outside the frame" },                                                    \
     { .name = "fill", .type = GI_PARAM_NUMBER, .offset = offsetof(struct gi_window, fill),        \
       .has_given = true, .given_offset = offsetof(struct gi_window, has_fill), .fallback = "0",   \
-      .help = "the value outside, for border = constant" },                                       \
+      .help = "the value outside, for border = constant" }
+#define GI_NAN_PARAM                                                                              \
     { .name = "nan", .type = GI_PARAM_CHOICE, .offset = offsetof(struct gi_window, nan),          \
       .choices = gi_nan_mode_names, .fallback = "propagate",                                      \
-      .help = "pass NaN on, leave it out but keep holes, or also fill holes" },                   \
+      .help = "pass NaN on, leave it out but keep holes, or also fill holes" }
+#define GI_REPEAT_PARAM                                                                           \
     { .name = "repeat", .type = GI_PARAM_INT, .offset = offsetof(struct gi_window, repeat),       \
       .min = 1, .max = 1000, .fallback = "1", .help = "how many times to apply it" }
+#define GI_WINDOW_PARAMS GI_BORDER_PARAMS, GI_NAN_PARAM, GI_REPEAT_PARAM
 /* clang-format on */
 
 GI_END_C
