@@ -46,7 +46,7 @@ static double cost(const void *args)
     const struct gi_resize_args *resize = args;
     /* A result draws on more pixels as the frame shrinks. Only `scale` tells by how much. */
     double shrink = resize->scale > 0 ? 1 / resize->scale : 1;
-    return (0.3 + 0.3 * gi_filter_reach(resize->filter)) * (1 + shrink * shrink);
+    return (0.5 + 0.5 * gi_filter_reach(resize->filter)) * (1 + shrink * shrink);
 }
 
 const struct gi_kernel gi_resize_kernel = {

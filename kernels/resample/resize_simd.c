@@ -6,22 +6,34 @@
 _Static_assert((int)GI_RESIZE_GROUP == (int)GI_SUMS, "a column of a group is one set of sums");
 
 typedef float quad __attribute__((vector_size(16)));
+typedef int32_t quad_lanes __attribute__((vector_size(16)));
+
+/* Interleaves the first halves of a and b, and then their second halves. */
+GI_INLINE void zip(quad *to, quad a, quad b)
+{
+#ifdef __clang__
+    to[0] = (quad){ a[0], b[0], a[1], b[1] };
+    to[1] = (quad){ a[2], b[2], a[3], b[3] };
+#else
+    to[0] = __builtin_shuffle(a, b, (quad_lanes){ 0, 4, 1, 5 });
+    to[1] = __builtin_shuffle(a, b, (quad_lanes){ 2, 6, 3, 7 });
+#endif
+}
 
 /* Transposes four rows of four. The strides count floats. */
 GI_INLINE void turn_square(float *to, size_t to_stride, const float *from, size_t from_stride)
 {
-    quad a, b, c, d;
-    memcpy(&a, from, sizeof a);
-    memcpy(&b, from + from_stride, sizeof b);
-    memcpy(&c, from + 2 * from_stride, sizeof c);
-    memcpy(&d, from + 3 * from_stride, sizeof d);
-#pragma GCC unroll 2
-    for (int i = 0; i < 4; i += 2) {
-        quad ac = { a[i], c[i], a[i + 1], c[i + 1] }, bd = { b[i], d[i], b[i + 1], d[i + 1] };
-        quad even = { ac[0], bd[0], ac[1], bd[1] }, odd = { ac[2], bd[2], ac[3], bd[3] };
-        memcpy(to + i * to_stride, &even, sizeof even);
-        memcpy(to + (i + 1) * to_stride, &odd, sizeof odd);
-    }
+    quad rows[4], pairs[4];
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        memcpy(&rows[i], from + i * from_stride, sizeof(quad));
+    zip(pairs, rows[0], rows[2]);
+    zip(pairs + 2, rows[1], rows[3]);
+    zip(rows, pairs[0], pairs[2]);
+    zip(rows + 2, pairs[1], pairs[3]);
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        memcpy(to + i * to_stride, &rows[i], sizeof(quad));
 }
 
 /* A short group is made up with zeros. */
@@ -35,7 +47,8 @@ static void turn_group(float *turned, const struct gi_plane *in, int y, int coun
                 *turned++ = i < count ? rows[i * stride + x] : 0;
         return;
     }
-    for (int x = 0; x < in->width; x += 4)
+    for (int x = 0, width = in->width; x < width; x += 4)
+#pragma GCC unroll 2
         for (int i = 0; i < GI_RESIZE_GROUP; i += 4)
             turn_square(turned + x * GI_RESIZE_GROUP + i, GI_RESIZE_GROUP, rows + i * stride + x,
                         stride);

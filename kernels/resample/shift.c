@@ -119,7 +119,7 @@ static struct gi_size temp_size(const void *args, struct gi_size in, int out_row
 
 static double cost(const void *args)
 {
-    return 0.3 + 0.4 * gi_filter_reach(((const struct gi_shift_args *)args)->filter);
+    return 0.5 + 0.7 * gi_filter_reach(((const struct gi_shift_args *)args)->filter);
 }
 
 /* It has no `to_input`: the content moves, and the grid stays where it is. */
