@@ -49,6 +49,11 @@ struct gi_rows {
     int first, count;
 };
 
+/* Likewise of columns, or of channels. */
+struct gi_span {
+    int first, count;
+};
+
 GI_SHARED uint32_t gi_float_bits(float value)
 {
     uint32_t bits;

@@ -35,6 +35,7 @@ struct gi_call {
     const void *args;
     struct gi_plane in[GI_MAX_INPUTS];
     int in_count;
+    int first_column; /* see `columns`: where in[0] starts, whose width is then what it holds */
     struct gi_plane out;
     struct gi_plane temp; /* float32 working space of the size that `temp_size` asked for */
     /* A kernel that gathers has `depth` frames in in[0], each `frame_rows` rows below the last. */
@@ -51,8 +52,10 @@ enum gi_simd_level { GI_SIMD_SCALAR, GI_SIMD_BASE, GI_SIMD_AVX2, GI_SIMD_AVX512,
 
 /* How the rows that a kernel needs move as its output moves down the frame. */
 enum gi_access {
-    GI_ACCESS_FORWARD, /* inside the frame, and never back up */
-    GI_ACCESS_CYCLIC,  /* anywhere, even off the frame: row y stands for y modulo the height */
+    GI_ACCESS_FORWARD,  /* inside the frame, and never back up */
+    GI_ACCESS_BACKWARD, /* inside the frame, and never back down */
+    GI_ACCESS_ACROSS,   /* every row, maybe too many for a texture; `columns` move instead */
+    GI_ACCESS_CYCLIC,   /* anywhere, even off the frame: row y stands for y modulo the height */
 };
 
 struct gi_kernel {
@@ -73,6 +76,13 @@ struct gi_kernel {
     bool (*keeps_units)(const void *args);
     /* The input rows that the output rows need. NULL means the same rows. */
     struct gi_rows (*rows)(const void *args, struct gi_size in, struct gi_rows out);
+    /* The columns of its one float32 input that they need; it may be given more. They depend on
+     * `out` only under GI_ACCESS_ACROSS. NULL means all. */
+    struct gi_span (*columns)(const void *args, struct gi_size in, struct gi_rows out);
+    /* Which of the `in` channels of all its inputs, laid end to end, the output has. Each launch
+     * then has that one channel as its only input. Returns NULL, or why the inputs do not fit.
+     * NULL means that channels pair. */
+    const char *(*channels)(const void *args, int in, struct gi_span *out);
     /* NULL means GI_ACCESS_FORWARD. */
     enum gi_access (*access)(const void *args);
     /* Working space for `out_rows` rows, in floats by rows; it never shrinks as they grow. NULL
@@ -107,6 +117,11 @@ struct gi_kernel {
 #else
 #define GI_CUDA_PATH(name) NULL
 #endif
+
+static inline enum gi_access gi_kernel_access(const struct gi_kernel *kernel, const void *args)
+{
+    return kernel && kernel->access ? kernel->access(args) : GI_ACCESS_FORWARD;
+}
 
 /* For `keeps_units`. */
 static inline bool gi_always(const void *args)

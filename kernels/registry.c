@@ -19,8 +19,15 @@
     OP(despeckle) \
     OP(stack) \
     OP(rolling) \
+    OP(crop) \
+    OP(flip) \
+    OP(transpose) \
+    OP(rotate) \
+    OP(bin) \
     OP(resize) \
     OP(shift) \
+    OP(channel) \
+    OP(merge) \
     OP(stats) \
     OP(histogram)
 /* clang-format on */

@@ -5,6 +5,8 @@
 #include "kernels/boxcar/boxcar.h"
 #include "kernels/deviation/deviation.h"
 #include "kernels/extremes/extremes.h"
+#include "kernels/geometry/bin.h"
+#include "kernels/geometry/move.h"
 #include "kernels/median/median.h"
 #include "kernels/pointwise/add.h"
 #include "kernels/resample/resize.h"
@@ -36,6 +38,9 @@
     "stack " name " 64", "stack", &gi_order_kernel, &(const struct gi_stack_args){ __VA_ARGS__ }, \
         .inputs = 1, .shrink = 8, .depth = 64
 
+#define MOVE(label, op, ...) \
+    label, #op, &gi_##op##_kernel, &(const struct gi_move_args){ __VA_ARGS__ }, .inputs = 1
+
 const struct gi_bench_case gi_bench_copy = { .label = "copy", .inputs = 1 };
 
 const struct gi_bench_case gi_bench_cases[] = {
@@ -58,6 +63,11 @@ const struct gi_bench_case gi_bench_cases[] = {
       .inputs = 1 },
     { "shift", "shift", &gi_shift_kernel, &(const struct gi_shift_args){ .dx = 2.5, .dy = -1.25 },
       .inputs = 1 },
+    { MOVE("flip x", flip, .mirror_x = true) },
+    { MOVE("flip y", flip, .mirror_y = true) },
+    { MOVE("transpose", transpose, 0) },
+    { "bin 2", "bin", &gi_bin_kernel, &(const struct gi_bin_args){ .size = { 2, 2 } }, .inputs = 1,
+      .least_side = 2 },
     { 0 },
 };
 

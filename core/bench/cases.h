@@ -4,7 +4,7 @@
 
 #include "kernels/study/study.h"
 
-/* A kernel with float32 planes and GI_ACCESS_FORWARD. */
+/* A kernel with float32 planes that needs no rows off the frame. */
 struct gi_bench_case {
     const char *label;
     const char *op;
@@ -13,6 +13,7 @@ struct gi_bench_case {
     int inputs;
     const struct gi_study *studies; /* more to time on a GPU; may be NULL */
     int shrink;                     /* divides the frames' sides, unless it is 0 */
+    int least_side;                 /* that the kernel takes; smaller frames are enlarged */
     int depth;                      /* of a kernel that gathers */
 };
 

@@ -69,17 +69,21 @@ static bool make_tile(struct gi_trial *trial, int input, struct gi_error *err)
 }
 
 static bool gather_input(const struct gi_trial *trial, int input, struct gi_rows rows,
-                         struct gi_buffer *buffer, struct gi_plane *plane, struct gi_error *err)
+                         struct gi_span columns, struct gi_buffer *buffer, struct gi_plane *plane,
+                         struct gi_error *err)
 {
     int frames = GI_MAX(trial->bench_case->depth, 1);
-    if (!reserve_host(buffer, trial->in, (struct gi_rows){ rows.first, rows.count * frames }, plane,
+    struct gi_size held = { columns.count, trial->in.height };
+    if (!reserve_host(buffer, held, (struct gi_rows){ rows.first, rows.count * frames }, plane,
                       err))
         return false;
     struct gi_plane tile = host_plane(&trial->tiles[input], trial->in, tile_rows(trial));
     for (int frame = 0; frame < frames; frame++)
         for (int y = rows.first; y < rows.first + rows.count; y++)
             memcpy(gi_plane_row(plane, y + frame * rows.count),
-                   gi_plane_row(&tile, (y + frame * trial->out.height) % TILE_ROWS), tile.pitch);
+                   (float *)gi_plane_row(&tile, (y + frame * trial->out.height) % TILE_ROWS) +
+                       columns.first,
+                   (size_t)columns.count * sizeof(float));
     return true;
 }
 
@@ -103,9 +107,13 @@ static bool compute_band(struct gi_trial *trial, int band, struct gi_error *err)
                             .in_count = bench_case->inputs,
                             .depth = bench_case->depth,
                             .frame_rows = rows.count };
+    struct gi_span columns = { 0, trial->in.width };
     if (!kernel)
-        return gather_input(trial, 0, rows, &trial->expected[band], &call.out, err);
+        return gather_input(trial, 0, rows, columns, &trial->expected[band], &call.out, err);
 
+    if (kernel->columns)
+        columns = kernel->columns(call.args, trial->in, rows);
+    call.first_column = columns.first;
     struct gi_rows needed = kernel->rows ? kernel->rows(call.args, trial->in, rows) : rows;
     struct gi_size temp = temp_size(trial, rows.count, false);
     struct gi_buffer inputs[GI_MAX_INPUTS] = { 0 }, working = { 0 };
@@ -113,7 +121,7 @@ static bool compute_band(struct gi_trial *trial, int band, struct gi_error *err)
     if (ok && temp.height > 0)
         ok = reserve_host(&working, temp, (struct gi_rows){ 0, temp.height }, &call.temp, err);
     for (int i = 0; ok && i < call.in_count; i++)
-        ok = gather_input(trial, i, needed, &inputs[i], &call.in[i], err);
+        ok = gather_input(trial, i, needed, columns, &inputs[i], &call.in[i], err);
     if (ok)
         kernel->cpu[GI_SIMD_SCALAR](&call);
 
@@ -127,7 +135,8 @@ bool gi_trial_init(struct gi_trial *trial, const struct gi_bench_case *bench_cas
                    struct gi_size size, struct gi_error *err)
 {
     int shrink = GI_MAX(bench_case->shrink, 1);
-    size = (struct gi_size){ GI_DIV_UP(size.width, shrink), GI_DIV_UP(size.height, shrink) };
+    size = (struct gi_size){ GI_MAX(GI_DIV_UP(size.width, shrink), bench_case->least_side),
+                             GI_MAX(GI_DIV_UP(size.height, shrink), bench_case->least_side) };
     *trial = (struct gi_trial){ .bench_case = bench_case,
                                 .in = { size.width, size.height * GI_MAX(bench_case->depth, 1) },
                                 .out = size };

@@ -17,6 +17,7 @@ struct gi_page {
     /* Rows that decode together, from row 0 on: a compressed strip's, a tile's, or all of a PNG's.
      * 1 if any row can be read at no extra cost. */
     int block_rows;
+    int tile_width; /* or 0 */
     bool compressed;
 
     const struct gi_page_tags *tags; /* or NULL */
@@ -33,6 +34,12 @@ struct gi_page {
 static inline struct gi_axes gi_page_axes(const struct gi_page *page)
 {
     return page->stack ? page->axes : GI_NO_AXES;
+}
+
+/* Of so many of a row's pixels, as a reader delivers them. */
+static inline size_t gi_page_row_bytes(const struct gi_page *page, int columns)
+{
+    return gi_row_bytes((struct gi_shape){ columns, 1, page->shape.channels }, page->type);
 }
 
 static inline struct gi_resolution gi_page_resolution(const struct gi_page *page)

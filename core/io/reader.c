@@ -11,6 +11,8 @@
 
 /* Bytes that need swapping are read in parts that stay in the processor's cache. */
 enum { SWAP_BYTES = 512 << 10 };
+/* Reading past fewer bytes in each row is quicker than a system call for each. */
+enum { WORTH_SKIPPING_BYTES = 8 << 10 };
 
 struct gi_reader {
     int fd;
@@ -37,12 +39,9 @@ struct gi_reader *gi_reader_open(const struct gi_image_file *file, struct gi_err
     return reader;
 }
 
-static bool read_in_place(const struct gi_reader *reader, const struct gi_page *page,
-                          struct gi_rows rows, uint8_t *samples, struct gi_error *err)
+static bool read_run(const struct gi_reader *reader, const struct gi_page *page, uint64_t at,
+                     size_t bytes, uint8_t *samples, struct gi_error *err)
 {
-    size_t row_bytes = gi_row_bytes(page->shape, page->type),
-           bytes = (size_t)rows.count * row_bytes;
-    uint64_t at = page->pixels_at + (uint64_t)rows.first * row_bytes;
     if (!reader->file->byte_swapped)
         return gi_read_at(reader->fd, reader->file->path, samples, bytes, at, err);
     for (size_t done = 0; done < bytes; done += SWAP_BYTES) {
@@ -54,8 +53,24 @@ static bool read_in_place(const struct gi_reader *reader, const struct gi_page *
     return true;
 }
 
+static bool read_in_place(const struct gi_reader *reader, const struct gi_page *page,
+                          struct gi_rows rows, struct gi_span columns, uint8_t *samples,
+                          struct gi_error *err)
+{
+    size_t pitch = gi_row_bytes(page->shape, page->type);
+    size_t bytes = gi_page_row_bytes(page, columns.count);
+    uint64_t at =
+        page->pixels_at + (uint64_t)rows.first * pitch + gi_page_row_bytes(page, columns.first);
+    if (bytes == pitch)
+        return read_run(reader, page, at, bytes * (size_t)rows.count, samples, err);
+    for (size_t row = 0; row < (size_t)rows.count; row++)
+        if (!read_run(reader, page, at + row * pitch, bytes, samples + row * bytes, err))
+            return false;
+    return true;
+}
+
 static bool decode(struct gi_reader *reader, const struct gi_page *page, struct gi_rows rows,
-                   uint8_t *samples, struct gi_error *err)
+                   struct gi_span columns, uint8_t *samples, struct gi_error *err)
 {
     if (reader->file->format == GI_FORMAT_PNG) {
         if (!reader->png)
@@ -64,7 +79,7 @@ static bool decode(struct gi_reader *reader, const struct gi_page *page, struct 
     }
     if (!reader->tiff)
         reader->tiff = gi_tiff_reader_new(reader->fd, reader->file);
-    return gi_tiff_reader_read(reader->tiff, page, rows, samples, err);
+    return gi_tiff_reader_read(reader->tiff, page, rows, columns, samples, err);
 }
 
 static void drop_decoders(struct gi_reader *reader)
@@ -75,8 +90,26 @@ static void drop_decoders(struct gi_reader *reader)
     reader->png = NULL;
 }
 
+struct gi_span gi_reader_columns(const struct gi_page *page, struct gi_span wanted)
+{
+    int width = page->shape.width, tile = page->tile_width;
+    if (page->pixels_at && gi_page_row_bytes(page, width - wanted.count) >= WORTH_SKIPPING_BYTES)
+        return wanted;
+    if (tile == 0 || tile >= width)
+        return (struct gi_span){ 0, width };
+    int first = wanted.first / tile * tile, end = GI_ROUND_UP(wanted.first + wanted.count, tile);
+    return (struct gi_span){ first, GI_MIN(end, width) - first };
+}
+
 bool gi_reader_read(struct gi_reader *reader, int page, struct gi_rows rows, void *samples,
                     struct gi_error *err)
+{
+    struct gi_span all = { 0, reader->file->pages[page].shape.width };
+    return gi_reader_read_part(reader, page, rows, all, samples, err);
+}
+
+bool gi_reader_read_part(struct gi_reader *reader, int page, struct gi_rows rows,
+                         struct gi_span columns, void *samples, struct gi_error *err)
 {
     assert(page >= 0 && page < reader->file->page_count);
     const struct gi_page *source = &reader->file->pages[page];
@@ -85,9 +118,9 @@ bool gi_reader_read(struct gi_reader *reader, int page, struct gi_rows rows, voi
         return true;
     if (source->pixels_at) {
         drop_decoders(reader);
-        return read_in_place(reader, source, rows, samples, err);
+        return read_in_place(reader, source, rows, columns, samples, err);
     }
-    if (decode(reader, source, rows, samples, err))
+    if (decode(reader, source, rows, columns, samples, err))
         return true;
     drop_decoders(reader);
     return false;

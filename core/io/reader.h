@@ -15,6 +15,13 @@ struct gi_reader *gi_reader_open(const struct gi_image_file *file, struct gi_err
 bool gi_reader_read(struct gi_reader *reader, int page, struct gi_rows rows, void *samples,
                     struct gi_error *err);
 
+/* The columns to read for those wanted: more, where skipping is impossible or would not pay. */
+struct gi_span gi_reader_columns(const struct gi_page *page, struct gi_span wanted);
+
+/* As gi_reader_read, for columns that gi_reader_columns gave. */
+bool gi_reader_read_part(struct gi_reader *reader, int page, struct gi_rows rows,
+                         struct gi_span columns, void *samples, struct gi_error *err);
+
 /* The most memory that a reader holds while it reads this page. */
 size_t gi_reader_memory(const struct gi_page *page);
 

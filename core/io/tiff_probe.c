@@ -62,6 +62,7 @@ static bool survey_blocks(struct gi_tiff *tiff, const struct gi_tiff_grid *grid,
         page->pixels_at = survey.first_at;
     else
         page->reader_bytes = gi_tiff_reader_memory(page, grid, survey.largest_block);
+    page->tile_width = grid->tiled ? grid->block_width : 0;
     page->block_rows = page->compressed ? GI_MIN(grid->block_height, page->shape.height) : 1;
     return true;
 }

@@ -10,6 +10,7 @@ struct gi_tiff_reader {
     struct gi_buffer stored; /* rows of one block, before they are unpacked */
     struct gi_buffer cache;  /* one row of blocks, as delivered */
     int cached_down;
+    struct gi_span columns; /* that are delivered */
 };
 
 struct gi_tiff_reader *gi_tiff_reader_new(int fd, const struct gi_image_file *file)
@@ -73,6 +74,11 @@ static bool select_page(struct gi_tiff_reader *reader, const struct gi_page *pag
     return gi_tiff_blocks_select(&reader->blocks, page, err);
 }
 
+static size_t delivered_row_bytes(const struct gi_tiff_reader *reader)
+{
+    return gi_page_row_bytes(reader->blocks.page, reader->columns.count);
+}
+
 static uint64_t sparse_sample(const struct gi_page *page)
 {
     if (!page->has_nodata)
@@ -94,10 +100,11 @@ static void place(const struct gi_tiff_reader *reader, struct gi_tiff_piece piec
     size_t count =
         (size_t)GI_MIN(grid->block_width, page->shape.width - x) * (size_t)grid->block_channels;
     size_t step = (size_t)grid->planes;
-    samples += ((size_t)x * (size_t)page->shape.channels + (size_t)piece.plane) *
-               (size_t)gi_sample_traits[page->type].bytes;
+    samples +=
+        ((size_t)(x - reader->columns.first) * (size_t)page->shape.channels + (size_t)piece.plane) *
+        (size_t)gi_sample_traits[page->type].bytes;
     for (size_t row = 0; row < (size_t)piece.rows.count; row++) {
-        uint8_t *to = samples + row * gi_row_bytes(page->shape, page->type);
+        uint8_t *to = samples + row * delivered_row_bytes(reader);
         if (stored)
             gi_unpack_samples(stored + row * grid->row_bytes, page->bits, count, page->type, to,
                               step);
@@ -131,7 +138,9 @@ static bool decode_rows(struct gi_tiff_reader *reader, struct gi_rows rows, uint
 {
     const struct gi_tiff_grid *grid = &reader->blocks.grid;
     struct gi_tiff_piece piece = { .down = rows.first / grid->block_height, .rows = rows };
-    for (piece.across = 0; piece.across < grid->across; piece.across++) {
+    int last = (reader->columns.first + reader->columns.count - 1) / grid->block_width;
+    for (piece.across = reader->columns.first / grid->block_width; piece.across <= last;
+         piece.across++) {
         for (piece.plane = 0; piece.plane < grid->planes; piece.plane++) {
             piece.block = gi_tiff_block(grid, piece.plane, piece.down, piece.across);
             if (!decode_piece(reader, piece, samples, err))
@@ -146,7 +155,7 @@ static bool copy_from_cache(struct gi_tiff_reader *reader, struct gi_rows rows, 
 {
     int down = rows.first / reader->blocks.grid.block_height;
     struct gi_rows all = gi_tiff_block_rows(&reader->blocks.grid, reader->blocks.page, down);
-    size_t row_bytes = gi_row_bytes(reader->blocks.page->shape, reader->blocks.page->type);
+    size_t row_bytes = delivered_row_bytes(reader);
     if (reader->cached_down != down) {
         if (!gi_buffer_reserve(&reader->cache, (size_t)all.count * row_bytes, err))
             return gi_error_wrap(err, "%s:", reader->blocks.file->path);
@@ -160,10 +169,14 @@ static bool copy_from_cache(struct gi_tiff_reader *reader, struct gi_rows rows, 
 }
 
 bool gi_tiff_reader_read(struct gi_tiff_reader *reader, const struct gi_page *page,
-                         struct gi_rows rows, uint8_t *samples, struct gi_error *err)
+                         struct gi_rows rows, struct gi_span columns, uint8_t *samples,
+                         struct gi_error *err)
 {
     if (!select_page(reader, page, err))
         return false;
+    if (columns.first != reader->columns.first || columns.count != reader->columns.count)
+        reader->cached_down = -1;
+    reader->columns = columns;
     const struct gi_tiff_grid *grid = &reader->blocks.grid;
     bool whole = grid->access == GI_BLOCKS_WHOLE;
     for (int row = rows.first, end = rows.first + rows.count; row < end;) {
@@ -176,7 +189,7 @@ bool gi_tiff_reader_read(struct gi_tiff_reader *reader, const struct gi_page *pa
         if (!(cached ? copy_from_cache : decode_rows)(reader, part, samples, err))
             return false;
         row += part.count;
-        samples += (size_t)part.count * gi_row_bytes(page->shape, page->type);
+        samples += (size_t)part.count * delivered_row_bytes(reader);
     }
     return true;
 }

@@ -9,9 +9,10 @@ struct gi_tiff_reader;
 /* `fd` stays the caller's. */
 struct gi_tiff_reader *gi_tiff_reader_new(int fd, const struct gi_image_file *file);
 
-/* After a failure the reader is only fit to be freed. */
+/* The columns are those of whole blocks. After a failure the reader is only fit to be freed. */
 bool gi_tiff_reader_read(struct gi_tiff_reader *reader, const struct gi_page *page,
-                         struct gi_rows rows, uint8_t *samples, struct gi_error *err);
+                         struct gi_rows rows, struct gi_span columns, uint8_t *samples,
+                         struct gi_error *err);
 
 /* Takes NULL too. */
 void gi_tiff_reader_free(struct gi_tiff_reader *reader);

@@ -1,5 +1,7 @@
 #include "core/plan/bands.h"
 
+#include <math.h>
+
 #include "core/backend/backend.h"
 #include "core/base/memory.h"
 #include "core/base/text.h"
@@ -14,6 +16,9 @@ enum {
     GATHERED_BYTES = 64 << 20,
     /* A band this many times its halo spends little on rows that its neighbours also work out. */
     HALOS_IN_A_BAND = 8,
+    /* To fetch from each row of a kept frame: a few cache lines, or a page of the scratch file. */
+    COLUMNS_FROM_MEMORY = 128,
+    COLUMNS_FROM_SCRATCH = 1024,
 };
 
 struct sizing {
@@ -45,6 +50,17 @@ static uint64_t band_bytes(const struct sizing *sizing, gi_value value, int rows
 {
     const struct gi_node *node = &sizing->graph->nodes[value];
     return block_bytes(sizing, gi_node_row_bytes(node, node->largest.width),
+                       (uint64_t)rows * (uint64_t)node->largest.channels);
+}
+
+/* Of the rows that find_needs has found. A reader may give more columns than it is asked for. */
+static uint64_t item_bytes(const struct sizing *sizing, const struct gi_item *item, int rows)
+{
+    const struct gi_node *node = &sizing->graph->nodes[item->node];
+    if (item->kind == GI_ITEM_READ)
+        return band_bytes(sizing, item->node, rows);
+    int width = gi_item_columns(sizing->stage, item, node->largest, sizing->needs).count;
+    return block_bytes(sizing, gi_node_row_bytes(node, width),
                        (uint64_t)rows * (uint64_t)node->largest.channels);
 }
 
@@ -84,7 +100,7 @@ static uint64_t staging_bytes(const struct sizing *sizing, const struct gi_item 
         return source->reader_bytes +
                source->row_bytes * (uint64_t)rows * (sizing->limits.on_device ? 2 : 1);
     bool staged = item->kind == GI_ITEM_FETCH && sizing->limits.on_device;
-    return staged ? band_bytes(sizing, item->node, rows) : 0;
+    return staged ? item_bytes(sizing, item, rows) : 0;
 }
 
 /* Two totals, or packed rows and their compressed form; on a device, also their way home. */
@@ -113,12 +129,11 @@ static uint64_t worker_bytes(const struct sizing *sizing, int rows)
     for (int at = 0; at < stage->item_count; at++) {
         const struct gi_item *item = &stage->items[at];
         int held = sizing->needs[at].count;
-        uint64_t own = band_bytes(sizing, item->node, held),
-                 own_temp = temp_bytes(sizing, item, held);
+        uint64_t own = item_bytes(sizing, item, held), own_temp = temp_bytes(sizing, item, held);
         buffers[item->buffer] = GI_MAX(buffers[item->buffer], own);
         temp = GI_MAX(temp, own_temp);
         total += staging_bytes(sizing, item, held);
-        too_tall |= held > sizing->limits.max_rows;
+        too_tall |= held > sizing->limits.max_rows && !gi_item_lies_across(stage, item);
     }
     for (int i = 0; i < stage->buffer_count; i++)
         total += buffers[i];
@@ -130,16 +145,37 @@ static int find_halo(const struct sizing *sizing)
 {
     int halo = 0;
     find_needs(sizing, 1);
-    for (int at = 0; at < sizing->stage->item_count; at++)
-        halo = GI_MAX(halo, sizing->needs[at].count - 1);
+    for (int at = 0; at < sizing->stage->item_count; at++) {
+        const struct gi_item *item = &sizing->stage->items[at];
+        int rows = (int)ceil(sizing->needs[at].count / fmax(item->scale, 1));
+        if (!gi_item_lies_across(sizing->stage, item))
+            halo = GI_MAX(halo, rows - 1);
+    }
     return halo;
+}
+
+/* The band that makes fetching columns worth while, or 1 if the stage fetches none. */
+static int rows_across(const struct sizing *sizing, int columns_from_scratch)
+{
+    const struct gi_stage *stage = sizing->stage;
+    double rows = 1;
+    for (const struct gi_item *item = stage->items; item <= gi_stage_last(stage); item++) {
+        if (!gi_item_lies_across(stage, item))
+            continue;
+        bool may_spill = gi_node_bytes(&sizing->graph->nodes[item->node]) >
+                         gi_budget(sizing->limits.memory_bytes, GI_SHARE_KEPT) / 2;
+        int columns = may_spill ? columns_from_scratch : COLUMNS_FROM_MEMORY;
+        rows = fmax(rows, columns / fmax(stage->items[item->cut_by].scale, 1));
+    }
+    return (int)rows;
 }
 
 static int ideal_rows(const struct sizing *sizing, int halo)
 {
     uint64_t row_bytes = 1;
     for (int at = 0; at < sizing->stage->item_count; at++) {
-        uint64_t own = band_bytes(sizing, sizing->stage->items[at].node, 1);
+        const struct gi_item *item = &sizing->stage->items[at];
+        uint64_t own = (uint64_t)((double)band_bytes(sizing, item->node, 1) * item->scale);
         row_bytes = GI_MAX(row_bytes, own);
     }
     uint64_t wanted = sizing->limits.on_device ? DEVICE_BAND_BYTES : HOST_BAND_BYTES;
@@ -148,7 +184,8 @@ static int ideal_rows(const struct sizing *sizing, int halo)
             GI_MIN(wanted, GI_DIV_UP((uint64_t)GATHERED_BYTES,
                                      (uint64_t)sizing->graph->nodes[sizing->stage->result].depth));
     int rows = GI_MAX((int)GI_DIV_UP(wanted, row_bytes), HALOS_IN_A_BAND * halo);
-    return GI_MIN(rows, stage_height(sizing));
+    int across = rows_across(sizing, COLUMNS_FROM_SCRATCH);
+    return GI_MIN(GI_MAX(rows, across), stage_height(sizing));
 }
 
 /* The tallest band up to `most` rows that fits; 1 if none does. */
@@ -186,7 +223,7 @@ static bool refuse(const struct sizing *sizing, uint64_t bytes, struct gi_error 
     return gi_step_blame(pipeline, &pipeline->steps[node->step], NULL, err);
 }
 
-/* Fewer workers are better than bands that are mostly halo. */
+/* Fewer workers are better than bands that are mostly halo, or only a few columns. */
 static bool count_workers(struct sizing *sizing, const struct gi_stages *stages,
                           struct gi_bands *bands, struct gi_error *err)
 {
@@ -197,7 +234,8 @@ static bool count_workers(struct sizing *sizing, const struct gi_stages *stages,
         sizing->stage = &stages->all[i];
         int halo = bands->stages[i].halo = find_halo(sizing);
         uint64_t least = worker_bytes(sizing, 1);
-        uint64_t fair = worker_bytes(sizing, GI_MIN(GI_MAX(halo, 1), stage_height(sizing)));
+        int across = rows_across(sizing, COLUMNS_FROM_MEMORY);
+        uint64_t fair = worker_bytes(sizing, GI_MIN(GI_MAX(halo, across), stage_height(sizing)));
         bands->workers = (int)GI_MAX(GI_MIN((uint64_t)bands->workers, budget / GI_MAX(fair, 1)), 1);
         if (least > neediest) {
             neediest = least;

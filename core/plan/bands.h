@@ -13,7 +13,7 @@ struct gi_band_limits {
 
 struct gi_stage_bands {
     int rows;
-    int halo;       /* rows read besides a band's own */
+    int halo;       /* what is read besides a band's own rows, in rows of the result */
     uint64_t bytes; /* for one worker */
     int *item_rows; /* the most that each item holds */
 };

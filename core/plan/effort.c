@@ -25,10 +25,12 @@ struct gi_effort gi_row_effort(const struct gi_plan *plan, const struct gi_job *
         const struct gi_frame *frame =
             gi_node_frame(&plan->graph.nodes[item->node], gi_job_input(plan, job, 0));
         const struct gi_page *page = gi_frame_page(&plan->inputs, frame);
+        double share = item->scale * shape.height / frame->shape.height; /* less, before a crop */
         if (item->kind == GI_ITEM_READ)
-            ns.files +=
-                frame_bytes(page->shape, page->type) * (page->compressed ? DECODE_NS : READ_NS);
-        ns.kernels += frame_bytes(frame->shape, GI_UINT8) * kernel_ns(item->kernel, item->args);
+            ns.files += share * frame_bytes(page->shape, page->type) *
+                        (page->compressed ? DECODE_NS : READ_NS);
+        ns.kernels +=
+            share * frame_bytes(frame->shape, GI_UINT8) * kernel_ns(item->kernel, item->args);
     }
     if (gi_stage_measures(stage)) {
         ns.kernels += frame_bytes(shape, GI_UINT8) * MEASURE_NS;

@@ -15,6 +15,7 @@ struct gi_program_size {
 struct gi_member {
     bool computed; /* here, rather than read or fetched */
     int uses;
+    int course; /* see gi_input_course; of a leaf, that of its latest item */
     bool fused; /* into its one user */
     struct gi_program_size size;
     int item; /* or -1 */

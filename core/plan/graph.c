@@ -20,8 +20,13 @@ struct building {
 
 static void find_largest(struct gi_node *node)
 {
+    bool all_broken = true;
+    for (int i = 0; i < node->frame_count; i++)
+        all_broken &= node->frames[i].broken;
     for (int i = 0; i < node->frame_count; i++) {
         struct gi_shape shape = node->frames[i].shape;
+        if (node->frames[i].broken && !all_broken)
+            continue;
         node->largest.width = GI_MAX(node->largest.width, shape.width);
         node->largest.height = GI_MAX(node->largest.height, shape.height);
         node->largest.channels = GI_MAX(node->largest.channels, shape.channels);

@@ -1,5 +1,7 @@
 #include "core/plan/keeping.h"
 
+#include <math.h>
+
 #include "core/base/memory.h"
 #include "core/plan/budget.h"
 
@@ -15,12 +17,16 @@ enum {
 /* How a node is used by those after it. */
 struct use {
     bool used;
-    int stage;          /* a number for the stage that uses it */
-    bool by_several;    /* stages */
-    bool in_reduction;  /* which visits every frame for each band */
-    bool out_of_order;  /* rows are read more than once, or not from the top down */
-    bool in_windows;    /* each frame goes into several results */
-    bool by_each_frame; /* it is a single, paired with many frames */
+    int stage;           /* a number for the stage that uses it */
+    bool by_several;     /* stages */
+    bool in_reduction;   /* which visits every frame for each band */
+    bool out_of_order;   /* rows are read more than once, or not from the top down */
+    bool in_windows;     /* each frame goes into several results */
+    bool by_each_frame;  /* it is a single, paired with many frames */
+    int course, courses; /* the latest user's, and at least how many there are */
+    bool backward;       /* bands come from the bottom up */
+    bool across;         /* each band takes some columns of every row */
+    bool in_full;        /* rather than only a part that a kernel cuts out */
 };
 
 struct choosing {
@@ -31,10 +37,35 @@ struct choosing {
     int load_count;
 };
 
-bool gi_node_is_cyclic(const struct gi_node *node)
+static enum gi_access access_of(const struct gi_node *node)
 {
-    return node->kernel && node->kernel->access &&
-           node->kernel->access(node->args) == GI_ACCESS_CYCLIC;
+    return gi_kernel_access(node->kernel, node->args);
+}
+
+static bool cuts_out(const struct gi_node *node)
+{
+    return node->kernel && node->kernel->columns && access_of(node) == GI_ACCESS_FORWARD;
+}
+
+static struct gi_affine to_input(const struct gi_graph *graph, const struct gi_node *node)
+{
+    if (!node->kernel || !node->kernel->to_input)
+        return gi_affine_shift(0, 0);
+    return node->kernel->to_input(node->args, gi_shape_size(graph->nodes[node->in[0]].largest));
+}
+
+double gi_node_row_scale(const struct gi_graph *graph, const struct gi_node *node)
+{
+    return fabs(to_input(graph, node).yy);
+}
+
+int gi_input_course(const struct gi_graph *graph, gi_value value, int course)
+{
+    const struct gi_node *node = &graph->nodes[value];
+    struct gi_affine map = to_input(graph, node);
+    bool strays = access_of(node) != GI_ACCESS_FORWARD || cuts_out(node) || map.yy != 1 ||
+                  fabs(map.y0) > COSTLY_HALO;
+    return strays ? value + 1 : course;
 }
 
 static bool fits(const struct choosing *choosing, const struct gi_node *node)
@@ -44,7 +75,7 @@ static bool fits(const struct choosing *choosing, const struct gi_node *node)
 
 static int own_halo(const struct gi_graph *graph, const struct gi_node *node)
 {
-    if (node->kind != GI_NODE_MAP || !node->kernel->rows)
+    if (node->kind != GI_NODE_MAP || !node->kernel->rows || access_of(node) == GI_ACCESS_ACROSS)
         return 0;
     struct gi_size in = gi_shape_size(graph->nodes[node->in[0]].largest);
     return node->kernel->rows(node->args, in, (struct gi_rows){ node->largest.height / 2, 1 })
@@ -52,7 +83,8 @@ static int own_halo(const struct gi_graph *graph, const struct gi_node *node)
            1;
 }
 
-static bool halo_is_too_deep(const struct choosing *choosing, const struct gi_node *node, int halo)
+static bool halo_is_too_deep(const struct choosing *choosing, const struct gi_node *node,
+                             double halo)
 {
     uint64_t halo_bytes = gi_node_bytes(node) / (uint64_t)node->largest.height * (uint64_t)halo;
     return halo > COSTLY_HALO &&
@@ -63,19 +95,26 @@ static bool halo_is_too_deep(const struct choosing *choosing, const struct gi_no
 static void cut_long_filter_chains(struct choosing *choosing)
 {
     const struct gi_graph *graph = choosing->graph;
-    int *halos = GI_NEW(int, (size_t)graph->node_count);
+    /* In rows of the leaves: how many more one row of a node needs, and how many it stands for. */
+    double *halos = GI_NEW(double, (size_t)graph->node_count);
+    double *scales = GI_NEW(double, (size_t)graph->node_count);
     for (gi_value value = 0; value < graph->node_count; value++) {
         const struct gi_node *node = &graph->nodes[value];
-        int own = halos[value] = own_halo(graph, node);
-        for (int i = 0; i < node->in_count && !node->members; i++) {
+        double own = halos[value] = own_halo(graph, node);
+        double own_scale = scales[value] = fmax(gi_node_row_scale(graph, node), 1);
+        bool flows = !node->members && access_of(node) != GI_ACCESS_ACROSS;
+        for (int i = 0; i < node->in_count && flows; i++) {
             gi_value in = node->in[i];
-            if (own > 0 && halos[in] > 0 &&
-                halo_is_too_deep(choosing, &graph->nodes[in], halos[in] + own))
+            double halo = halos[in] + own * scales[in];
+            if (own > 0 && halos[in] > 0 && halo_is_too_deep(choosing, &graph->nodes[in], halo))
                 choosing->kept[in] = true;
-            if (!choosing->kept[in])
-                halos[value] = GI_MAX(halos[value], halos[in] + own);
+            if (choosing->kept[in])
+                continue;
+            halos[value] = fmax(halos[value], halo);
+            scales[value] = fmax(scales[value], own_scale * scales[in]);
         }
     }
+    free(scales);
     free(halos);
 }
 
@@ -85,12 +124,24 @@ static bool should_keep_load(const struct choosing *choosing, const struct gi_no
     const struct gi_source *source = node->source;
     if (!source->in_blocks)
         return use->by_each_frame && fits(choosing, node); /* the system caches the rest */
-    if (use->by_each_frame || use->in_reduction || use->out_of_order ||
-        choosing->load_count > GI_OPEN_READERS)
+    if (use->by_each_frame || use->in_reduction || use->out_of_order || use->backward ||
+        choosing->load_count + use->courses - 1 > GI_OPEN_READERS)
         return true;
+    bool is_one_block = source->block_bytes >= source->row_bytes * (size_t)node->largest.height;
+    if (!use->in_full && !(use->by_several && is_one_block))
+        return false;
     bool starves_threads =
         node->frame_count < choosing->settings->threads && source->block_bytes > LARGE_BLOCK_BYTES;
     return (use->by_several || starves_threads) && fits(choosing, node);
+}
+
+/* Keeping a part of a file is cheaper than keeping, and decoding, all of it. */
+static bool spares_a_load(const struct choosing *choosing, const struct gi_node *node,
+                          const struct use *use)
+{
+    const struct gi_source *source =
+        cuts_out(node) ? choosing->graph->nodes[node->in[0]].source : NULL;
+    return source && source->in_blocks && (use->in_reduction || use->backward);
 }
 
 static bool should_keep(const struct choosing *choosing, const struct gi_node *node,
@@ -98,15 +149,20 @@ static bool should_keep(const struct choosing *choosing, const struct gi_node *n
 {
     if (node->kind == GI_NODE_CONSTANT)
         return false;
+    if (use->across)
+        return true;
     if (node->kind == GI_NODE_LOAD)
         return should_keep_load(choosing, node, use);
-    return node->members || node->kind == GI_NODE_MEASURE || use->by_each_frame ||
-           use->in_windows || use->out_of_order ||
-           (use->by_several && !use->in_reduction && fits(choosing, node));
+    return spares_a_load(choosing, node, use) || use->courses > 1 || node->members ||
+           node->kind == GI_NODE_MEASURE || use->by_each_frame || use->in_windows ||
+           use->out_of_order || (use->by_several && !use->in_reduction && fits(choosing, node));
 }
 
-static void note_use(struct use *use, int stage)
+static void note_use(struct use *use, int stage, int course, bool in_full)
 {
+    use->courses += !use->used || use->course != course;
+    use->course = course;
+    use->in_full |= in_full;
     use->by_several |= use->used && use->stage != stage;
     use->used = true;
     use->stage = stage;
@@ -125,11 +181,14 @@ static void note_inputs(struct choosing *choosing, gi_value value)
     const struct gi_node *node = &choosing->graph->nodes[value];
     const struct use *own = &choosing->uses[value];
     bool kept = choosing->kept[value];
+    int course = gi_input_course(choosing->graph, value, kept ? 0 : own->course);
     for (int i = 0; i < node->in_count; i++) {
         struct use *use = &choosing->uses[node->in[i]];
-        note_use(use, kept || own->by_several ? value : own->stage);
+        note_use(use, kept || own->by_several ? value : own->stage, course, !cuts_out(node));
         use->in_reduction |= node->members || (!kept && own->in_reduction);
-        use->out_of_order |= measures_in_rounds(node) || gi_node_is_cyclic(node);
+        use->out_of_order |= measures_in_rounds(node) || access_of(node) == GI_ACCESS_CYCLIC;
+        use->backward |= access_of(node) == GI_ACCESS_BACKWARD || (!kept && own->backward);
+        use->across |= access_of(node) == GI_ACCESS_ACROSS;
         use->in_windows |= node->grouping.window > 1;
         use->by_each_frame |=
             node->frame_count > 1 && !choosing->graph->nodes[node->in[i]].is_series;
@@ -147,9 +206,9 @@ bool *gi_choose_kept(const struct gi_graph *graph, const struct gi_settings *set
         choosing.load_count += graph->nodes[value].kind == GI_NODE_LOAD;
     for (int i = 0; i < graph->sink_count; i++) {
         const struct gi_sink *sink = &graph->sinks[i];
-        note_use(&choosing.uses[sink->value], graph->node_count + i);
+        note_use(&choosing.uses[sink->value], graph->node_count + i, 0, true);
         if (sink->range != GI_NO_VALUE)
-            note_use(&choosing.uses[sink->range], graph->node_count + i);
+            note_use(&choosing.uses[sink->range], graph->node_count + i, 0, true);
     }
     cut_long_filter_chains(&choosing);
     for (gi_value value = graph->node_count - 1; value >= 0; value--) {

@@ -13,6 +13,11 @@ enum { GI_OPEN_READERS = 8 };
 /* One flag for each node. The caller frees them. */
 bool *gi_choose_kept(const struct gi_graph *graph, const struct gi_settings *settings);
 
-bool gi_node_is_cyclic(const struct gi_node *node);
+/* How many rows of its input go to one of its own, halo aside. 0 if it works across them. */
+double gi_node_row_scale(const struct gi_graph *graph, const struct gi_node *node);
+
+/* Nodes on one course need much the same rows for a band, so they can share an input. This gives
+ * the course of a node's inputs from its own. That of a stage's result is 0. */
+int gi_input_course(const struct gi_graph *graph, gi_value value, int course);
 
 #endif

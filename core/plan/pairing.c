@@ -60,15 +60,16 @@ static bool misfit(const struct gi_graph *graph, struct side a, struct side b, c
     return false;
 }
 
-static bool check_fit(const struct gi_graph *graph, struct side a, struct side b,
-                      struct gi_error *err)
+static bool check_fit(const struct gi_graph *graph, const struct gi_node *node, struct side a,
+                      struct side b, struct gi_error *err)
 {
     struct gi_shape first = gi_node_frame(a.node, a.position)->shape;
     struct gi_shape second = gi_node_frame(b.node, b.position)->shape;
     bool have_sizes = a.node->kind != GI_NODE_MEASURE && b.node->kind != GI_NODE_MEASURE;
     if (have_sizes && (first.width != second.width || first.height != second.height))
         return misfit(graph, a, b, "they must have one size, so load only frames that do", err);
-    if (first.channels != second.channels && first.channels != 1 && second.channels != 1)
+    bool joins = node->kernel && node->kernel->channels;
+    if (!joins && first.channels != second.channels && first.channels != 1 && second.channels != 1)
         return misfit(graph, a, b,
                       "they must have as many channels, or one: load's channel key keeps one", err);
     return true;
@@ -115,6 +116,48 @@ static void warn_if_out_of_step(const struct gi_graph *graph, const struct gi_no
     }
 }
 
+static int joined_channels(const struct gi_graph *graph, const struct gi_node *node, int position)
+{
+    int count = 0;
+    for (int i = 0; i < node->in_count; i++)
+        count += gi_node_frame(&graph->nodes[node->in[i]], position)->shape.channels;
+    return count;
+}
+
+/* Why the part that the kernel cuts out is not all there, or NULL. The caller frees it. */
+static char *overreach(const struct gi_node *node, struct gi_size in, struct gi_size out)
+{
+    struct gi_rows all = { 0, out.height }, rows = node->kernel->rows(node->args, in, all);
+    struct gi_span columns = node->kernel->columns(node->args, in, all);
+    if (columns.first + columns.count <= in.width && rows.first + rows.count <= in.height)
+        return NULL;
+    return gi_format("%dx%d at x %d, y %d reaches outside it", columns.count, rows.count,
+                     columns.first, rows.first);
+}
+
+/* Turns the shape of the paired inputs into that of the kernel's output. */
+static bool kernel_shape(const struct gi_graph *graph, const struct gi_node *node,
+                         struct side leader, struct gi_shape *shape, struct gi_error *err)
+{
+    const struct gi_kernel *kernel = node->kernel;
+    struct gi_size in = gi_shape_size(*shape), out = in;
+    struct gi_span channels = { 0, shape->channels };
+    const char *cause = kernel->size ? kernel->size(node->args, in, &out) : NULL;
+    if (!cause && kernel->channels)
+        cause =
+            kernel->channels(node->args, joined_channels(graph, node, leader.position), &channels);
+    char *outside = !cause && kernel->columns ? overreach(node, in, out) : NULL;
+    if (!cause && !outside) {
+        *shape = (struct gi_shape){ out.width, out.height, channels.count };
+        return true;
+    }
+    char *what = describe(graph, leader.node, leader.position);
+    gi_error_set(err, GI_BAD_FILE, "%s: %s", what, cause ? cause : outside);
+    free(what);
+    free(outside);
+    return false;
+}
+
 static bool result_shape(const struct gi_graph *graph, const struct gi_node *node,
                          const struct gi_node *leader, int position, struct gi_shape *shape,
                          struct gi_error *err)
@@ -124,7 +167,8 @@ static bool result_shape(const struct gi_graph *graph, const struct gi_node *nod
         struct side other = { &graph->nodes[node->in[i]], position };
         if (other.node->frame_count == 0 || other.node == leader)
             continue;
-        if (!check_fit(graph, sized, other, err) || !check_fit(graph, richest, other, err))
+        if (!check_fit(graph, node, sized, other, err) ||
+            !check_fit(graph, node, richest, other, err))
             return false;
         if (gi_node_frame(other.node, position)->shape.channels > 1)
             richest = other;
@@ -133,18 +177,8 @@ static bool result_shape(const struct gi_graph *graph, const struct gi_node *nod
     }
     *shape = gi_node_frame(sized.node, position)->shape;
     shape->channels = gi_node_frame(richest.node, position)->shape.channels;
-    if (!node->kernel || !node->kernel->size)
-        return true;
-    struct gi_size size;
-    const char *cause = node->kernel->size(node->args, gi_shape_size(*shape), &size);
-    if (cause) {
-        char *what = describe(graph, leader, position);
-        gi_error_set(err, GI_BAD_FILE, "%s: %s", what, cause);
-        free(what);
-        return false;
-    }
-    *shape = (struct gi_shape){ size.width, size.height, shape->channels };
-    return true;
+    return !node->kernel ||
+           kernel_shape(graph, node, (struct side){ leader, position }, shape, err);
 }
 
 void gi_own_frames(struct gi_node *node)
@@ -258,7 +292,7 @@ static bool reduce_group(const struct gi_graph *graph, struct gi_node *node, int
             known = side.position;
         result->broken =
             frame->broken || (node->kind != GI_NODE_MEASURE &&
-                              !(check_fit(graph, richest, side, err) &&
+                              !(check_fit(graph, node, richest, side, err) &&
                                 gi_check_one_channel(graph, series, known, side.position, err)));
         if (result->broken)
             return frame->broken || excuse(graph, node, frame, err);

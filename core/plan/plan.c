@@ -1,5 +1,6 @@
 #include "core/plan/plan.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "core/plan/keeping.h"
@@ -74,7 +75,7 @@ int gi_job_row_step(const struct gi_plan *plan, const struct gi_job *job)
                            : gi_layout_row_step(&plan->outputs.all[job->output].layout, job->page);
 }
 
-/* Two tasks that share a block of a file both decode it. */
+/* Two tasks that share a block of a file both decode it. This is in rows of the result. */
 static int tallest_block(const struct gi_plan *plan, const struct gi_job *job)
 {
     const struct gi_stage *stage = gi_job_stage(plan, job);
@@ -85,9 +86,27 @@ static int tallest_block(const struct gi_plan *plan, const struct gi_job *job)
         const struct gi_node *node = &plan->graph.nodes[stage->items[at].node];
         const struct gi_page *page =
             gi_frame_page(&plan->inputs, gi_node_frame(node, gi_job_input(plan, job, 0)));
-        rows = GI_MAX(rows, GI_MIN(page->block_rows, page->shape.height));
+        int block = GI_MIN(page->block_rows, page->shape.height);
+        if (block > 1 && block == page->shape.height)
+            return gi_job_shape(plan, job).height;
+        if (block > 1)
+            rows = GI_MAX(rows, (int)fmin(ceil(block / stage->items[at].scale), GI_MAX_HEIGHT));
     }
     return rows;
+}
+
+/* The most that one row of the result stands for, anywhere in the stage. */
+static int64_t row_weight(const struct gi_plan *plan, const struct gi_job *job)
+{
+    const struct gi_stage *stage = gi_job_stage(plan, job);
+    double bytes = (double)gi_row_bytes(gi_job_shape(plan, job), GI_FLOAT32);
+    for (const struct gi_item *item = stage->items; item <= gi_stage_last(stage); item++) {
+        const struct gi_frame *frame =
+            gi_node_frame(&plan->graph.nodes[item->node], gi_job_input(plan, job, 0));
+        if (!item->cut_by)
+            bytes = fmax(bytes, (double)gi_row_bytes(frame->shape, GI_FLOAT32) * item->scale);
+    }
+    return (int64_t)bytes;
 }
 
 int gi_job_task_rows(const struct gi_plan *plan, const struct gi_job *job)
@@ -102,7 +121,7 @@ int gi_job_task_rows(const struct gi_plan *plan, const struct gi_job *job)
     int64_t workers = plan->host_bands.workers;
     int64_t frames = plan->graph.nodes[stage->result].frame_count;
     int64_t shares = workers == 1 ? 1 : GI_DIV_UP(2 * workers, frames);
-    int64_t row_bytes = (int64_t)gi_row_bytes(shape, GI_FLOAT32);
+    int64_t row_bytes = row_weight(plan, job);
     int64_t rows = GI_MAX(GI_DIV_UP(shape.height, shares),
                           GI_DIV_UP(SMALLEST_TASK_BYTES, row_bytes * job->frame_count));
 

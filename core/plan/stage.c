@@ -14,7 +14,7 @@ struct compiling {
     struct gi_stage *stage;
 };
 
-static void reach(struct compiling *compiling, gi_value value, bool made_here)
+static void reach(struct compiling *compiling, gi_value value, bool made_here, int course)
 {
     struct gi_member *member = &compiling->members[value];
     if (member->uses++ > 0)
@@ -22,7 +22,13 @@ static void reach(struct compiling *compiling, gi_value value, bool made_here)
     enum gi_node_kind kind = compiling->graph->nodes[value].kind;
     member->computed = made_here && (kind == GI_NODE_POINTWISE || kind == GI_NODE_MAP);
     member->item = -1;
+    member->course = course;
     compiling->reached[compiling->reached_count++] = value;
+}
+
+static int input_course(const struct compiling *compiling, gi_value value)
+{
+    return gi_input_course(compiling->graph, value, compiling->members[value].course);
 }
 
 static int compare_values(const void *a, const void *b)
@@ -33,12 +39,13 @@ static int compare_values(const void *a, const void *b)
 static void find_members(struct compiling *compiling, gi_value last, bool made_here)
 {
     compiling->reached_count = 0;
-    reach(compiling, last, made_here);
+    reach(compiling, last, made_here, 0);
     for (int next = 0; next < compiling->reached_count; next++) {
         gi_value value = compiling->reached[next];
         const struct gi_node *node = &compiling->graph->nodes[value];
         for (int i = 0; i < node->in_count && compiling->members[value].computed; i++)
-            reach(compiling, node->in[i], !compiling->kept[node->in[i]]);
+            reach(compiling, node->in[i], !compiling->kept[node->in[i]],
+                  input_course(compiling, value));
     }
     qsort(compiling->reached, (size_t)compiling->reached_count, sizeof(gi_value), compare_values);
 }
@@ -60,14 +67,15 @@ static int add_leaf(struct compiling *compiling, gi_value value, bool fetched)
     return add_item(stage, item);
 }
 
-/* Leaves come in just before their first user, so they hold a buffer no longer than they must. */
-static int input_item(struct compiling *compiling, gi_value value, bool cyclic)
+/* Leaves come in just before their first user, so they hold a buffer no longer than they must.
+ * Each course has its own: a shared one would have to hold all the rows between. */
+static int input_item(struct compiling *compiling, gi_value value, int course)
 {
     struct gi_member *member = &compiling->members[value];
-    if (cyclic) /* rows off the frame would make no sense to another user */
-        return add_leaf(compiling, value, compiling->kept[value]);
-    if (member->item < 0)
+    if (!member->computed && (member->item < 0 || member->course != course)) {
         member->item = add_leaf(compiling, value, compiling->kept[value]);
+        member->course = course;
+    }
     return member->item;
 }
 
@@ -79,6 +87,7 @@ static void add_kernel(struct compiling *compiling, gi_value value)
                             .kernel = node->kernel,
                             .args = node->args,
                             .in_count = node->in_count };
+    int course = input_course(compiling, value);
     gi_value inputs[GI_MAX_INPUTS];
     memcpy(inputs, node->in, sizeof inputs);
     if (node->kind == GI_NODE_POINTWISE) {
@@ -89,14 +98,28 @@ static void add_kernel(struct compiling *compiling, gi_value value)
         for (int i = 0; i < item.fused->program.constant_count; i++)
             if (item.fused->measures[i] != GI_NO_VALUE)
                 item.fused->measure_items[i] =
-                    input_item(compiling, item.fused->measures[i], false);
+                    input_item(compiling, item.fused->measures[i], course);
         bool plain_sum =
             item.fused->program.length == 1 && node->opcode == GI_OP_ADD && item.in_count == 2;
         item.kernel = plain_sum ? &gi_add_kernel : &gi_program_kernel;
     }
     for (int i = 0; i < item.in_count; i++)
-        item.in[i] = input_item(compiling, inputs[i], gi_node_is_cyclic(node));
+        item.in[i] = input_item(compiling, inputs[i], course);
     compiling->members[value].item = add_item(compiling->stage, item);
+    if (item.kernel->columns && !compiling->members[inputs[0]].computed)
+        compiling->stage->items[item.in[0]].cut_by = compiling->members[value].item;
+}
+
+static void find_scales(const struct gi_graph *graph, struct gi_stage *stage)
+{
+    stage->items[stage->item_count - 1].scale = 1;
+    for (int at = stage->item_count - 1; at >= 0; at--) {
+        const struct gi_item *item = &stage->items[at];
+        for (int i = 0; i < item->in_count; i++) {
+            double scale = item->scale * gi_node_row_scale(graph, &graph->nodes[item->node]);
+            stage->items[item->in[i]].scale = GI_MAX(stage->items[item->in[i]].scale, scale);
+        }
+    }
 }
 
 /* An item takes a free buffer before its inputs give theirs back. */
@@ -141,6 +164,7 @@ static void compile(struct compiling *compiling, struct gi_stage *stage, gi_valu
     }
     if (!compiling->members[last].computed)
         add_leaf(compiling, last, !made_here);
+    find_scales(compiling->graph, stage);
     assign_buffers(stage);
     for (int i = 0; i < compiling->reached_count; i++)
         compiling->members[compiling->reached[i]] = (struct gi_member){ 0 };
@@ -227,4 +251,13 @@ void gi_stage_needs(const struct gi_graph *graph, const struct gi_stage *stage, 
             needs[item->in[i]] = hull(needs[item->in[i]], wanted);
         }
     }
+}
+
+struct gi_span gi_item_columns(const struct gi_stage *stage, const struct gi_item *item,
+                               struct gi_shape shape, const struct gi_rows *needs)
+{
+    if (!item->cut_by)
+        return (struct gi_span){ 0, shape.width };
+    const struct gi_item *user = &stage->items[item->cut_by];
+    return user->kernel->columns(user->args, gi_shape_size(shape), needs[item->cut_by]);
 }

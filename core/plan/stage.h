@@ -16,8 +16,10 @@ enum gi_item_kind {
 struct gi_item {
     enum gi_item_kind kind;
     gi_value node;
-    int buffer; /* never that of an input: this is the ping-pong */
-    int port;   /* its number among the stage's reads, or among its fetches */
+    int buffer;   /* never that of an input: this is the ping-pong */
+    int port;     /* its number among the stage's reads, or among its fetches */
+    double scale; /* its rows for each row of the stage's result, halo aside */
+    int cut_by;   /* of a leaf that need hold only some columns, the item that picks them; else 0 */
 
     const struct gi_kernel *kernel;
     const void *args;
@@ -69,6 +71,13 @@ static inline const struct gi_item *gi_stage_last(const struct gi_stage *stage)
     return &stage->items[stage->item_count - 1];
 }
 
+/* Whether the item holds some columns of every row. */
+static inline bool gi_item_lies_across(const struct gi_stage *stage, const struct gi_item *item)
+{
+    const struct gi_item *user = &stage->items[item->cut_by];
+    return item->cut_by && gi_kernel_access(user->kernel, user->args) == GI_ACCESS_ACROSS;
+}
+
 static inline bool gi_stage_keeps_frame(const struct gi_stage *stage)
 {
     return stage->kind <= GI_STAGE_GATHER;
@@ -83,5 +92,9 @@ static inline bool gi_stage_measures(const struct gi_stage *stage)
  * for the largest frames. */
 void gi_stage_needs(const struct gi_graph *graph, const struct gi_stage *stage, int position,
                     struct gi_rows rows, struct gi_rows *needs);
+
+/* The columns that go with those rows, for an item whose frame has this shape. */
+struct gi_span gi_item_columns(const struct gi_stage *stage, const struct gi_item *item,
+                               struct gi_shape shape, const struct gi_rows *needs);
 
 #endif

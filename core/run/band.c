@@ -14,6 +14,21 @@ bool gi_band_reserve(struct gi_worker *worker, int slot, const struct gi_node *n
     return true;
 }
 
+/* Of the inputs' channels laid end to end, the one that the kernel takes for this of its own. */
+static struct gi_plane joined_plane(const struct gi_kernel *kernel, const struct gi_call *call,
+                                    const struct gi_view *const *in)
+{
+    int count = 0;
+    for (int i = 0; i < call->in_count; i++)
+        count += in[i]->channels;
+    struct gi_span taken;
+    kernel->channels(call->args, count, &taken);
+    int channel = taken.first + call->channel;
+    for (; channel >= (*in)->channels; in++)
+        channel -= (*in)->channels;
+    return gi_view_plane(*in, channel);
+}
+
 static bool launch_channel(struct gi_worker *worker, const struct gi_kernel *kernel,
                            struct gi_call *call, const struct gi_view *const *in,
                            const struct gi_view *out, struct gi_error *err)
@@ -21,7 +36,13 @@ static bool launch_channel(struct gi_worker *worker, const struct gi_kernel *ker
     for (int i = 0; i < call->in_count; i++)
         call->in[i] = gi_view_plane(in[i], call->channel);
     call->out = gi_view_plane(out, call->channel);
-    return worker->lane->api->launch(worker->lane, kernel, call, err);
+    call->first_column = in[0]->first_column;
+    if (!kernel->channels)
+        return worker->lane->api->launch(worker->lane, kernel, call, err);
+    struct gi_call routed = *call;
+    routed.in[0] = joined_plane(kernel, call, in);
+    routed.in_count = 1;
+    return worker->lane->api->launch(worker->lane, kernel, &routed, err);
 }
 
 bool gi_band_launch(struct gi_worker *worker, const struct gi_kernel *kernel, struct gi_call call,
@@ -94,20 +115,32 @@ static bool run_kernel(struct gi_worker *worker, int at, int member, struct gi_e
     return true;
 }
 
+static bool reserve_item(struct gi_worker *worker, int at, int position, struct gi_error *err)
+{
+    const struct gi_item *item = &worker->stage->items[at];
+    const struct gi_node *node = &worker->plan->graph.nodes[item->node];
+    const struct gi_frame *frame = gi_node_frame(node, position);
+    struct gi_span columns = gi_item_columns(worker->stage, item, frame->shape, worker->needs);
+    if (item->kind == GI_ITEM_READ)
+        columns = gi_reader_columns(gi_frame_page(&worker->plan->inputs, frame), columns);
+    struct gi_shape shape = { columns.count, frame->shape.height, frame->shape.channels };
+    bool ok = gi_band_reserve(worker, GI_SLOT_ITEMS + item->buffer, node, shape, worker->needs[at],
+                              worker->stage_bands->item_rows[at], &worker->views[at], err);
+    worker->views[at].first_column = columns.first;
+    return ok;
+}
+
 static bool compute_item(struct gi_worker *worker, int at, int member, const struct gi_view *place,
                          struct gi_error *err)
 {
     const struct gi_item *item = &worker->stage->items[at];
-    const struct gi_node *node = &worker->plan->graph.nodes[item->node];
     struct gi_view *view = &worker->views[at];
     int position = gi_job_input(worker->plan, worker->job, member);
     if (item->kind == GI_ITEM_NUMBERS)
         return true;
     if (place)
         *view = *place;
-    else if (!gi_band_reserve(worker, GI_SLOT_ITEMS + item->buffer, node,
-                              gi_node_frame(node, position)->shape, worker->needs[at],
-                              worker->stage_bands->item_rows[at], view, err))
+    else if (!reserve_item(worker, at, position, err))
         return false;
     if (item->kind == GI_ITEM_READ)
         return gi_band_read(worker, item, position, view, err);

@@ -34,7 +34,7 @@ static bool upload(struct gi_gpu *gpu, struct gi_store *store, struct gi_error *
 {
     struct gi_lane *lane = gpu->shared_lane;
     const struct gi_view *host = &store->whole;
-    struct gi_shape shape = { host->plane.width, host->plane.height, host->channels };
+    struct gi_shape shape = gi_view_shape(host);
     struct gi_block from = gi_view_block(host, 0);
     from.rows *= (size_t)shape.channels;
     struct gi_block to = from;

@@ -44,10 +44,12 @@ static int carry_over(struct gi_port *port, struct gi_rows rows, size_t row_byte
 }
 
 static bool read_samples(struct gi_worker *worker, const struct gi_item *item,
-                         const struct gi_frame *frame, struct gi_block block, struct gi_rows rows,
-                         struct gi_error *err)
+                         const struct gi_frame *frame, struct gi_block block,
+                         const struct gi_view *view, struct gi_error *err)
 {
     struct gi_port *port = &worker->ports[item->port];
+    struct gi_rows rows = view->plane.rows;
+    struct gi_span columns = { view->first_column, view->plane.width };
     int planned = worker->stage_bands->item_rows[item - worker->stage->items];
     size_t bytes =
         block.row_bytes * (size_t)GI_MAX(GI_MIN(planned, frame->shape.height), rows.count);
@@ -63,8 +65,8 @@ static bool read_samples(struct gi_worker *worker, const struct gi_item *item,
     for (int done = carry_over(port, rows, block.row_bytes); done < rows.count;
          done += piece.count) {
         piece = gi_rows_piece(rows, rows.first + done, frame->shape.height);
-        if (!gi_reader_read(port->reader, frame->page, piece,
-                            (char *)port->samples + (size_t)done * block.row_bytes, err))
+        if (!gi_reader_read_part(port->reader, frame->page, piece, columns,
+                                 (char *)port->samples + (size_t)done * block.row_bytes, err))
             return false;
         worker->bytes += (size_t)piece.count * block.row_bytes;
     }
@@ -136,10 +138,10 @@ bool gi_band_read(struct gi_worker *worker, const struct gi_item *item, int posi
     const struct gi_port *port = &worker->ports[item->port];
     struct gi_lane *lane = worker->lane;
     struct gi_rows rows = view->plane.rows;
-    size_t row_bytes = gi_row_bytes(page->shape, page->type);
+    size_t row_bytes = gi_page_row_bytes(page, view->plane.width);
     struct gi_block samples = { NULL, row_bytes, row_bytes, (size_t)rows.count };
     gi_worker_enter(worker, GI_PHASE_READ);
-    if (!read_samples(worker, item, frame, samples, rows, err)) {
+    if (!read_samples(worker, item, frame, samples, view, err)) {
         worker->failed_file = worker->plan->inputs.files[frame->file].image.path;
         return false;
     }
@@ -151,12 +153,13 @@ bool gi_band_read(struct gi_worker *worker, const struct gi_item *item, int posi
         args.type == (node->wide ? GI_FLOAT64 : GI_FLOAT32)) {
         if (!lane->on_host)
             return lane->api->copy(lane, GI_TO_DEVICE, gi_view_block(view, 0), samples, err);
-        *view = gi_view_of(samples, frame->shape, rows, rows.count);
+        view->plane.data = samples.data;
+        view->plane.pitch = samples.pitch;
         return true;
     }
     if (!lane->on_host && !upload_samples(lane, &samples, port->capacity, err))
         return false;
-    struct gi_view packed = gi_view_of(samples, frame->shape, rows, 0);
+    struct gi_view packed = gi_view_of(samples, gi_view_shape(view), rows, 0);
     return unpack(worker, &worker->plan->inputs.files[frame->file], &args, &packed, view, err);
 }
 

@@ -151,17 +151,20 @@ static bool transfer_scratch(const struct gi_stores *stores, uint64_t at, struct
     return true;
 }
 
-static bool transfer(const struct gi_stores *stores, const struct gi_store *store, int channel,
-                     int first_row, struct gi_block block, bool writing, struct gi_error *err)
+static bool transfer(const struct gi_stores *stores, const struct gi_store *store, size_t offset,
+                     struct gi_block block, bool writing, struct gi_error *err)
 {
     size_t pitch = store->whole.plane.pitch;
-    size_t offset = (size_t)channel * store->whole.channel_stride + (size_t)first_row * pitch;
-    if (!store->memory.data)
+    if (!store->memory.data && block.row_bytes == pitch)
         return transfer_scratch(stores, store->scratch_at + offset, block, writing, err);
-    for (size_t row = 0; row < block.rows; row++) {
-        char *kept = (char *)store->memory.data + offset + row * pitch;
-        char *other = (char *)block.data + row * block.pitch;
-        memcpy(writing ? kept : other, writing ? other : kept, block.row_bytes);
+    for (size_t row = 0; row < block.rows; row++, offset += pitch) {
+        struct gi_block one = { (char *)block.data + row * block.pitch, 0, block.row_bytes, 1 };
+        if (store->memory.data) {
+            char *kept = (char *)store->memory.data + offset;
+            memcpy(writing ? kept : one.data, writing ? one.data : kept, one.row_bytes);
+        } else if (!transfer_scratch(stores, store->scratch_at + offset, one, writing, err)) {
+            return false;
+        }
     }
     return true;
 }
@@ -174,8 +177,10 @@ static bool transfer_view(const struct gi_stores *stores, const struct gi_store 
         for (int y = rows.first; y < rows.first + rows.count; y += piece.count) {
             piece = gi_rows_piece(rows, y, store->whole.plane.height);
             struct gi_view part = gi_view_rows(*view, (struct gi_rows){ y, piece.count });
-            if (!transfer(stores, store, channel, piece.first, gi_view_block(&part, channel),
-                          writing, err))
+            size_t offset = (size_t)channel * store->whole.channel_stride +
+                            (size_t)piece.first * store->whole.plane.pitch +
+                            (size_t)view->first_column * sizeof(float);
+            if (!transfer(stores, store, offset, gi_view_block(&part, channel), writing, err))
                 return false;
         }
     }

@@ -34,7 +34,8 @@ struct gi_store *gi_store_take(struct gi_stores *stores, struct gi_shape shape, 
                                struct gi_error *err);
 void gi_store_give_back(struct gi_stores *stores, struct gi_store *store);
 
-/* Copy the rows of a view in host memory. Rows off the frame are read modulo its height. */
+/* Copy the rows and columns of a view in host memory. Rows off the frame are read modulo its
+ * height. */
 bool gi_store_read(const struct gi_stores *stores, const struct gi_store *store,
                    const struct gi_view *to, struct gi_error *err);
 bool gi_store_write(const struct gi_stores *stores, const struct gi_store *store,

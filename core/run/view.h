@@ -8,6 +8,7 @@ struct gi_view {
     struct gi_plane plane; /* of channel 0 */
     size_t channel_stride, row_bytes;
     int channels;
+    int first_column; /* as in struct gi_call */
 };
 
 /* One channel pairs with every channel. */
@@ -31,6 +32,11 @@ static inline struct gi_block gi_view_block(const struct gi_view *view, int chan
 {
     return (struct gi_block){ gi_view_plane(view, channel).data, view->plane.pitch, view->row_bytes,
                               (size_t)view->plane.rows.count };
+}
+
+static inline struct gi_shape gi_view_shape(const struct gi_view *view)
+{
+    return (struct gi_shape){ view->plane.width, view->plane.height, view->channels };
 }
 
 /* Over a block that has `capacity` rows for each channel. */

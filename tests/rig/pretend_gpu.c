@@ -85,7 +85,8 @@ static bool launch(struct gi_lane *lane, const struct gi_kernel *kernel, struct 
         return gi_fail(err, GI_BAD_DEVICE, "the pretend GPU fell off the bus");
     struct gi_call on_host = *call;
     for (int i = 0; i < call->in_count; i++) {
-        assert(call->in[i].rows.count <= TEXTURE_ROWS || kernel->reads_samples || call->depth);
+        assert(call->in[i].rows.count <= TEXTURE_ROWS || kernel->reads_samples || call->depth ||
+               gi_kernel_access(kernel, call->args) == GI_ACCESS_ACROSS);
         on_host.in[i].data = to_host(call->in[i].data);
     }
     on_host.out.data = to_host(call->out.data);

@@ -137,7 +137,7 @@ static struct gi_rows rows_to_hold(struct run *run)
     if (trial->kernel->rows)
         rows = trial->kernel->rows(trial->args, trial->size, run->band);
     int first = rows.first, end = rows.first + rows.count, height = trial->size.height;
-    bool cyclic = trial->kernel->access && trial->kernel->access(trial->args) == GI_ACCESS_CYCLIC;
+    bool cyclic = gi_kernel_access(trial->kernel, trial->args) == GI_ACCESS_CYCLIC;
     if (!cyclic && (first < 0 || end > height))
         fail_run(run, "it asks for rows %d..%d, off the frame", first, end - 1);
     if (random_int(&run->random, 0, 2))
@@ -147,15 +147,30 @@ static struct gi_rows rows_to_hold(struct run *run)
     return (struct gi_rows){ first, end - first };
 }
 
+/* Likewise. */
+static struct gi_span columns_to_hold(struct run *run)
+{
+    const struct trial *trial = run->trial;
+    if (!trial->kernel->columns)
+        return (struct gi_span){ 0, trial->size.width };
+    struct gi_span asked = trial->kernel->columns(trial->args, trial->size, run->band);
+    if (random_int(&run->random, 0, 1))
+        return asked;
+    int first = random_int(&run->random, 0, asked.first);
+    int end = random_int(&run->random, asked.first + asked.count, trial->size.width);
+    return (struct gi_span){ first, end - first };
+}
+
 /* Sets `memory` to what the caller frees once the lane has finished. */
-static struct gi_plane place_input(struct run *run, int input, void **memory)
+static struct gi_plane place_input(struct run *run, int input, struct gi_span columns,
+                                   void **memory)
 {
     const struct gi_plane *whole = &run->in[input];
     struct gi_plane plane = *whole;
+    plane.width = columns.count;
     size_t sample = sample_bytes(is_wide_input(run->trial->kernel, input));
     size_t row_bytes =
-               gi_row_samples(whole->width, input == 0 ? run->trial->kernel->in_layers : 0) *
-               sample,
+               gi_row_samples(plane.width, input == 0 ? run->trial->kernel->in_layers : 0) * sample,
            offset = 0;
     plane.rows = rows_to_hold(run);
     if (run->lane->on_host) {
@@ -167,7 +182,8 @@ static struct gi_plane place_input(struct run *run, int input, void **memory)
     plane.data = (char *)*memory + offset;
     for (int y = plane.rows.first; y < plane.rows.first + plane.rows.count; y++) {
         int source = (y % whole->height + whole->height) % whole->height;
-        memcpy(gi_plane_row(&plane, y), gi_plane_row(whole, source), row_bytes);
+        memcpy(gi_plane_row(&plane, y),
+               (char *)gi_plane_row(whole, source) + sample * columns.first, row_bytes);
     }
     if (run->lane->on_host)
         return plane;
@@ -251,8 +267,10 @@ static void check_band(struct run *run, struct gi_rows band)
     };
     void *memory[GI_MAX_INPUTS] = { 0 };
     run->band = band;
+    struct gi_span columns = columns_to_hold(run);
+    call.first_column = columns.first;
     for (int i = 0; i < trial->in_count; i++)
-        call.in[i] = place_input(run, i, &memory[i]);
+        call.in[i] = place_input(run, i, columns, &memory[i]);
     struct guarded out = guard(run, OUT_SLOT, &call.out, trial->kernel->wide_output);
     struct guarded scratch = guard(run, TEMP_SLOT, &call.temp, false);
 

@@ -1,0 +1,165 @@
+/* The operations that only move samples: crop, flip, transpose, rotate, channel and merge. */
+#include "kernels/geometry/move.h"
+#include "kernels/op.h"
+
+static const struct gi_move_args unmirrored = { 0 }, left_right = { .mirror_x = true },
+                                 up_down = { .mirror_y = true },
+                                 both_ways = { .mirror_x = true, .mirror_y = true };
+
+static gi_value lower_crop(const void *args, const gi_value *in, int in_count,
+                           struct gi_builder *builder)
+{
+    return builder->map(builder, &gi_crop_kernel, args, in, in_count);
+}
+
+#define CROP_PARAM(key, field, least, most, text)                                            \
+    {                                                                                        \
+        .name = (key), .type = GI_PARAM_INT, .offset = offsetof(struct gi_move_args, field), \
+        .min = (least), .max = (most), .required = true, .help = (text)                      \
+    }
+
+static const struct gi_param crop_params[] = {
+    CROP_PARAM("x", x, 0, GI_MAX_WIDTH - 1, "the first column, from 0"),
+    CROP_PARAM("y", y, 0, GI_MAX_HEIGHT - 1, "the first row, from 0"),
+    CROP_PARAM("width", size.width, 1, GI_MAX_WIDTH, "how many columns"),
+    CROP_PARAM("height", size.height, 1, GI_MAX_HEIGHT, "how many rows"),
+    { 0 },
+};
+
+const struct gi_op gi_op_crop = {
+    .name = "crop",
+    .summary = "Keeps a rectangle, which must lie inside the frame.",
+    .example = "[crop]\nx = 100\ny = 50\nwidth = 640\nheight = 480\n",
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .params = crop_params,
+    .args_size = sizeof(struct gi_move_args),
+    .lower = lower_crop,
+};
+
+enum axis { AXIS_X, AXIS_Y };
+
+static gi_value lower_flip(const void *args, const gi_value *in, int in_count,
+                           struct gi_builder *builder)
+{
+    const int *axis = args;
+    return builder->map(builder, &gi_flip_kernel, *axis == AXIS_X ? &left_right : &up_down, in,
+                        in_count);
+}
+
+static const struct gi_param flip_params[] = {
+    { .name = "axis",
+      .type = GI_PARAM_CHOICE,
+      .choices = (const char *const[]){ "x", "y", NULL },
+      .fallback = "x",
+      .help = "x swaps left and right, y top and bottom" },
+    { 0 },
+};
+
+const struct gi_op gi_op_flip = {
+    .name = "flip",
+    .summary = "Mirrors a frame.",
+    .example = "[flip]\naxis = y\n",
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .params = flip_params,
+    .args_size = sizeof(int),
+    .lower = lower_flip,
+};
+
+static gi_value lower_transpose(const void *args, const gi_value *in, int in_count,
+                                struct gi_builder *builder)
+{
+    (void)args;
+    return builder->map(builder, &gi_transpose_kernel, &unmirrored, in, in_count);
+}
+
+const struct gi_op gi_op_transpose = {
+    .name = "transpose",
+    .summary = "Swaps rows and columns.",
+    .example = "[transpose]\n",
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .lower = lower_transpose,
+};
+
+enum angle { ANGLE_90, ANGLE_180, ANGLE_270 };
+
+static gi_value lower_rotate(const void *args, const gi_value *in, int in_count,
+                             struct gi_builder *builder)
+{
+    const int *angle = args;
+    if (*angle == ANGLE_180)
+        return builder->map(builder, &gi_flip_kernel, &both_ways, in, in_count);
+    return builder->map(builder, &gi_transpose_kernel, *angle == ANGLE_90 ? &left_right : &up_down,
+                        in, in_count);
+}
+
+static const struct gi_param rotate_params[] = {
+    { .name = "angle",
+      .type = GI_PARAM_CHOICE,
+      .choices = (const char *const[]){ "90", "180", "270", NULL },
+      .required = true,
+      .help = "degrees, counter-clockwise" },
+    { 0 },
+};
+
+const struct gi_op gi_op_rotate = {
+    .name = "rotate",
+    .summary = "Turns a frame counter-clockwise by right angles.",
+    .example = "[rotate]\nangle = 90\n",
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .params = rotate_params,
+    .args_size = sizeof(int),
+    .lower = lower_rotate,
+};
+
+static gi_value lower_channel(const void *args, const gi_value *in, int in_count,
+                              struct gi_builder *builder)
+{
+    return builder->map(builder, &gi_channel_kernel, args, in, in_count);
+}
+
+static const struct gi_param channel_params[] = {
+    { .name = "index",
+      .type = GI_PARAM_INT,
+      .offset = offsetof(struct gi_move_args, channel),
+      .max = GI_MAX_CHANNELS - 1,
+      .required = true,
+      .help = "which channel, from 0" },
+    { 0 },
+};
+
+const struct gi_op gi_op_channel = {
+    .name = "channel",
+    .summary = "Picks one channel.",
+    .example = "[green]\nop = channel\nindex = 1\n",
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .params = channel_params,
+    .args_size = sizeof(struct gi_move_args),
+    .lower = lower_channel,
+};
+
+/* More inputs than a kernel takes make a tree, so that no channel is copied often. */
+static gi_value lower_merge(const void *args, const gi_value *in, int in_count,
+                            struct gi_builder *builder)
+{
+    if (in_count == 1)
+        return in[0];
+    gi_value parts[GI_MAX_INPUTS];
+    int part_count = 0, each = GI_DIV_UP(in_count, GI_MAX_INPUTS);
+    for (int done = 0; done < in_count; done += each)
+        parts[part_count++] = lower_merge(args, in + done, GI_MIN(each, in_count - done), builder);
+    return builder->map(builder, &gi_merge_kernel, &unmirrored, parts, part_count);
+}
+
+const struct gi_op gi_op_merge = {
+    .name = "merge",
+    .summary = "Joins the channels of its images, in order.",
+    .example = "[colour]\nop = merge\nin = red, green, blue\n",
+    .min_inputs = 2,
+    .max_inputs = GI_MAX_CHANNELS,
+    .lower = lower_merge,
+};
