@@ -6,8 +6,9 @@
 #include "kernels/window/strips.h"
 
 enum {
-    /* Networks work on lines of keys, which at this width stay in the first-level cache. */
-    GI_MEDIAN_STRIP = 512,
+    /* Few long lines stream from memory better than many short ones. */
+    GI_MEDIAN_ROWS = 4,
+    GI_MEDIAN_STRIP = 2048,
     GI_MEDIAN_PITCH = GI_MEDIAN_STRIP + 5 * GI_CHUNK, /* the windows' reach, and a spare chunk */
 
     GI_RANKED_TILE = 64,   /* outputs each way; with the windows' reach, a coordinate fits 7 bits */

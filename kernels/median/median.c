@@ -66,7 +66,7 @@ static struct gi_size temp_size(const void *args, struct gi_size in, int out_row
     if (on_device)
         return (struct gi_size){ 0, 0 };
     if (gi_median_by_network(size)) /* the lines of keys, and one for the strip's columns */
-        return (struct gi_size){ (GI_NETWORK_ROWS + size.height) * GI_MEDIAN_PITCH, 1 };
+        return (struct gi_size){ (GI_MEDIAN_ROWS + size.height) * GI_MEDIAN_PITCH, 1 };
     size_t bytes = sizeof(struct gi_ranked_tile) + 2 * sizeof(uint64_t) * gi_ranked_pixels(size);
     return (struct gi_size){ (int)(bytes / sizeof(float)), 1 };
 }
@@ -77,8 +77,8 @@ static double cost(const void *args)
     struct gi_size size = ((const struct gi_window *)args)->size;
     double area = size.width * size.height;
     if (!gi_median_by_network(size))
-        return 20 + 0.003 * gi_ranked_pixels(size);
-    return size.width == size.height ? 0.09 * area : 1 + 0.35 * area;
+        return 20 + 0.005 * gi_ranked_pixels(size);
+    return size.width == size.height ? 0.11 * area : 1.2 * area;
 }
 
 const struct gi_kernel gi_median_kernel = {

@@ -15,7 +15,7 @@ enum {
     GI_MEDIAN_MAX_SIZE = 63,
     GI_NETWORK_SIZE = 7, /* the largest square that networks serve; ranks serve the rest */
     GI_NETWORK_AREA = GI_NETWORK_SIZE * GI_NETWORK_SIZE,
-    GI_NETWORK_ROWS = 8, /* windows below one another that share their work */
+    GI_NETWORK_ROWS = 8, /* the most windows below one another that share their work */
 };
 
 enum gi_side { GI_SIDE_BOTH, GI_SIDE_BRIGHT, GI_SIDE_DARK };

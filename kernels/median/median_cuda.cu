@@ -46,7 +46,7 @@ static __device__ void square_rows(const gi_median_job &job, const int32_t *corn
                                    int rows)
 {
     int32_t medians[ROWS];
-    gi_square_medians(medians, corner, PITCH, SIZE);
+    gi_square_medians(medians, ROWS, corner, PITCH, SIZE);
     float results[ROWS];
     GI_UNROLLED
     for (int row = 0; row < ROWS; row++)

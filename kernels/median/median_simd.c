@@ -1,10 +1,10 @@
-/* Small windows on the CPU: a strip's lines become keys, and networks take GI_NETWORK_ROWS rows of
+/* Small windows on the CPU: a strip's lines become keys, and networks take GI_MEDIAN_ROWS rows of
  * windows at a time. Those with an absent pixel are then done again, each sorted on its own. */
 #include "kernels/median/host.h"
 #include "kernels/median/network.h"
 #include "kernels/window/window_simd.h"
 
-enum { ROWS = GI_NETWORK_ROWS };
+enum { ROWS = GI_MEDIAN_ROWS };
 #define PITCH ((ptrdiff_t)GI_MEDIAN_PITCH)
 
 /* The comparisons that sort one window. */
@@ -20,7 +20,8 @@ struct work {
     const struct gi_plane *out;
     struct gi_strip strip;
     int32_t *keys;
-    int y, rows; /* the output rows in hand */
+    bool lacks[ROWS + GI_NETWORK_AREA]; /* whether each line of keys has an absent pixel */
+    int y, rows;                        /* the output rows in hand */
     struct sorting sorting;
 };
 
@@ -39,27 +40,47 @@ GI_INLINE gi_vfloat own_pixels(const int32_t *corner, struct gi_size size)
     return pixels_of(GI_KEYS_AT(corner + size.height / 2 * PITCH + size.width / 2));
 }
 
+/* Takes whole vectors, and returns whether any pixel is NaN. Those get no proper key. */
+GI_INLINE bool store_keys(float *line, const float *pixels, int count)
+{
+    gi_vint is_nan = { 0 };
+#pragma GCC unroll 2
+    for (int x = 0; x < count; x += GI_LANES) {
+        gi_vfloat some = gi_vload(pixels + x);
+        is_nan |= gi_visnan(some);
+        gi_vstore(line + x, (gi_vfloat)gi_vsigned_keys((gi_vint)some));
+    }
+    return gi_vany(is_nan);
+}
+
+static bool read_single_keys(const struct gi_strip *strip, const float *row, int32_t *keys,
+                             int from, int to)
+{
+    bool lacks = false;
+    for (int x = from; x < to; x++) {
+        float pixel =
+            row && strip->columns[x] != GI_OUTSIDE ? row[strip->columns[x]] : strip->outside;
+        lacks |= isnan(pixel);
+        keys[x] = gi_median_key(pixel);
+    }
+    return lacks;
+}
+
 /* Returns whether any pixel is absent. */
 static bool read_keys(const struct gi_strip *strip, int y, int32_t *keys)
 {
-    float *line = (float *)keys;
-    int length = strip->length;
-    gi_strip_read(strip, y, line);
-    gi_vstore(line + length, gi_vsplat(0));
-    gi_vint absent = { 0 };
-    for (int x = 0; x < length; x += GI_LANES) {
-        gi_vfloat pixels = gi_vload(line + x);
-        absent |= gi_visnan(pixels);
-        gi_vstore(line + x, (gi_vfloat)gi_vsigned_keys((gi_vint)pixels));
+    const float *row = gi_window_row(strip->border, strip->in, y);
+    if (!row)
+        return read_single_keys(strip, NULL, keys, 0, strip->length);
+    int count = (strip->after - strip->inside) / GI_LANES * GI_LANES;
+    float *line = (float *)keys + strip->inside;
+    bool lacks = store_keys(line, row + strip->left + strip->inside, count);
+    for (int x = 0; lacks && x < count; x += GI_LANES) {
+        gi_vfloat some = gi_vload(line + x), last = (gi_vfloat)((gi_vint){ 0 } + GI_LAST_KEY);
+        gi_vstore(line + x, gi_vselect(gi_visnan(pixels_of((gi_vint)some)), last, some));
     }
-    if (!gi_vany(absent))
-        return false;
-    for (int x = 0; x < length; x += GI_LANES) {
-        gi_vint key = GI_KEYS_AT(keys + x);
-        gi_vfloat last = (gi_vfloat)((gi_vint){ 0 } + GI_LAST_KEY);
-        gi_vstore(line + x, gi_vselect(gi_visnan(pixels_of(key)), last, (gi_vfloat)key));
-    }
-    return true;
+    lacks |= read_single_keys(strip, row, keys, 0, strip->inside);
+    return read_single_keys(strip, row, keys, strip->inside + count, strip->length) || lacks;
 }
 
 static void despeckle_rows(const struct work *work)
@@ -100,13 +121,23 @@ GI_INLINE void square_rows(const struct work *work, int size)
                 GI_PREFETCH(result + (ROWS + row) * out_pitch + x);
             }
         gi_vint medians[ROWS];
-        gi_square_medians(medians, keys + x, PITCH, size);
+        gi_square_medians(medians, ROWS, keys + x, PITCH, size);
         GI_UNROLLED
         for (int row = 0; row < ROWS; row++)
             if (row < rows)
                 gi_vstore(result + row * out_pitch + x, pixels_of(medians[row]));
     }
 }
+
+/* Functions of their own, as the time to compile one grows faster than its length. */
+#define DEFINE_SQUARE_ROWS(size)                                                      \
+    static __attribute__((noinline)) void square_rows_##size(const struct work *work) \
+    {                                                                                 \
+        square_rows(work, size);                                                      \
+    }
+DEFINE_SQUARE_ROWS(3)
+DEFINE_SQUARE_ROWS(5)
+DEFINE_SQUARE_ROWS(7)
 
 static void plan_sorting(struct sorting *sorting, int area)
 {
@@ -174,23 +205,22 @@ static void mend_windows(const struct work *work, int row, int x)
     }
 }
 
-/* Bit i of `lacking` says that line i has an absent pixel. */
-static void finish_rows(const struct work *work, uint64_t lacking)
+static void finish_rows(const struct work *work)
 {
     struct gi_size size = work->args->window.size;
     int square = size.width == size.height ? size.width : 0;
     if (square == 3)
-        square_rows(work, 3);
+        square_rows_3(work);
     else if (square == 5)
-        square_rows(work, 5);
+        square_rows_5(work);
     else if (square == 7)
-        square_rows(work, 7);
+        square_rows_7(work);
     else
         sorted_rows(work);
     if (work->args->despeckles)
         despeckle_rows(work);
     for (int row = 0; row < work->rows; row++)
-        if (lacking >> row & ((UINT64_C(1) << size.height) - 1))
+        if (memchr(work->lacks + row, true, size.height))
             for (int x = 0; x < work->strip.width; x += GI_LANES)
                 mend_windows(work, row, x);
 }
@@ -200,15 +230,14 @@ static void run_strip(struct work *work)
     const struct gi_window *window = &work->args->window;
     int reach = window->size.height - 1, lead = gi_window_lead(window, window->size.height);
     int end = work->out->rows.first + work->out->rows.count, held = 0;
-    uint64_t lacking = 0;
     for (work->y = work->out->rows.first; work->y < end; work->y += ROWS) {
         work->rows = GI_MIN(end - work->y, ROWS);
         memmove(work->keys, work->keys + ROWS * PITCH, held * PITCH * sizeof(int32_t));
-        lacking >>= ROWS;
+        memmove(work->lacks, work->lacks + ROWS, held * sizeof(bool));
         for (int line = held; line < work->rows + reach; line++)
-            if (read_keys(&work->strip, work->y - lead + line, work->keys + line * PITCH))
-                lacking |= UINT64_C(1) << line;
-        finish_rows(work, lacking);
+            work->lacks[line] =
+                read_keys(&work->strip, work->y - lead + line, work->keys + line * PITCH);
+        finish_rows(work);
         held = reach;
     }
 }

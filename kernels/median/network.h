@@ -10,7 +10,6 @@
 typedef int32_t gi_keys;
 #define GI_NETWORK static __device__ __forceinline__
 #define GI_UNROLLED _Pragma("unroll")
-#define GI_UNROLLED_ROWS GI_UNROLLED
 #define GI_LESSER min
 #define GI_GREATER max
 #define GI_KEYS_AT(address) (*(address))
@@ -19,7 +18,6 @@ typedef int32_t gi_keys;
 typedef gi_vint gi_keys;
 #define GI_NETWORK GI_INLINE
 #define GI_UNROLLED _Pragma("GCC unroll 64")
-#define GI_UNROLLED_ROWS /* gcc would take minutes */
 #define GI_LESSER gi_vmin_int
 #define GI_GREATER gi_vmax_int
 #define GI_KEYS_AT(address) ((gi_vint)gi_vload((const float *)(address)))
@@ -29,6 +27,17 @@ typedef gi_vint gi_keys;
 GI_NETWORK int gi_doublings(int count)
 {
     return (count > 1) + (count > 2) + (count > 4) + (count > 8) + (count > 16) + (count > 32);
+}
+
+GI_NETWORK gi_keys gi_other_key(gi_keys first, gi_keys second, gi_keys lesser)
+{
+#ifdef __AVX512F__ /* Intel has one unit for minima and maxima this wide, but two for a ^ b ^ c */
+    return (gi_keys)_mm512_ternarylogic_epi32((__m512i)first, (__m512i)second, (__m512i)lesser,
+                                              0x96);
+#else
+    (void)lesser;
+    return GI_GREATER(first, second);
+#endif
 }
 
 /* Batcher's merges of runs of 2^level places, with keys[0] at place `start`. The places before and
@@ -43,7 +52,7 @@ GI_NETWORK void gi_merge_runs(gi_keys *keys, int count, int level, int start)
             if (i + gap >= count || !gi_network_compares(1 << level, gap, start + i))
                 continue;
             gi_keys lesser = GI_LESSER(keys[i], keys[i + gap]);
-            keys[i + gap] = GI_GREATER(keys[i], keys[i + gap]);
+            keys[i + gap] = gi_other_key(keys[i], keys[i + gap], lesser);
             keys[i] = lesser;
         }
     }
@@ -98,35 +107,54 @@ GI_NETWORK gi_keys gi_median_with_row(const gi_keys *others, const gi_keys *row,
     return median;
 }
 
-/* The medians of GI_NETWORK_ROWS squares of size 3, 5 or 7, the first of which starts at `corner`.
- * Each row is sorted once and each pair of rows merged once. Two windows share all but a row. */
-GI_NETWORK void gi_square_medians(gi_keys *medians, const int32_t *corner, ptrdiff_t pitch,
-                                  int size)
+/* Going down two rows at a time: each even row sorted, and also merged with the row above. */
+struct gi_sorted_rows {
+    gi_keys even[(GI_NETWORK_ROWS + GI_NETWORK_SIZE) / 2][GI_NETWORK_SIZE];
+    gi_keys pairs[(GI_NETWORK_ROWS + GI_NETWORK_SIZE) / 2][2 * GI_NETWORK_SIZE];
+};
+
+/* Takes in rows y and y + 1, and finishes the two windows that end there. `odd` is the latest odd
+ * row, sorted. */
+GI_NETWORK void gi_square_step(gi_keys *medians, struct gi_sorted_rows *rows, gi_keys *odd,
+                               const int32_t *corner, ptrdiff_t pitch, int y, int size)
 {
-    enum { SIDE = GI_NETWORK_SIZE, LINES = GI_NETWORK_ROWS + SIDE - 1 };
-    gi_keys uppers[LINES / 2][SIDE], pairs[LINES / 2][2 * SIDE], lower[SIDE];
-    gi_sorted_row(uppers[0], corner, size);
-    gi_sorted_row(lower, corner + pitch, size);
-    GI_UNROLLED_ROWS
-    for (int y = 2; y < GI_NETWORK_ROWS + size - 1; y += 2) {
-        gi_keys row[SIDE], shared[GI_NETWORK_AREA];
-        gi_sorted_row(row, corner + y * pitch, size);
-        gi_copy_keys(uppers[y / 2], row, size);
-        gi_copy_keys(shared, lower, size);
-        gi_merge_in(shared, size, row, size);
-        if (size > 3)
-            gi_copy_keys(pairs[y / 2], shared, 2 * size);
-        gi_sorted_row(lower, corner + (y + 1) * pitch, size);
-        int top = y + 1 - size;
-        if (top < 0)
-            continue;
-        if (size > 3)
-            gi_merge_in(shared, 2 * size, pairs[y / 2 - 1], 2 * size);
-        if (size > 5)
-            gi_merge_in(shared, 4 * size, pairs[y / 2 - 2], 2 * size);
-        medians[top] = gi_median_with_row(shared, uppers[top / 2], size);
-        medians[top + 1] = gi_median_with_row(shared, lower, size);
+    gi_keys even[GI_NETWORK_SIZE], shared[GI_NETWORK_AREA];
+    gi_sorted_row(even, corner + y * pitch, size);
+    gi_copy_keys(rows->even[y / 2], even, size);
+    gi_copy_keys(shared, odd, size);
+    gi_merge_in(shared, size, even, size);
+    gi_copy_keys(rows->pairs[y / 2], shared, 2 * size);
+    gi_sorted_row(odd, corner + (y + 1) * pitch, size);
+    int top = y + 1 - size;
+    if (top < 0)
+        return;
+    if (size > 3)
+        gi_merge_in(shared, 2 * size, rows->pairs[y / 2 - 1], 2 * size);
+    if (size > 5)
+        gi_merge_in(shared, 4 * size, rows->pairs[y / 2 - 2], 2 * size);
+    medians[top] = gi_median_with_row(shared, rows->even[top / 2], size);
+    medians[top + 1] = gi_median_with_row(shared, odd, size);
+}
+
+/* The medians of an even `count` of squares of size 3, 5 or 7, from the one at `corner` down. Each
+ * row is sorted once and each pair of rows merged once, and two windows share all but a row. */
+GI_NETWORK void gi_square_medians(gi_keys *medians, int count, const int32_t *corner,
+                                  ptrdiff_t pitch, int size)
+{
+    struct gi_sorted_rows rows;
+    gi_keys odd[GI_NETWORK_SIZE];
+    gi_sorted_row(rows.even[0], corner, size);
+    gi_sorted_row(odd, corner + pitch, size);
+#ifndef __CUDACC__
+    if (size > 5) { /* it would not fit the registers, and is slow to compile unrolled */
+        for (int y = 2; y < count + size - 1; y += 2)
+            gi_square_step(medians, &rows, odd, corner, pitch, y, size);
+        return;
     }
+#endif
+    GI_UNROLLED
+    for (int y = 2; y < count + size - 1; y += 2)
+        gi_square_step(medians, &rows, odd, corner, pitch, y, size);
 }
 
 /* GI_LAST_KEY where the window has an absent pixel. */
