@@ -112,9 +112,10 @@ static void add_kernel(struct compiling *compiling, gi_value value)
 
 static void find_scales(const struct gi_graph *graph, struct gi_stage *stage)
 {
-    stage->items[stage->item_count - 1].scale = 1;
     for (int at = stage->item_count - 1; at >= 0; at--) {
-        const struct gi_item *item = &stage->items[at];
+        struct gi_item *item = &stage->items[at];
+        if (at == stage->item_count - 1)
+            item->scale = 1;
         for (int i = 0; i < item->in_count; i++) {
             double scale = item->scale * gi_node_row_scale(graph, &graph->nodes[item->node]);
             stage->items[item->in[i]].scale = GI_MAX(stage->items[item->in[i]].scale, scale);
