@@ -12,8 +12,9 @@ GI_BEGIN_C
 
 enum {
     GI_MAX_INPUTS = 8,
-    GI_HOST_ALIGN = 64,    /* the widest vector */
-    GI_DEVICE_ALIGN = 512, /* a texture's base */
+    GI_MAX_TABLE_SIDE = 1023, /* of weights that a user gives */
+    GI_HOST_ALIGN = 64,       /* the widest vector */
+    GI_DEVICE_ALIGN = 512,    /* a texture's base */
 };
 
 /* Some rows of one channel of a frame: float32, or float64 where the kernel says `wide`.
@@ -64,6 +65,7 @@ struct gi_kernel {
     bool wide_output;
     /* A fold's state may have several numbers for a pixel: see gi_layer_start. 0 means one. */
     int in_layers, out_layers; /* of in[0], and of the output */
+    bool takes_table;   /* its last input is weights: always held whole, and not paired by size */
     bool reads_samples; /* its input is a file's rows, unaligned, so it never gets a texture */
 
     /* The output's size. NULL keeps the input's. Returns NULL, or why the input does not fit. */
@@ -128,6 +130,12 @@ static inline bool gi_always(const void *args)
 {
     (void)args;
     return true;
+}
+
+/* `kernel` may be NULL. */
+static inline bool gi_is_table_input(const struct gi_kernel *kernel, int input, int in_count)
+{
+    return kernel && kernel->takes_table && input == in_count - 1;
 }
 
 /* Row y of the frame, which the plane must hold. */

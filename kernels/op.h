@@ -123,6 +123,12 @@ struct gi_builder {
     gi_value (*measure)(struct gi_builder *, struct gi_measure, gi_value frames);
     /* Gives a GI_PARAM_RESULT its value. */
     void (*define)(struct gi_builder *, struct gi_operand name, gi_value);
+    /* Zeroed memory that lives as long as the graph, for args that `lower` works out. */
+    void *(*own)(struct gi_builder *, size_t bytes);
+    /* Constant weights for a kernel that takes a table. `values` must live as long as the graph. */
+    gi_value (*table)(struct gi_builder *, struct gi_size, const float *values);
+    /* The size of an image that is to serve as a table. If it cannot, this fails and gives 1x1. */
+    struct gi_size (*table_size)(struct gi_builder *, gi_value);
 };
 
 enum gi_role {

@@ -110,8 +110,11 @@ static bool add_rows(struct gi_bench_report *report, struct gi_trial *trial,
 static bool run_case(struct gi_bench_report *report, const struct gi_bench_case *bench_case,
                      const struct device *device, struct gi_error *err)
 {
+    struct gi_bench_case prepared = *bench_case;
+    if (prepared.prepare)
+        prepared.prepare(&prepared);
     struct gi_trial trial;
-    bool ok = gi_trial_init(&trial, bench_case, report->size, err)
+    bool ok = gi_trial_init(&trial, &prepared, report->size, err)
                   ? add_rows(report, &trial, device, err)
                   : gi_error_wrap(err, "%s:", bench_case->label);
     gi_trial_free(&trial);

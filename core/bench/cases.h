@@ -15,6 +15,9 @@ struct gi_bench_case {
     int shrink;                     /* divides the frames' sides, unless it is 0 */
     int least_side;                 /* that the kernel takes; smaller frames are enlarged */
     int depth;                      /* of a kernel that gathers */
+    const float *table;             /* the last input, of a kernel that takes one */
+    struct gi_size table_size;
+    void (*prepare)(struct gi_bench_case *); /* fills in the table; may be NULL */
 };
 
 extern const struct gi_bench_case gi_bench_copy;

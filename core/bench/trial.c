@@ -48,6 +48,23 @@ static struct gi_block block_of(const struct gi_plane *plane, struct gi_rows row
                               (size_t)plane->width * sizeof(float), (size_t)rows.count };
 }
 
+/* The inputs but for the table. */
+static int image_count(const struct gi_bench_case *bench_case)
+{
+    return bench_case->inputs - (bench_case->table != NULL);
+}
+
+static struct gi_plane table_plane(const struct gi_bench_case *bench_case)
+{
+    struct gi_size size = bench_case->table_size;
+    return (struct gi_plane){ (void *)bench_case->table,
+                              (size_t)size.width * sizeof(float),
+                              size.width,
+                              size.height,
+                              { 0, size.height },
+                              0 };
+}
+
 static struct gi_rows tile_rows(const struct gi_trial *trial)
 {
     return (struct gi_rows){ 0, GI_MIN(TILE_ROWS, trial->in.height) };
@@ -120,8 +137,10 @@ static bool compute_band(struct gi_trial *trial, int band, struct gi_error *err)
     bool ok = reserve_host(&trial->expected[band], trial->out, rows, &call.out, err);
     if (ok && temp.height > 0)
         ok = reserve_host(&working, temp, (struct gi_rows){ 0, temp.height }, &call.temp, err);
-    for (int i = 0; ok && i < call.in_count; i++)
+    for (int i = 0; ok && i < image_count(bench_case); i++)
         ok = gather_input(trial, i, needed, columns, &inputs[i], &call.in[i], err);
+    if (bench_case->table)
+        call.in[call.in_count - 1] = table_plane(bench_case);
     if (ok)
         kernel->cpu[GI_SIMD_SCALAR](&call);
 
@@ -145,7 +164,7 @@ bool gi_trial_init(struct gi_trial *trial, const struct gi_bench_case *bench_cas
         kernel && kernel->size ? kernel->size(bench_case->args, size, &trial->out) : NULL;
     if (misfit)
         return gi_fail(err, GI_BAD_USAGE, "%s", misfit);
-    for (int i = 0; i < bench_case->inputs; i++)
+    for (int i = 0; i < image_count(bench_case); i++)
         if (!make_tile(trial, i, err))
             return false;
 
@@ -183,6 +202,16 @@ static bool fill_input(const struct gi_trial *trial, int input, struct gi_lane *
     return ok;
 }
 
+static bool load_table(const struct gi_bench_case *bench_case, struct gi_lane *lane,
+                       struct gi_call *call, struct gi_error *err)
+{
+    int slot = call->in_count - 1;
+    struct gi_plane table = table_plane(bench_case);
+    return reserve_lane(lane, slot, bench_case->table_size, &call->in[slot], err) &&
+           lane->api->copy(lane, GI_TO_DEVICE, block_of(&call->in[slot], table.rows),
+                           block_of(&table, table.rows), err);
+}
+
 static bool poison_bands(struct gi_trial *trial, struct gi_lane *lane, const struct gi_plane *out,
                          struct gi_error *err)
 {
@@ -203,10 +232,12 @@ bool gi_trial_load(struct gi_trial *trial, struct gi_lane *lane, struct gi_call 
                               .in_count = trial->bench_case->inputs,
                               .depth = trial->bench_case->depth,
                               .frame_rows = trial->out.height };
-    for (int i = 0; i < call->in_count; i++)
+    for (int i = 0; i < image_count(trial->bench_case); i++)
         if (!reserve_lane(lane, i, trial->in, &call->in[i], err) ||
             !fill_input(trial, i, lane, &call->in[i], err))
             return false;
+    if (trial->bench_case->table && !load_table(trial->bench_case, lane, call, err))
+        return false;
     struct gi_size temp = temp_size(trial, trial->out.height, !lane->on_host);
     if (temp.height > 0 && !reserve_lane(lane, SLOT_TEMP, temp, &call->temp, err))
         return false;
@@ -256,6 +287,6 @@ bool gi_trial_check(struct gi_trial *trial, struct gi_lane *lane, const struct g
 
 double gi_trial_bytes(const struct gi_trial *trial)
 {
-    double read = (double)trial->in.width * trial->in.height * trial->bench_case->inputs;
+    double read = (double)trial->in.width * trial->in.height * image_count(trial->bench_case);
     return (read + (double)trial->out.width * trial->out.height) * sizeof(float);
 }

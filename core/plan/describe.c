@@ -45,6 +45,8 @@ static struct gi_action describe_item(const struct gi_plan *plan, const struct g
         action.kernel = item->kernel->name;
         action.in_place = is_in_place(plan, &plan->graph.nodes[item->node]);
     }
+    if (item->kind == GI_ITEM_TABLE)
+        action.kernel = "weights";
     if (item->kind == GI_ITEM_NUMBERS)
         action = (struct gi_action){ .step = action.step, .kernel = "statistic" };
     for (int i = 0; i < item->in_count; i++)

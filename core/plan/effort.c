@@ -22,6 +22,8 @@ struct gi_effort gi_row_effort(const struct gi_plan *plan, const struct gi_job *
     struct gi_shape shape = gi_job_shape(plan, job);
     struct gi_effort ns = { 0 };
     for (const struct gi_item *item = stage->items; item <= gi_stage_last(stage); item++) {
+        if (item->kind == GI_ITEM_TABLE)
+            continue;
         const struct gi_frame *frame =
             gi_node_frame(&plan->graph.nodes[item->node], gi_job_input(plan, job, 0));
         const struct gi_page *page = gi_frame_page(&plan->inputs, frame);

@@ -1,6 +1,7 @@
 #include "core/plan/graph.h"
 
 #include "core/base/memory.h"
+#include "core/base/text.h"
 #include "core/plan/grouping.h"
 #include "core/plan/lineage.h"
 #include "core/plan/pairing.h"
@@ -43,6 +44,7 @@ static bool set_frames(struct building *building, struct gi_node *node)
 {
     switch (node->kind) {
     case GI_NODE_CONSTANT:
+    case GI_NODE_TABLE:
         return true;
     case GI_NODE_LOAD:
         node->is_series = node->source->is_series;
@@ -210,6 +212,43 @@ static void define(struct gi_builder *builder, struct gi_operand name, gi_value 
         graph->nodes[value].name = graph->pipeline->images[name.image].name;
 }
 
+static void *own(struct gi_builder *builder, size_t bytes)
+{
+    struct gi_graph *graph = ((struct building *)builder)->graph;
+    return *GI_APPEND(graph->owned, graph->owned_count) = gi_alloc(1, bytes);
+}
+
+static gi_value table(struct gi_builder *builder, struct gi_size size, const float *values)
+{
+    struct gi_frame *frame = own(builder, sizeof *frame);
+    frame->shape = (struct gi_shape){ size.width, size.height, 1 };
+    return add_node((struct building *)builder,
+                    (struct gi_node){
+                        .kind = GI_NODE_TABLE, .args = values, .frames = frame, .frame_count = 1 });
+}
+
+static struct gi_size table_size(struct gi_builder *builder, gi_value value)
+{
+    struct building *building = (struct building *)builder;
+    const struct gi_size least = { 1, 1 };
+    if (building->failed)
+        return least;
+    const struct gi_node *node = &building->graph->nodes[value];
+    struct gi_shape shape = node->largest;
+    if (node->is_series)
+        building->failed = !gi_fail(building->err, GI_BAD_FILE,
+                                    "%s is a series, but weights must be a single frame: pick one "
+                                    "with load's frames = N",
+                                    node->name);
+    else if (shape.channels > 1 || GI_MAX(shape.width, shape.height) > GI_MAX_TABLE_SIDE)
+        building->failed = !gi_fail(
+            building->err, GI_BAD_FILE,
+            "%s is %dx%d with %d channel%s, but weights must have one channel and at most %dx%d",
+            node->name, shape.width, shape.height, shape.channels,
+            gi_plural((uint64_t)shape.channels), GI_MAX_TABLE_SIDE, GI_MAX_TABLE_SIDE);
+    return building->failed || node->frames->broken ? least : gi_shape_size(shape);
+}
+
 static gi_value measure_range(struct building *building, struct gi_range range, gi_value frames)
 {
     if (range.kind != GI_RANGE_PERCENTILES)
@@ -280,7 +319,7 @@ bool gi_graph_build(const struct gi_pipeline *pipeline, const struct gi_inputs *
                                 .inputs = inputs,
                                 .images = GI_NEW(gi_value, (size_t)pipeline->image_count) };
     struct building building = { .builder = { operand, is_series, pointwise, map, fold, gather,
-                                              measure, define },
+                                              measure, define, own, table, table_size },
                                  .graph = graph,
                                  .warnings = warnings,
                                  .err = err };
@@ -302,6 +341,9 @@ void gi_graph_free(struct gi_graph *graph)
         free(graph->nodes[i].members);
         free(graph->nodes[i].groups);
     }
+    for (int i = 0; i < graph->owned_count; i++)
+        free(graph->owned[i]);
+    free(graph->owned);
     free(graph->nodes);
     free(graph->images);
     free(graph->sinks);

@@ -8,6 +8,7 @@
 enum gi_node_kind {
     GI_NODE_LOAD,
     GI_NODE_CONSTANT,
+    GI_NODE_TABLE, /* constant weights, which are its args; its frame comes from no file */
     GI_NODE_POINTWISE,
     GI_NODE_MAP,
     GI_NODE_FOLD, /* in[0] is the series, and in[1] the starting total if there is one */
@@ -70,6 +71,8 @@ struct gi_graph {
     int sink_count;
     struct gi_affine *maps; /* of frames that have moved */
     int map_count;
+    void **owned; /* what steps asked of the builder */
+    int owned_count;
 };
 
 /* `graph` needs gi_graph_free either way. */

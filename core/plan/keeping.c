@@ -147,7 +147,7 @@ static bool spares_a_load(const struct choosing *choosing, const struct gi_node 
 static bool should_keep(const struct choosing *choosing, const struct gi_node *node,
                         const struct use *use)
 {
-    if (node->kind == GI_NODE_CONSTANT)
+    if (node->kind == GI_NODE_CONSTANT || node->kind == GI_NODE_TABLE)
         return false;
     if (use->across)
         return true;

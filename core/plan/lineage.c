@@ -93,7 +93,7 @@ void gi_check_places(const struct gi_graph *graph, const struct gi_node *node,
     for (int i = 0; i < node->in_count; i++) {
         const struct gi_node *other = &graph->nodes[node->in[i]];
         if (other->frame_count == 0 || other->frames == leader->frames ||
-            other->kind == GI_NODE_MEASURE)
+            other->kind == GI_NODE_MEASURE || gi_is_table_input(node->kernel, i, node->in_count))
             continue;
         int count = leader->is_series && other->is_series
                         ? GI_MIN(leader->frame_count, other->frame_count)

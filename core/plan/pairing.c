@@ -165,7 +165,8 @@ static bool result_shape(const struct gi_graph *graph, const struct gi_node *nod
     struct side richest = { leader, position }, sized = richest;
     for (int i = 0; i < node->in_count; i++) {
         struct side other = { &graph->nodes[node->in[i]], position };
-        if (other.node->frame_count == 0 || other.node == leader)
+        if (other.node->frame_count == 0 || other.node == leader ||
+            gi_is_table_input(node->kernel, i, node->in_count))
             continue;
         if (!check_fit(graph, node, sized, other, err) ||
             !check_fit(graph, node, richest, other, err))

@@ -59,6 +59,8 @@ static int add_item(struct gi_stage *stage, struct gi_item item)
 static int add_leaf(struct compiling *compiling, gi_value value, bool fetched)
 {
     struct gi_stage *stage = compiling->stage;
+    if (compiling->graph->nodes[value].kind == GI_NODE_TABLE)
+        return add_item(stage, (struct gi_item){ .kind = GI_ITEM_TABLE, .node = value });
     struct gi_item item = { .kind = fetched ? GI_ITEM_FETCH : GI_ITEM_READ,
                             .node = value,
                             .port = fetched ? stage->fetch_count++ : stage->read_count++ };
@@ -247,7 +249,9 @@ void gi_stage_needs(const struct gi_graph *graph, const struct gi_stage *stage, 
                 const struct gi_node *in = &graph->nodes[stage->items[item->in[i]].node];
                 struct gi_shape shape =
                     position < 0 ? in->largest : gi_node_frame(in, position)->shape;
-                wanted = item->kernel->rows(item->args, gi_shape_size(shape), wanted);
+                wanted = gi_is_table_input(item->kernel, i, item->in_count)
+                             ? (struct gi_rows){ 0, shape.height }
+                             : item->kernel->rows(item->args, gi_shape_size(shape), wanted);
             }
             needs[item->in[i]] = hull(needs[item->in[i]], wanted);
         }

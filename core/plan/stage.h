@@ -9,6 +9,7 @@ enum gi_item_kind {
     GI_ITEM_READ,    /* from a file */
     GI_ITEM_FETCH,   /* from a frame that an earlier stage kept */
     GI_ITEM_NUMBERS, /* fetched likewise, from a measure; it has no pixels */
+    GI_ITEM_TABLE,   /* constant weights, from the graph */
     GI_ITEM_KERNEL,
 };
 

@@ -130,6 +130,14 @@ static bool reserve_item(struct gi_worker *worker, int at, int position, struct 
     return ok;
 }
 
+static bool place_table(struct gi_lane *lane, const struct gi_node *node,
+                        const struct gi_view *view, struct gi_error *err)
+{
+    struct gi_block to = gi_view_block(view, 0);
+    struct gi_block from = { (void *)node->args, to.row_bytes, to.row_bytes, to.rows };
+    return lane->api->copy(lane, GI_TO_DEVICE, to, from, err);
+}
+
 static bool compute_item(struct gi_worker *worker, int at, int member, const struct gi_view *place,
                          struct gi_error *err)
 {
@@ -144,6 +152,8 @@ static bool compute_item(struct gi_worker *worker, int at, int member, const str
         return false;
     if (item->kind == GI_ITEM_READ)
         return gi_band_read(worker, item, position, view, err);
+    if (item->kind == GI_ITEM_TABLE)
+        return place_table(worker->lane, &worker->plan->graph.nodes[item->node], view, err);
     if (item->kind == GI_ITEM_KERNEL)
         return run_kernel(worker, at, member, err);
     return gi_band_fetch(worker, gi_worker_needed_job(worker, member, item->port),

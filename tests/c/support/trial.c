@@ -96,12 +96,25 @@ static struct gi_size temp_size(const struct trial *trial, int out_rows, bool on
     return trial->kernel->temp_size(trial->args, in, out_rows, on_device);
 }
 
+static struct gi_plane table_plane(const struct trial *trial)
+{
+    struct gi_plane plane = whole_plane(trial->table_size, false, 0);
+    size_t width = (size_t)plane.width;
+    for (int y = 0; y < plane.height; y++)
+        memcpy(gi_plane_row(&plane, y), trial->table + y * width, width * sizeof(float));
+    return plane;
+}
+
 static void make_inputs(struct run *run)
 {
     const struct trial *trial = run->trial;
     for (int i = 0; i < trial->in_count; i++) {
         bool wide = is_wide_input(trial->kernel, i);
         struct gi_plane *in = &run->in[i];
+        if (gi_is_table_input(trial->kernel, i, trial->in_count)) {
+            *in = table_plane(trial);
+            continue;
+        }
         struct gi_size size = { trial->size.width, trial->size.height * GI_MAX(trial->depth, 1) };
         *in = whole_plane(size, wide, i == 0 ? trial->kernel->in_layers : 0);
         random_samples(&run->random, in->data, in->pitch * in->height / sample_bytes(wide), wide,
@@ -167,12 +180,14 @@ static struct gi_plane place_input(struct run *run, int input, struct gi_span co
 {
     const struct gi_plane *whole = &run->in[input];
     struct gi_plane plane = *whole;
-    plane.width = columns.count;
+    if (!gi_is_table_input(run->trial->kernel, input, run->trial->in_count)) {
+        plane.width = columns.count;
+        plane.rows = rows_to_hold(run);
+    }
     size_t sample = sample_bytes(is_wide_input(run->trial->kernel, input));
     size_t row_bytes =
                gi_row_samples(plane.width, input == 0 ? run->trial->kernel->in_layers : 0) * sample,
            offset = 0;
-    plane.rows = rows_to_hold(run);
     if (run->lane->on_host) {
         offset = sample * random_int(&run->random, 0, 7);
         plane.pitch = row_bytes + sample * random_int(&run->random, 0, 3);

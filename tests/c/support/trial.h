@@ -21,9 +21,11 @@ struct trial {
     char args_text[160]; /* for the report of a failure */
     int in_count;
     struct gi_size size; /* of every input */
-    int depth;           /* of a kernel that gathers; otherwise 0 */
-    int reach;           /* how many samples one result depends on; see random_samples() */
-    uint64_t seed;       /* decides the pixels and the bands */
+    const float *table;  /* the last input, of a kernel that takes one */
+    struct gi_size table_size;
+    int depth;     /* of a kernel that gathers; otherwise 0 */
+    int reach;     /* how many samples one result depends on; see random_samples() */
+    uint64_t seed; /* decides the pixels and the bands */
 };
 
 /* Runs the trial on the lanes in a test's `state`, over the whole frame and over random bands.
