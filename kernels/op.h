@@ -42,12 +42,25 @@ struct gi_portion {
     bool is_percent;
 };
 
+struct gi_pair {
+    double x, y;
+};
+
+/* Rows of numbers, or else an image that holds them. */
+struct gi_matrix {
+    struct gi_size size;
+    double *values; /* row after row, owned by the pipeline; NULL for an image */
+    struct gi_operand image;
+};
+
 /* The comment gives the field's type. An absent key without a default leaves its field zero. */
 enum gi_param_type {
     GI_PARAM_BOOL,     /* bool */
     GI_PARAM_INT,      /* int, within min..max */
     GI_PARAM_NUMBER,   /* double, finite and within min..max unless both are 0 */
     GI_PARAM_SIZE,     /* struct gi_size, from N or WxH, each within min..max */
+    GI_PARAM_PAIR,     /* struct gi_pair, from N or XxY, each within min..max */
+    GI_PARAM_MATRIX,   /* struct gi_matrix */
     GI_PARAM_CHOICE,   /* int, an index into `choices` */
     GI_PARAM_PATH,     /* const char *, not empty, owned by the pipeline */
     GI_PARAM_TEMPLATE, /* likewise, and its {placeholders} are valid */

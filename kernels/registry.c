@@ -12,10 +12,13 @@
     OP(accumulate) \
     OP(flatfield) \
     OP(boxcar) \
+    OP(gaussian) \
+    OP(convolve) \
     OP(median) \
     OP(minimum) \
     OP(maximum) \
     OP(deviation) \
+    OP(gradient) \
     OP(despeckle) \
     OP(stack) \
     OP(rolling) \

@@ -99,6 +99,16 @@ GI_INLINE gi_vint gi_visnan(gi_vfloat value)
     return value != value;
 }
 
+/* The compiler makes one instruction of this. */
+GI_INLINE gi_vfloat gi_vsqrt(gi_vfloat value)
+{
+    float lanes[GI_LANES];
+    gi_vstore(lanes, value);
+    for (int i = 0; i < GI_LANES; i++)
+        lanes[i] = __builtin_sqrtf(lanes[i]);
+    return gi_vload(lanes);
+}
+
 /* 0, 1, 2... */
 GI_INLINE gi_vint gi_vlanes(void)
 {

@@ -3,8 +3,10 @@
 #include <strings.h>
 
 #include "kernels/boxcar/boxcar.h"
+#include "kernels/convolve/convolve.h"
 #include "kernels/deviation/deviation.h"
 #include "kernels/extremes/extremes.h"
+#include "kernels/gaussian/gaussian.h"
 #include "kernels/geometry/bin.h"
 #include "kernels/geometry/move.h"
 #include "kernels/median/median.h"
@@ -33,6 +35,31 @@
     "median " #n, "median", &gi_median_kernel, \
         &(const struct gi_median_args){ .window = { .size = { n, n }, .repeat = 1 } }, .inputs = 1
 
+enum { TRUNCATE = 4, LARGEST_SIGMA = 8 };
+
+#define GAUSSIAN(sigma)                                                                     \
+    "gaussian " #sigma, "gaussian", &gi_gaussian_kernel,                                    \
+        &(const struct gi_window){                                                          \
+            .size = { 2 * TRUNCATE * (sigma) + 1, 2 * TRUNCATE * (sigma) + 1 }, .repeat = 1 \
+        },                                                                                  \
+        .inputs = 2, .prepare = prepare_gaussian
+
+/* Cases run one after another, so they can share the table. */
+static void prepare_gaussian(struct gi_bench_case *bench_case)
+{
+    static float table[GI_GAUSSIAN_AXES * (TRUNCATE * LARGEST_SIGMA + 1)];
+    const struct gi_window *window = bench_case->args;
+    double sigma = (window->size.width - 1) / (2.0 * TRUNCATE);
+    gi_gaussian_weights((struct gi_pair){ sigma, sigma }, window->size, table);
+    bench_case->table = table;
+    bench_case->table_size = gi_gaussian_table_size(window->size);
+}
+
+static const struct gi_convolve_args convolve_args = {
+    .window = { .size = { 3, 3 }, .anchor = GI_ANCHOR_TURNED, .repeat = 1 }
+};
+static const float convolve_weights[] = { 1, 2, 1, 2, 4, 2, 1, 2, 1 };
+
 /* 64 frames of an eighth the side are as many pixels as one whole frame. */
 #define STACK(name, ...)                                                                          \
     "stack " name " 64", "stack", &gi_order_kernel, &(const struct gi_stack_args){ __VA_ARGS__ }, \
@@ -51,12 +78,17 @@ const struct gi_bench_case gi_bench_cases[] = {
     { BOXCAR(31) },
     { BOXCAR(101) },
     { BOXCAR(255) },
+    { GAUSSIAN(2) },
+    { GAUSSIAN(8) },
+    { "convolve 3", "convolve", &gi_convolve_kernel, &convolve_args, .inputs = 2,
+      .table = convolve_weights, .table_size = { 3, 3 } },
     { SQUARE(minimum, 31) },
     { SQUARE(minimum, 101) },
     { SQUARE(deviation, 5) },
     { MEDIAN(3) },
     { MEDIAN(5) },
     { MEDIAN(15), .shrink = 4 },
+    { SQUARE(gradient, 3) },
     { STACK("median", .method = GI_STACK_MEDIAN) },
     { STACK("sigma_clip", .method = GI_STACK_SIGMA_CLIP, .sigma = 3, .iterations = 5) },
     { "resize half", "resize", &gi_resize_kernel, &(const struct gi_resize_args){ .scale = 0.5 },

@@ -108,19 +108,26 @@ struct gi_operand gi_images_find(struct gi_image_scope *scope, const char *name,
     return (struct gi_operand){ 0 };
 }
 
+struct gi_operand gi_images_find_name(struct gi_image_scope *scope, const char *name, int line)
+{
+    double number;
+    if (!gi_images_has(scope, name) || !gi_parse_number(name, &number) || !isfinite(number))
+        return gi_images_find(scope, name, line); /* an image may be called inf or nan */
+    gi_fault(scope->faults, line,
+             GI_TYPED " is both a number and an image's name; rename the image", name);
+    gi_images_excuse_all(scope);
+    return (struct gi_operand){ 0 };
+}
+
 static struct gi_operand read_operand(struct gi_image_scope *scope, const struct gi_op *op,
                                       const char *text, int line)
 {
     double number;
     if (!op->takes_numbers || !gi_parse_number(text, &number))
         return gi_images_find(scope, text, line);
-    bool names_image = gi_images_has(scope, text);
-    if (names_image && !isfinite(number))
-        return gi_images_find(scope, text, line); /* an image called inf or nan */
-    if (names_image)
-        gi_fault(scope->faults, line,
-                 GI_TYPED " is both a number and an image's name; rename the image", text);
-    else if (isfinite(number) && isinf((float)number))
+    if (gi_images_has(scope, text))
+        return gi_images_find_name(scope, text, line);
+    if (isfinite(number) && isinf((float)number))
         gi_fault(scope->faults, line, GI_TYPED " is outside the range of float32", text);
     else
         return (struct gi_operand){ .kind = GI_OPERAND_NUMBER, .number = (float)number };

@@ -28,6 +28,8 @@ char *gi_images_advice(const struct gi_image_scope *scope, const char *name,
 
 /* Each of these marks what it finds as used. After a fault the operand is GI_OPERAND_NONE. */
 struct gi_operand gi_images_find(struct gi_image_scope *scope, const char *name, int line);
+/* Likewise where a number would also do, so that a name which is one is a fault. */
+struct gi_operand gi_images_find_name(struct gi_image_scope *scope, const char *name, int line);
 /* Fills in the step's operands from its `in`, or from the default if that is NULL. */
 void gi_images_read_in(struct gi_image_scope *scope, struct gi_step *step,
                        const struct gi_entry *in);

@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/pipeline/formula.h"
 #include "core/pipeline/images.h"
+#include "core/pipeline/matrix.h"
 #include "core/pipeline/values.h"
 
 /* A key that the step's operation takes, and what was typed for it. */
@@ -104,7 +105,7 @@ static void bind_known_key(struct draft *draft, struct slot *slot, const struct 
         gi_fault(draft->faults, entry->line, "repeated key %s, first on line %d", slot->key,
                  slot->entry->line);
         if (!slot->param || slot->param->type == GI_PARAM_IMAGE ||
-            slot->param->type == GI_PARAM_FORMULA)
+            slot->param->type == GI_PARAM_MATRIX || slot->param->type == GI_PARAM_FORMULA)
             gi_images_excuse_all(draft->images);
         return;
     }
@@ -164,6 +165,19 @@ static bool read_image_param(struct draft *draft, const struct gi_param *param, 
     return found;
 }
 
+static bool names_image(const struct draft *draft, const char *text)
+{
+    return text[0] && (gi_images_has(draft->images, text) || !gi_looks_like_matrix(text));
+}
+
+static bool read_matrix_image(struct draft *draft, const struct gi_param *param, const char *name,
+                              int line)
+{
+    struct gi_matrix *matrix = (void *)((char *)draft->step->args + param->offset);
+    matrix->image = gi_images_find_name(draft->images, name, line);
+    return matrix->image.kind == GI_OPERAND_IMAGE;
+}
+
 static bool read_formula(struct draft *draft, const struct gi_param *param, const char *text,
                          int line)
 {
@@ -217,7 +231,7 @@ static bool read_param(struct draft *draft, const struct gi_param *param,
                        const struct gi_entry *entry)
 {
     struct gi_step *step = draft->step;
-    if (!entry && param->type == GI_PARAM_FORMULA)
+    if (!entry && (param->type == GI_PARAM_FORMULA || param->type == GI_PARAM_MATRIX))
         gi_images_excuse_all(draft->images);
     if (!entry && param->required)
         return !draft->section->damaged && gi_fault(draft->faults, step->line, "%s needs %s: %s",
@@ -234,6 +248,8 @@ static bool read_param(struct draft *draft, const struct gi_param *param,
         return read_second_result(draft, param, entry);
     if (param->type == GI_PARAM_IMAGE)
         return read_image_param(draft, param, text, line);
+    if (param->type == GI_PARAM_MATRIX && text && names_image(draft, text))
+        return read_matrix_image(draft, param, text, line);
     if (param->type == GI_PARAM_FORMULA)
         return read_formula(draft, param, text, line);
     struct gi_error err;

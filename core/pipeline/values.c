@@ -7,6 +7,7 @@
 #include "core/base/spelling.h"
 #include "core/base/text.h"
 #include "core/pipeline/faults.h"
+#include "core/pipeline/matrix.h"
 #include "core/pipeline/path_template.h"
 #include "core/pipeline/scan.h"
 #include "kernels/pointwise/formula.h"
@@ -94,6 +95,31 @@ static enum verdict read_size(struct reading *reading)
         return OUTSIDE;
     *(struct gi_size *)reading->field = (struct gi_size){ (int)width, (int)height };
     return GOOD;
+}
+
+/* The first number is cut off before it is read, as 0x2 would pass for hexadecimal. */
+static enum verdict read_pair(struct reading *reading)
+{
+    struct gi_pair *pair = reading->field;
+    size_t length = strcspn(reading->text, "xX\u00d7");
+    const char *at = reading->text + length;
+    char *first = gi_copy_part(reading->text, length);
+    bool ok = gi_parse_number(first, &pair->x);
+    free(first);
+    pair->y = pair->x;
+    if (*at)
+        ok = ok && (take(&at, "x") || take(&at, "\u00d7")) && gi_parse_number(at, &pair->y);
+    if (!ok || !isfinite(pair->x) || !isfinite(pair->y))
+        return MALFORMED;
+    return is_within(reading->param, pair->x) && is_within(reading->param, pair->y) ? GOOD
+                                                                                    : OUTSIDE;
+}
+
+static enum verdict read_matrix(struct reading *reading)
+{
+    struct gi_error fault;
+    return gi_matrix_parse(reading->text, reading->field, &fault) ? GOOD
+                                                                  : refuse(reading, fault.text);
 }
 
 static enum verdict read_choice(struct reading *reading)
@@ -201,6 +227,8 @@ static const struct {
     [GI_PARAM_INT] = { "integer", "a whole number", read_int, true },
     [GI_PARAM_NUMBER] = { "number", "a finite number", read_number, true },
     [GI_PARAM_SIZE] = { "size", "N or WxH, in whole numbers", read_size, true },
+    [GI_PARAM_PAIR] = { "pair", "N or XxY, in numbers", read_pair, true },
+    [GI_PARAM_MATRIX] = { "matrix", "rows of numbers, or an image's name", read_matrix, true },
     [GI_PARAM_CHOICE] = { "choice", "one of", read_choice, false },
     [GI_PARAM_PATH] = { "path", "a path", read_path, false },
     [GI_PARAM_TEMPLATE] = { "template", "a path", read_template, false },
@@ -310,6 +338,8 @@ void gi_value_free(const struct gi_param *param, void *args)
 {
     if (is_path(param))
         free(*(char **)((char *)args + param->offset));
+    else if (param->type == GI_PARAM_MATRIX)
+        free(((struct gi_matrix *)((char *)args + param->offset))->values);
     else if (param->type == GI_PARAM_FORMULA)
         free(((struct gi_formula *)((char *)args + param->offset))->terms);
 }

@@ -16,16 +16,6 @@ GI_INLINE gi_vfloat one_if(gi_vint mask)
     return (gi_vfloat)(mask & (gi_vint)gi_vsplat(1));
 }
 
-/* The compiler makes one instruction of this. */
-GI_INLINE gi_vfloat root(gi_vfloat a)
-{
-    float lanes[GI_LANES];
-    gi_vstore(lanes, a);
-    for (int i = 0; i < GI_LANES; i++)
-        lanes[i] = sqrtf(lanes[i]);
-    return gi_vload(lanes);
-}
-
 /* From 2^23 up, every float is a whole number. */
 GI_INLINE gi_vfloat nearest(gi_vfloat a)
 {
@@ -60,7 +50,7 @@ GI_INLINE gi_vfloat apply(enum gi_opcode opcode, gi_vfloat a, gi_vfloat b, gi_vf
     case GI_OP_DIVIDE:        return a / b;
     case GI_OP_NEGATE:        return -a;
     case GI_OP_ABS:           return magnitude(a);
-    case GI_OP_SQRT:          return root(a);
+    case GI_OP_SQRT:          return gi_vsqrt(a);
     case GI_OP_FLOOR:         return rounded_down(a);
     case GI_OP_CEIL:          return -rounded_down(-a);
     case GI_OP_ROUND:         return nearest(a);

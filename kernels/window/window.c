@@ -74,11 +74,18 @@ struct gi_problem gi_window_check(const void *args)
     return (struct gi_problem){ 0 };
 }
 
-gi_value gi_window_lower(const struct gi_kernel *kernel, const void *args, gi_value in,
-                         struct gi_builder *builder)
+gi_value gi_window_lower_weighted(const struct gi_kernel *kernel, const void *args, gi_value in,
+                                  gi_value table, struct gi_builder *builder)
 {
     const struct gi_window *window = args;
     for (int i = 0; i < window->repeat; i++)
-        in = builder->map(builder, kernel, args, &in, 1);
+        in =
+            builder->map(builder, kernel, args, (gi_value[]){ in, table }, 1 + kernel->takes_table);
     return in;
+}
+
+gi_value gi_window_lower(const struct gi_kernel *kernel, const void *args, gi_value in,
+                         struct gi_builder *builder)
+{
+    return gi_window_lower_weighted(kernel, args, in, GI_NO_VALUE, builder);
 }

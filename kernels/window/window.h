@@ -17,7 +17,8 @@ enum gi_border {
 };
 
 enum gi_nan_mode { GI_NAN_PROPAGATE, GI_NAN_OMIT, GI_NAN_FILL };
-enum gi_anchor { GI_ANCHOR_CENTER, GI_ANCHOR_CORNER };
+/* Size 4 covers -2..+1, 0..3, or as a convolution's turned kernel does, -1..+2. */
+enum gi_anchor { GI_ANCHOR_CENTER, GI_ANCHOR_CORNER, GI_ANCHOR_TURNED };
 
 /* The first member of every window filter's args. */
 struct gi_window {
@@ -35,7 +36,8 @@ enum { GI_OUTSIDE = INT32_MIN };
 /* How far into a window of `size` its own pixel lies: the one whose hole `nan = omit` keeps. */
 GI_SHARED int gi_window_anchor(const struct gi_window *window, int size)
 {
-    return window->anchor == GI_ANCHOR_CORNER ? 0 : size / 2;
+    return window->anchor == GI_ANCHOR_CORNER ? 0
+                                              : (size - (window->anchor == GI_ANCHOR_TURNED)) / 2;
 }
 
 /* The window of output position p starts at input position p - gi_window_lead(). */
@@ -119,6 +121,9 @@ struct gi_problem gi_window_check(const void *args);
 /* Maps the kernel over `in`, `repeat` times. */
 gi_value gi_window_lower(const struct gi_kernel *kernel, const void *args, gi_value in,
                          struct gi_builder *builder);
+/* Likewise for a kernel that takes a table. */
+gi_value gi_window_lower_weighted(const struct gi_kernel *kernel, const void *args, gi_value in,
+                                  gi_value table, struct gi_builder *builder);
 
 extern const char *const gi_border_names[], *const gi_nan_mode_names[];
 extern const struct gi_refusal gi_border_refusals[];
