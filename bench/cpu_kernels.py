@@ -34,6 +34,19 @@ def boxcar(size: int, target: float | None = None) -> Case:
     )
 
 
+def gaussian(sigma: int) -> Case:
+    size, border = (8 * sigma + 1,) * 2, cv2.BORDER_REPLICATE
+    return Case(
+        f"gaussian {sigma}",
+        lambda a, _, out: cv2.GaussianBlur(a, size, sigma, out, borderType=border),
+        target=1.0,
+    )
+
+
+def median(size: int) -> Case:
+    return Case(f"median {size}", lambda a, _, out: cv2.medianBlur(a, size, out), target=1.0)
+
+
 CASES = [
     Case("copy", lambda a, _, out: np.copyto(out, a)),
     Case("add", lambda a, b, out: cv2.add(a, b, out)),
@@ -43,6 +56,10 @@ CASES = [
     boxcar(31),
     boxcar(101, target=1.0),
     boxcar(255),
+    gaussian(2),
+    gaussian(8),
+    median(3),
+    median(5),
 ]
 
 

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -25,8 +26,8 @@ from scipy import ndimage
 
 READS = ("pitch-linear texture", "global")
 PEER_TIMEOUT_SECONDS = 90
-# A peer's top left CHECKED pixels are held to SciPy's answer on a corner that covers their windows.
-CHECKED, CORNER = 64, 256
+# A peer's CHECKED pixels are held to SciPy's answer on a corner that covers their windows.
+CHECKED, CORNER = np.s_[2:64, 2:64], 256
 BATCH = 8
 
 Cells = dict[str, dict[str, str]]  # by peer, then by kernel
@@ -80,9 +81,9 @@ Target = Share | Times | Faster
 @dataclass(frozen=True)
 class Case:
     op: str  # a method of the peers that have it
-    parameters: tuple[int | str, ...]
-    expected: Callable[[Any, Any], Any]
-    targets: tuple[Target, ...] = ()  # in the order of READS
+    parameters: tuple[int | str, ...] = ()
+    expected: Callable[[Any, Any], Any] = lambda a, _: a
+    targets: tuple[Target, ...] = ()  # in the order of READS, or one for both
     skip: tuple[str, ...] = ()  # peers that would take many seconds
     view: Callable[[Any], Any] = lambda frame: frame  # what of a frame the peers work on
 
@@ -92,31 +93,40 @@ class Case:
         return " ".join(map(str, (self.op, *self.parameters)))
 
 
-def boxcar(size: int, *targets: Target, skip: tuple[str, ...] = ()) -> Case:
-    def expected(a: Any, _: Any) -> Any:
-        return ndimage.uniform_filter(a, size, mode="nearest")
-
-    return Case("boxcar", (size,), expected, targets, skip)
+def window(op: str, size: int, *targets: Target, skip: tuple[str, ...] = ()) -> Case:
+    scipy_filter = getattr(ndimage, f"{'uniform' if op == 'boxcar' else op}_filter")
+    return Case(op, (size,), lambda a, _: scipy_filter(a, size, mode="nearest"), targets, skip)
 
 
 CASES = [
-    Case("copy", (), lambda a, _: a),
+    Case("copy"),
     Case("add", (), np.add, (Share(0.88), Share(0.97))),
-    boxcar(3, Share(0.80), Share(0.92)),
-    boxcar(5, Share(0.80), Share(0.92)),
-    boxcar(15, Times(2), Times(1.7)),
-    boxcar(31, Times(3), Times(2.6)),
-    boxcar(101, Times(3), Times(2.6)),
-    boxcar(255, Times(4.2), Times(3.8), skip=("NPP",)),
+    window("boxcar", 3, Share(0.80), Share(0.92)),
+    window("boxcar", 5, Share(0.80), Share(0.92)),
+    window("boxcar", 15, Times(2), Times(1.7)),
+    window("boxcar", 31, Times(3), Times(2.6)),
+    window("boxcar", 101, Times(3), Times(2.6)),
+    window("boxcar", 255, Times(4.2), Times(3.8), skip=("NPP",)),
+    window("gaussian", 2, Faster("CuPy", 10)),
+    window("gaussian", 8, Faster("CuPy", 10)),
+    window("median", 3, Faster("NPP", 2)),
+    window("median", 5, Faster("NPP", 2)),
+    window("median", 15, Faster("CuPy", 10), skip=("NPP",)),
+    window("minimum", 31, Times(3)),
+    window("minimum", 101, Times(3)),
+    Case("transpose", targets=(Share(0.80),)),
+    Case("flip", ("x",), targets=(Share(0.80),)),
+    Case("flip", ("y",), targets=(Share(0.80),)),
+    Case("bin", (2,), targets=(Share(0.80),)),
     # Of an even count, PyTorch takes the lower of the middle two.
     Case(
         "stack",
         ("median", 64),
         lambda a, _: np.percentile(a, 50, 0, method="lower"),
-        (Faster("PyTorch", 8),) * 2,
+        (Faster("PyTorch", 8),),
         view=as_stack,
     ),
-    Case("stack", ("sigma_clip", 64), lambda a, _: a, skip=("PyTorch",)),
+    Case("stack", ("sigma_clip", 64), skip=("PyTorch",)),
 ]
 
 
@@ -125,7 +135,7 @@ def time_case(peer: Any, case: Case) -> float:
     frames = case.view(peer.a), case.view(peer.b), launch()
     a, b, result = (peer.to_host(frame[..., :CORNER, :CORNER]) for frame in frames)
     expected = case.expected(a, b)
-    if not np.allclose(result[:CHECKED, :CHECKED], expected[:CHECKED, :CHECKED], rtol=1e-3):
+    if not np.allclose(result[CHECKED], expected[CHECKED], rtol=1e-3):
         raise RuntimeError("its result differs from SciPy's")
 
     def run_batch() -> None:
@@ -198,7 +208,7 @@ def targets_table(report: Report, peers: Cells, cases: list[Case]) -> str:
     copy = report.timed("copy")
     rows = []
     for case in cases:
-        for reads, target in zip(READS, case.targets, strict=False):
+        for reads, target in zip(READS, cycle(case.targets)):
             result = report.timed(case.kernel, reads)
             cells = target.judge(result, copy, peers) if result and copy else ["", "not timed", ""]
             rows.append([case.kernel, reads, *cells])

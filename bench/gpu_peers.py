@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 Launch = Callable[[], Any]
+LARGE_MEDIAN = 15  # from which `gpuimg bench` takes a frame of a quarter the side
 
 
 def as_stack(frame: Any) -> Any:
@@ -21,8 +22,9 @@ def as_stack(frame: Any) -> Any:
 class CuPy:
     def __init__(self, width: int, height: int) -> None:
         import cupy
+        from cupyx.scipy import ndimage
 
-        self.cupy = cupy
+        self.cupy, self.ndimage = cupy, ndimage
         self.version = str(cupy.__version__)
         cupy.random.seed(1)
         self.a, self.b = (cupy.random.random((height, width), dtype=cupy.float32) for _ in "ab")
@@ -45,9 +47,19 @@ class CuPy:
         return lambda: self.cupy.add(self.a, self.b, out=self.out)
 
     def boxcar(self, size: int) -> Launch:
-        from cupyx.scipy import ndimage
+        return lambda: self.ndimage.uniform_filter(self.a, size, output=self.out, mode="nearest")
 
-        return lambda: ndimage.uniform_filter(self.a, size, output=self.out, mode="nearest")
+    def gaussian(self, sigma: int) -> Launch:
+        return lambda: self.ndimage.gaussian_filter(self.a, sigma, output=self.out, mode="nearest")
+
+    def minimum(self, size: int) -> Launch:
+        return lambda: self.ndimage.minimum_filter(self.a, size, output=self.out, mode="nearest")
+
+    def median(self, size: int) -> Launch:
+        height, width = self.a.shape
+        source = self.a[: height // 4, : width // 4].copy() if size >= LARGE_MEDIAN else self.a
+        out = self.cupy.empty_like(source)
+        return lambda: self.ndimage.median_filter(source, size, output=out, mode="nearest")
 
 
 class Pair(ctypes.Structure):
@@ -87,7 +99,7 @@ class Npp:
     def __init__(self, width: int, height: int) -> None:
         arrays = CuPy(width, height)
         self.a, self.b, self.out = arrays.a, arrays.b, arrays.out
-        self.wait, self.to_host = arrays.wait, arrays.to_host
+        self.wait, self.to_host, self.cupy = arrays.wait, arrays.to_host, arrays.cupy
         self.size = Pair(width, height)
 
         get_version = load_npp("nppc").nppGetLibVersion
@@ -129,6 +141,18 @@ class Npp:
         target = (*self.image(self.out), self.size)
         window = (Pair(size, size), Pair(size // 2, size // 2), self.BORDER_REPLICATE)
         return self.bind("nppif", "FilterBoxBorder", *source, *target, *window)
+
+    def median(self, size: int) -> Launch:
+        """This has no borders, so it leaves out the frame's rim."""
+        reach = size // 2
+        inner = Pair(self.size.x - 2 * reach, self.size.y - 2 * reach)
+        window, needed = Pair(size, size), ctypes.c_uint32()
+        self.bind("nppif", "FilterMedianGetBufferSize", inner, window, ctypes.byref(needed))()
+        self.buffer = self.cupy.empty(max(needed.value, 1), "uint8")
+        images = (*self.image(self.a[reach:, reach:]), *self.image(self.out[reach:, reach:]))
+        scratch = self.image(self.buffer)[0]
+        anchor = Pair(reach, reach)
+        return self.bind("nppif", "FilterMedian", *images, inner, window, anchor, scratch)
 
 
 class Jax:

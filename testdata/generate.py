@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import PIL.Image
 import tifffile
 from astropy.stats import sigma_clip
 from numpy.typing import NDArray
@@ -125,13 +126,36 @@ def make_hyperstack(rng: np.random.Generator, camera: Camera) -> None:
             for blur in (3, 0, 2)
         ]
     )
-    imagej = {"imagej": True, "resolution": (4, 4), "compression": "zlib"}
+    imagej: dict[str, Any] = {"imagej": True, "resolution": (4, 4), "compression": "zlib"}
     tifffile.imwrite(
         HERE / "hyperstack.tif", pages, **imagej, metadata={"axes": "ZCYX", "unit": "um"}
     )
     path = HERE / "expected/max_projection/hyperstack.tif"
     path.parent.mkdir(exist_ok=True)
     tifffile.imwrite(path, pages.max(axis=0), **imagej, metadata={"axes": "CYX", "unit": "um"})
+
+
+def despeckle_bright(frame: Image, threshold: float) -> Image:
+    median = ndimage.median_filter(frame, 3, mode="nearest")
+    return np.where(frame - median > threshold, median, frame)
+
+
+def preview(frame: Image) -> NDArray[np.uint8]:
+    half = frame[: HEIGHT // 2 * 2, : WIDTH // 2 * 2].reshape(HEIGHT // 2, 2, -1, 2).mean((1, 3))
+    low, high = np.percentile(half, (1, 99))
+    return np.asarray(np.rint(np.clip((half - low) / (high - low), 0, 1) * 255), np.uint8)
+
+
+def expect_of_filters(frames: Image) -> None:
+    (HERE / "expected/previews").mkdir(exist_ok=True)
+    for index, frame in enumerate(frames):
+        name = f"frame_{index}"
+        clean = despeckle_bright(frame, 400)
+        write(f"expected/hot_pixels/{name}.tif", clean.astype(np.uint16), compression="zlib")
+        write_expected(f"top_hat/{name}.tif", ndimage.white_tophat(frame, 31, mode="nearest"))
+        blurred = ndimage.gaussian_filter(frame, 2, mode="nearest")
+        write_expected(f"unsharp_mask/{name}.tif", frame + 1.5 * (frame - blurred))
+        PIL.Image.fromarray(preview(frame)).save(HERE / f"expected/previews/{name}.png")
 
 
 def main() -> None:
@@ -167,6 +191,7 @@ def main() -> None:
         transmission = (frame - dark) / np.maximum(np.median(flats, axis=0) - dark, 1)
         with np.errstate(invalid="ignore", divide="ignore"):
             write_expected(f"tomography/frame_{index}.tif", -np.log(transmission))
+    expect_of_filters(np.array(frames, np.float64))
     expect_of_sky(make_sky(rng, camera).astype(np.float64))
     make_hyperstack(rng, camera)
 

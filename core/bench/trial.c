@@ -156,6 +156,9 @@ bool gi_trial_init(struct gi_trial *trial, const struct gi_bench_case *bench_cas
     int shrink = GI_MAX(bench_case->shrink, 1);
     size = (struct gi_size){ GI_MAX(GI_DIV_UP(size.width, shrink), bench_case->least_side),
                              GI_MAX(GI_DIV_UP(size.height, shrink), bench_case->least_side) };
+    /* A stack's frames lie one below another, and a texture has far more columns than rows. */
+    if (bench_case->depth)
+        size = (struct gi_size){ size.width * 4, GI_DIV_UP(size.height, 4) };
     *trial = (struct gi_trial){ .bench_case = bench_case,
                                 .in = { size.width, size.height * GI_MAX(bench_case->depth, 1) },
                                 .out = size };

@@ -32,6 +32,7 @@ static struct gi_middle middle_at(const struct gi_window *window, const struct g
         top = y - gi_window_lead(window, size.height);
     int32_t keys[GI_MEDIAN_MAX_SIZE * GI_MEDIAN_MAX_SIZE];
     int used = 0;
+    keys[0] = 0; /* never read, but gcc cannot tell when the window is all NaN */
     for (int down = 0; down < size.height; down++)
         for (int across = 0; across < size.width; across++) {
             float pixel = pixel_at(window, in, left + across, top + down);
