@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "cli/slurm.h"
 #include "core/base/memory.h"
 
 struct parser {
@@ -204,7 +205,9 @@ bool cli_parse(char **argv, struct cli_request *request, struct gi_error *err)
         if (!settle_option(&parser, option))
             return false;
     request->options.verbose &= !request->options.quiet;
-    return check_operands(&parser) && cli_default_settings(&request->options.settings, err);
+    struct gi_settings *settings = &request->options.settings;
+    return check_operands(&parser) && cli_default_settings(settings, err) &&
+           (!request->shard_from_slurm || cli_slurm_shard(&settings->shard, err));
 }
 
 void cli_request_free(struct cli_request *request)

@@ -32,7 +32,7 @@ struct cli_command {
 struct cli_request {
     const struct cli_command *command; /* NULL only with `help` or `version` */
     struct cli_options options;
-    bool help, version;
+    bool help, version, shard_from_slurm;
 };
 
 struct cli_option {

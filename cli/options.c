@@ -72,6 +72,20 @@ static const char *set_memory(struct cli_request *request, const char *value)
     return ok ? NULL : "a size above zero, such as 512M or 1.5G";
 }
 
+static const char *set_shard(struct cli_request *request, const char *value)
+{
+    int64_t number;
+    struct gi_shard *shard = &request->options.settings.shard;
+    request->shard_from_slurm = strcasecmp(value, "slurm") == 0;
+    if (request->shard_from_slurm)
+        return NULL;
+    if (!gi_scan_integer(&value, &number) || *value != '/' || number < 1 ||
+        !parse_count(value + 1, number, INT_MAX, &shard->count))
+        return "I/N with I from 1 to N, or slurm";
+    shard->index = (int)number - 1;
+    return NULL;
+}
+
 static const char *set_bound(const char *value, double *bound, bool *given)
 {
     *given = true;
@@ -164,6 +178,11 @@ const struct cli_option cli_option_table[] = {
       .commands = CLI_RUN,
       SETS(options.settings.resume),
       .help = "skip outputs already made from the same steps and inputs" },
+    { .name = "--shard",
+      .value = "I/N",
+      .commands = CLI_RUN | CLI_PLAN,
+      .apply = set_shard,
+      .help = "make only share I of N of the outputs; slurm takes both from the job" },
     { .name = "--sync",
       .commands = RUNNERS,
       SETS(options.settings.sync),

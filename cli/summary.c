@@ -66,6 +66,9 @@ void cli_print_summary(const struct cli_options *options, const struct gi_run *r
     struct gi_text line = { 0 };
     if (options->verbose)
         print_times(&run->outcome, timing);
+    if (options->settings.shard.count > 0)
+        gi_text_printf(&line, "share %d of %d: ", options->settings.shard.index + 1,
+                       options->settings.shard.count);
     gi_text_printf(&line, "%swrote %" PRIu64 " frame%s to %" PRIu64 " file%s in %.2f s",
                    cli_caught_signal() ? "interrupted; " : "", totals.frames,
                    gi_plural(totals.frames), totals.files[WRITTEN],
@@ -140,6 +143,8 @@ bool cli_write_report(const struct cli_options *options, const struct gi_run *ru
     gi_json_string(&json, "pipeline", options->operands[0]);
     gi_json_int(&json, "exit_code",
                 signal_number ? 128 + signal_number : (int)outcome->failures.status);
+    gi_json_int(&json, "shard", options->settings.shard.index + 1);
+    gi_json_int(&json, "shard_count", GI_MAX(options->settings.shard.count, 1));
     report_device(&json, &options->settings, &outcome->device);
     gi_json_object(&json, "seconds");
     gi_json_number(&json, "total", timing.total);

@@ -21,7 +21,7 @@ endif
 THREADS := $(BUILD)/threads
 THREADED_TESTS := engine keep_going resume faults check
 
-.PHONY: demo test test-gpu test-threads test-large testdata lint format
+.PHONY: demo test test-gpu test-threads test-large test-slurm testdata lint format
 demo:
 	@scripts/dependencies.sh --install build
 	@$(MAKE) $(SUBMAKE) all
@@ -42,6 +42,11 @@ test-large: $(PYTHON_READY)
 	@scripts/dependencies.sh --install build
 	@$(MAKE) $(SUBMAKE) all
 	@$(TEST_ENVIRONMENT) $(PYTHON) -m pytest -q -m large $(PYTEST_FLAGS)
+
+test-slurm: $(PYTHON_READY)
+	@scripts/dependencies.sh --install build slurm
+	@$(MAKE) $(SUBMAKE) all $(BUILD)/gpuimg-rigged
+	@$(TEST_ENVIRONMENT) $(PYTHON) -m pytest -q -m slurm $(PYTEST_FLAGS)
 
 testdata: $(PYTHON_READY)
 	$(PYTHON) testdata/generate.py

@@ -23,6 +23,10 @@ lint    clang-tidy      clang-tidy --version
 lint    shellcheck      shellcheck --version
 fuzz    clang           clang --version
 fuzz    libclang-rt-dev has_libfuzzer
+slurm   munge           test -x /usr/sbin/munged
+slurm   slurmctld       test -x /usr/sbin/slurmctld
+slurm   slurmd          test -x /usr/sbin/slurmd
+slurm   slurm-client    command -v sbatch
 readers gdal-bin        gdalinfo --version
 readers libvips-tools   vips --version
 "

@@ -2,7 +2,7 @@
 #ifndef GI_CORE_BENCH_BENCH_H
 #define GI_CORE_BENCH_BENCH_H
 
-#include "core/run/settings.h"
+#include "core/plan/settings.h"
 
 enum gi_bench_outcome { GI_BENCH_TIMED, GI_BENCH_UNAVAILABLE, GI_BENCH_WRONG };
 

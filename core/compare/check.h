@@ -4,7 +4,7 @@
 
 #include "core/compare/comparison.h"
 #include "core/pipeline/pipeline.h"
-#include "core/run/settings.h"
+#include "core/plan/settings.h"
 
 /* The parts of a tolerance that the command line sets, in place of the pipeline's. */
 struct gi_override {

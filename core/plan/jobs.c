@@ -50,6 +50,7 @@ static int add_job(struct listing *listing, struct gi_job job)
         listing->kept[need->stage][need->position].last_user = jobs->count;
     }
     free(needs);
+    jobs->stage_counts[job.stage]++;
     *GI_APPEND(jobs->all, jobs->count) = job;
     return jobs->count - 1;
 }
@@ -150,7 +151,7 @@ bool gi_jobs_list(const struct gi_graph *graph, const struct gi_stages *stages,
                   const struct gi_outputs *outputs, const struct gi_settings *settings,
                   struct gi_jobs *jobs, struct gi_error *err)
 {
-    *jobs = (struct gi_jobs){ 0 };
+    *jobs = (struct gi_jobs){ .stage_counts = GI_NEW(int, (size_t)stages->count) };
     struct listing listing = { .graph = graph,
                                .stages = stages,
                                .settings = settings,
@@ -170,6 +171,7 @@ bool gi_jobs_list(const struct gi_graph *graph, const struct gi_stages *stages,
 void gi_jobs_free(struct gi_jobs *jobs)
 {
     free(jobs->all);
+    free(jobs->stage_counts);
     free(jobs->needs);
     *jobs = (struct gi_jobs){ 0 };
 }

@@ -4,7 +4,7 @@
 
 #include "core/plan/bands.h"
 #include "core/plan/outputs.h"
-#include "core/run/settings.h"
+#include "core/plan/settings.h"
 
 /* One stage's work on one frame, which may take in a run of a group's members. */
 struct gi_job {
@@ -25,6 +25,7 @@ struct gi_job {
 struct gi_jobs {
     struct gi_job *all;
     int count;
+    int *stage_counts; /* of jobs */
     int *needs;
     size_t need_count;
 };

@@ -5,7 +5,7 @@
 #define GI_CORE_PLAN_KEEPING_H
 
 #include "core/plan/graph.h"
-#include "core/run/settings.h"
+#include "core/plan/settings.h"
 
 /* A worker holds this many files open; it opens further ones afresh for each band. */
 enum { GI_OPEN_READERS = 8 };

@@ -4,7 +4,7 @@
 
 #include "core/io/writer.h"
 #include "core/plan/graph.h"
-#include "core/run/settings.h"
+#include "core/plan/settings.h"
 
 enum gi_output_state {
     GI_OUTPUT_DUE,

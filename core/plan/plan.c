@@ -5,6 +5,7 @@
 
 #include "core/plan/keeping.h"
 #include "core/plan/output_metadata.h"
+#include "core/plan/share.h"
 
 enum {
     SMALLEST_TASK_BYTES = 256 << 10, /* less is not worth another thread */
@@ -24,14 +25,16 @@ bool gi_plan_outline(const struct gi_pipeline *pipeline, const struct gi_setting
                      struct gi_plan *plan, struct gi_messages *warnings,
                      struct gi_failures *failures, struct gi_error *err)
 {
-    *plan =
-        (struct gi_plan){ .pipeline = pipeline,
-                          .settings = settings,
-                          .inputs = { .failures = failures, .keep_going = settings->keep_going } };
+    bool is_shard = settings->shard.count > 0;
+    *plan = (struct gi_plan){ .pipeline = pipeline,
+                              .settings = settings,
+                              .inputs = { .failures = failures,
+                                          .keep_going = settings->keep_going || is_shard } };
     int threads = threads_within_open_files(settings, 1);
     if (!gi_inputs_find(pipeline, threads, &plan->inputs, err) ||
         !gi_graph_build(pipeline, &plan->inputs, &plan->graph, warnings, err) ||
-        !gi_outputs_find(&plan->graph, settings->purpose, &plan->outputs, err))
+        !gi_outputs_find(&plan->graph, settings->purpose, &plan->outputs, err) ||
+        (is_shard && !gi_take_share(plan, err)))
         return false;
     gi_outputs_add_metadata(&plan->graph, &plan->outputs, warnings);
     return true;
@@ -119,7 +122,8 @@ int gi_job_task_rows(const struct gi_plan *plan, const struct gi_job *job)
 
     /* Whole frames are best when there are enough: writes to one file take turns. */
     int64_t workers = plan->host_bands.workers;
-    int64_t frames = plan->graph.nodes[stage->result].frame_count;
+    int64_t frames =
+        GI_MIN(plan->graph.nodes[stage->result].frame_count, plan->jobs.stage_counts[job->stage]);
     int64_t shares = workers == 1 ? 1 : GI_DIV_UP(2 * workers, frames);
     int64_t row_bytes = row_weight(plan, job);
     int64_t rows = GI_MAX(GI_DIV_UP(shape.height, shares),

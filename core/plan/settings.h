@@ -1,6 +1,6 @@
 /* How to run a pipeline. None of it changes an output's bytes. */
-#ifndef GI_CORE_RUN_SETTINGS_H
-#define GI_CORE_RUN_SETTINGS_H
+#ifndef GI_CORE_PLAN_SETTINGS_H
+#define GI_CORE_PLAN_SETTINGS_H
 
 #include "core/backend/backend.h"
 
@@ -12,6 +12,11 @@ enum gi_purpose {
     GI_PURPOSE_UPDATE, /* they become their references */
 };
 
+/* Share `index`, from 0, of `count`. A count of 0 means all the outputs. */
+struct gi_shard {
+    int index, count;
+};
+
 struct gi_settings {
     enum gi_purpose purpose;
     enum gi_device_choice device;
@@ -21,6 +26,7 @@ struct gi_settings {
     int threads, open_files;
     uint64_t memory_bytes;
     const char *scratch_folder;
+    struct gi_shard shard;
     bool keep_going, resume, sync;
 };
 
