@@ -1,8 +1,10 @@
 # make              build/gpuimg, with CUDA if nvcc is found; installs nothing
 # make demo         installs what is missing, builds, and runs a recipe on each device
 # make test         installs what is missing, builds, and runs the tests
+# make install      takes PREFIX and DESTDIR; so does make uninstall
 #
-# Also: test-gpu test-threads test-large test-bundle fuzz dist lint format testdata clean.
+# Also: dist deb test-gpu test-threads test-large test-slurm test-packages test-bundle fuzz lint
+# format manual testdata clean.
 # See docs/building.md.
 
 VERSION := 0.1.0
@@ -14,7 +16,7 @@ CUDA ?= $(if $(NVCC),1,0)
 MAKEFLAGS += --no-builtin-rules
 .DELETE_ON_ERROR:
 
-include mk/build.mk mk/check.mk mk/fuzz.mk mk/package.mk
+include mk/build.mk mk/check.mk mk/fuzz.mk mk/install.mk mk/package.mk
 
 .PHONY: clean
 clean:

@@ -21,7 +21,7 @@ endif
 THREADS := $(BUILD)/threads
 THREADED_TESTS := engine keep_going resume faults check
 
-.PHONY: demo test test-gpu test-threads test-large test-slurm testdata lint format
+.PHONY: demo test test-gpu test-threads test-large test-slurm test-packages manual testdata lint format
 demo:
 	@scripts/dependencies.sh --install build
 	@$(MAKE) $(SUBMAKE) all
@@ -48,17 +48,27 @@ test-slurm: $(PYTHON_READY)
 	@$(MAKE) $(SUBMAKE) all $(BUILD)/gpuimg-rigged
 	@$(TEST_ENVIRONMENT) $(PYTHON) -m pytest -q -m slurm $(PYTEST_FLAGS)
 
+test-packages: $(PYTHON_READY)
+	@scripts/dependencies.sh --install build deb shells
+	@$(MAKE) $(SUBMAKE) all dist deb
+	@$(TEST_ENVIRONMENT) $(PYTHON) -m pytest -q -m packages $(PYTEST_FLAGS)
+
+manual: $(BUILD)/gpuimg
+	python3 scripts/generate_manual.py $< .
+	$< run docs/pictures/hot_pixels.ini
+
 testdata: $(PYTHON_READY)
 	$(PYTHON) testdata/generate.py
 
 SOURCE_FOLDERS := $(wildcard bench cli core kernels tests)
 FORMATTED = $(shell find $(SOURCE_FOLDERS) -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
-SHELL_SCRIPTS = .ci/run $(shell find scripts $(SOURCE_FOLDERS) -name '*.sh')
+SHELL_SCRIPTS = .ci/run packaging/gpuimg.bash pipelines/calibrate.sbatch $(shell find scripts $(SOURCE_FOLDERS) -name '*.sh')
 TIDY_TARGETS := $(addprefix tidy/,$(shell find $(SOURCE_FOLDERS) -name '*.c'))
 
 lint: $(PYTHON_READY)
 	@scripts/dependencies.sh --install build test lint
 	@clang-format --dry-run --Werror $(FORMATTED)
+	scripts/check_includes.sh
 	shellcheck $(SHELL_SCRIPTS)
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check

@@ -20,7 +20,8 @@ define fill
 @$(RM) -r $(BUILD)/$(1)
 @install -D -t $(BUILD)/$(1)/bin $^
 @scripts/bundle_libraries.sh $(BUILD)/$(1)
-@tar -c --exclude=__pycache__ $(wildcard README.md LICENSE docs pipelines testdata $(2)) | tar -x -C $(BUILD)/$(1)
+@$(call copy_cuda_licence,$(BUILD)/$(1)/licences)
+@tar -c --exclude=__pycache__ $(wildcard README.md docs pipelines testdata $(2)) | tar -x -C $(BUILD)/$(1)
 endef
 
 define pack
@@ -31,10 +32,11 @@ endef
 .PHONY: dist test-bundle
 dist: $(BUILD)/portable/gpuimg
 	$(call fill,$(DIST))
+	@$(call install_pairs,$(BUILD)/$(DIST),$(SHELL_HELP))
 	@$(BUILD)/$(DIST)/bin/gpuimg --version
 	$(call pack,$(DIST))
 
 test-bundle: $(BUILD)/portable/gpuimg $(BUILD)/portable/gpuimg-rigged $(PORTABLE_TESTS)
-	$(call fill,$(TEST_BUNDLE),tests pyproject.toml scripts/run_tests.sh)
+	$(call fill,$(TEST_BUNDLE),tests packaging pyproject.toml scripts/run_tests.sh scripts/generate_manual.py)
 	@install scripts/run_test_bundle.sh $(BUILD)/$(TEST_BUNDLE)/run
 	$(call pack,$(TEST_BUNDLE))

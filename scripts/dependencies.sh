@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Names the system packages that are missing, or with --install gets them through apt.
 #
-#   scripts/dependencies.sh [--install] GROUP...     groups: build test python lint fuzz readers
+#   scripts/dependencies.sh [--install] GROUP...     the groups are in the first column below
 set -euo pipefail
 
 # group, Debian package, a command that succeeds if it is there
@@ -27,6 +27,10 @@ slurm   munge           test -x /usr/sbin/munged
 slurm   slurmctld       test -x /usr/sbin/slurmctld
 slurm   slurmd          test -x /usr/sbin/slurmd
 slurm   slurm-client    command -v sbatch
+deb     dpkg-dev        dpkg-shlibdeps --version
+shells  zsh             zsh --version
+shells  man-db          man --version
+shells  parallel        parallel --version
 readers gdal-bin        gdalinfo --version
 readers libvips-tools   vips --version
 "

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from conftest import BINARY, RIGGED
+from manual import Reader, all_needing
 from slurm_cluster import running_cluster, wait_for
 from support import ROOT, file_hashes, files_in, hidden_parts, noise, write
 
@@ -93,3 +94,12 @@ def test_tasks_share_the_files(cluster, gpuimg, tmp_path, options, launcher, sha
     log = "".join(path.read_text() for path in tmp_path.glob("slurm-*.out"))
     assert all(log.count(f"share {n} of {shares}:") == 1 for n in range(1, shares + 1)), log
     assert file_hashes(tmp_path / "out") == file_hashes(tmp_path / "single")
+
+
+def test_the_manuals_examples(cluster, tmp_path):
+    reader = Reader(tmp_path, cluster.env)
+    for example in all_needing("slurm"):
+        reader.follow(example)
+    cluster.drain()
+    for folder in ("out/smooth", "out/top_hat", "corrected/frames"):
+        assert files_in(tmp_path / folder) == files_in(ROOT / "testdata/frames")

@@ -1,5 +1,6 @@
 #include "core/pipeline/values.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -257,7 +258,7 @@ char *gi_value_form(const struct gi_param *param)
     gi_text_printf(&form, "%s", types[param->type].form);
     for (int i = 0; param->choices && param->choices[i]; i++)
         gi_text_printf(&form, "%s %s", i ? "," : "", param->choices[i]);
-    if (isinf(param->max))
+    if (param->max >= FLT_MAX)
         gi_text_printf(&form, " from %.15g up", param->min);
     else if (gi_value_is_bounded(param))
         gi_text_printf(&form, " within %.15g..%.15g", param->min, param->max);
