@@ -176,16 +176,19 @@ int cli_plan(struct cli_options *options)
     struct gi_messages warnings = { 0 };
     struct gi_failures failures = { 0 };
     struct gi_error err;
-    if (cli_read_pipelines(options, &pipeline, &failures) &&
-        !(gi_plan_outline(&pipeline, &options->settings, &plan, &warnings, &failures, &err) &&
-          gi_plan_schedule(&plan, &err)))
+    bool is_sound = cli_read_pipelines(options, &pipeline, &failures);
+    bool is_planned =
+        is_sound &&
+        gi_plan_outline(&pipeline, &options->settings, &plan, &warnings, &failures, &err) &&
+        gi_plan_schedule(&plan, &err);
+    if (is_sound && !is_planned)
         gi_failures_add(&failures, NULL, &err);
     cli_print_warnings(&warnings);
     cli_print_failures(&failures);
     int status = (int)failures.status;
-    if (status == GI_OK && options->json)
+    if (is_planned && options->json)
         print_plan_json(&plan);
-    else if (status == GI_OK)
+    else if (is_planned)
         print_plan(&plan, options->verbose);
     gi_failures_free(&failures);
     gi_messages_free(&warnings);

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes the pages that follow from the binary's own tables: docs/operations.md and the man page."""
+"""Writes docs/operations.md and the man page from the binary's own tables."""
 
 import argparse
 import json
@@ -13,8 +13,9 @@ OPERATIONS_INTRODUCTION = """\
 <!-- Made by `make manual` from the operations' descriptors: change those, not this. -->
 # Operations
 
-`gpuimg ops OP` shows the same in a terminal. Every step also takes [`op`, `in` and `out`](pipelines.md#steps-and-names).
-The exact results are under [Formulas](formulas.md), [Window filters](filters.md), [Stacks](stacks.md) and
+`gpuimg ops OP` shows the same in a terminal. Every step also takes
+[`op`, `in` and `out`](pipelines.md#steps-and-names). The exact results are under
+[Formulas](formulas.md), [Window filters](filters.md), [Stacks](stacks.md) and
 [Geometry](geometry.md).
 """
 

@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
+from support import ROOT, case_steps, read
 
-ROOT = Path(__file__).resolve().parent.parent
 BINARY = Path(os.environ.get("GPUIMG", ROOT / "build" / "gpuimg")).resolve()
 RIGGED = BINARY.with_name("gpuimg-rigged")
 PRETEND = "--device=cuda:0"  # this spelling gets the rigged build, with its pretend GPU
@@ -72,6 +72,17 @@ def pipeline(gpuimg, tmp_path):
     def run(text, *args, command="run", **options):
         (tmp_path / "pipeline.ini").write_text(textwrap.dedent(text).lstrip("\n"), "utf-8")
         return gpuimg(command, "pipeline.ini", *args, **options)
+
+    return run
+
+
+@pytest.fixture
+def results(pipeline, tmp_path):
+    """results(cases, *options) gives the result of each (op, image, keys), from one pipeline."""
+
+    def run(cases, *options):
+        pipeline(case_steps(tmp_path, cases), *options)
+        return [read(tmp_path / f"out/r{index}.tif") for index in range(len(cases))]
 
     return run
 

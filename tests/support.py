@@ -3,6 +3,7 @@
 import hashlib
 import struct
 import zlib
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -98,6 +99,31 @@ def load(name, path=None, **keys):
 
 def save(source, path=None, **keys):
     return step(f"save_{source}", "save", source, path=path or f"out/{source}.tif", **keys)
+
+
+def typed(value):
+    if isinstance(value, np.ndarray):
+        return " / ".join(" ".join(map(repr, row)) for row in value.tolist())
+    return "x".join(map(str, value)) if isinstance(value, tuple) else value
+
+
+def case_steps(folder, cases):
+    """Writes the image of each (op, image, keys), and returns steps [rN] that make out/rN.tif.
+
+    An image is loaded once, as imageN after its first case. If that is its only one, and N is odd,
+    the step works in place.
+    """
+    text, names, uses = "", {}, Counter(id(image) for _, image, _ in cases)
+    for index, (op, image, keys) in enumerate(cases):
+        if id(image) not in names:
+            names[id(image)] = f"image{index}"
+            write(folder / f"image{index}.tif", image)
+            text += load(f"image{index}")
+        name = names[id(image)]
+        out = name if index % 2 and uses[id(image)] == 1 else f"r{index}"
+        text += step(f"r{index}", op, name, out=out, **{k: typed(v) for k, v in keys.items()})
+        text += save(out, f"out/r{index}.tif")
+    return text
 
 
 def assert_same(actual, expected, label=""):

@@ -11,6 +11,7 @@ from support import (
     assert_same,
     assert_within,
     boxcar,
+    case_steps,
     file_hashes,
     load,
     noise,
@@ -59,26 +60,14 @@ LINES = {
 }
 
 
-def boxcar_steps(folder, cases):
-    """Writes the image of each (image, size, keys), and returns steps that make out/bN.tif."""
-    text, names = "", {}
-    for index, (image, (width, height), keys) in enumerate(cases):
-        if id(image) not in names:
-            names[id(image)] = f"image{index}"
-            write(folder / f"image{index}.tif", image)
-            text += load(f"image{index}")
-        text += step(f"b{index}", "boxcar", names[id(image)], size=f"{width}x{height}", **keys)
-        text += save(f"b{index}")
-    return text
+def with_ops(cases):
+    return [("boxcar", image, {"size": size, **keys}) for image, size, keys in cases]
 
 
 @pytest.fixture
-def boxcars(pipeline, tmp_path):
-    def run(cases, *options):
-        pipeline(boxcar_steps(tmp_path, cases), *options)
-        return [read(tmp_path / f"out/b{index}.tif") for index in range(len(cases))]
-
-    return run
+def boxcars(results):
+    """Runs each (image, size, keys)."""
+    return lambda cases, *options: results(with_ops(cases), *options)
 
 
 def with_holes(image):
@@ -211,7 +200,7 @@ def test_results_match_scipy_and_keep_their_bits(boxcars, device):
 
 
 def test_bytes_do_not_depend_on_vector_level_or_threads(pipeline, tmp_path):
-    text = boxcar_steps(tmp_path, random_cases(seed=5, rounds=2))
+    text = case_steps(tmp_path, with_ops(random_cases(seed=5, rounds=2)))
     pipeline(text, "-j", 1, env={"GPUIMG_SIMD": "scalar"})
     reference = file_hashes(tmp_path / "out")
     for level, threads in (("base", 2), ("avx2", 3), ("avx512", 1), ("avx512", 7)):
@@ -229,19 +218,19 @@ def test_bands_leave_no_seams(pipeline, tmp_path, device):
     cases = [(spikes, (1, 3), {"border": "wrap"})]
     cases += [(image, (5, 5), {"border": border}) for border in BORDERS]
     cases += [(image, (3, 40), {"nan": "fill", "anchor": "corner"})]
-    text = boxcar_steps(tmp_path, cases)
+    text = case_steps(tmp_path, with_ops(cases))
     text += step("thrice", "boxcar", "image1", size="3x6", repeat=3) + save("thrice")
 
     pipeline(text, "-j", 1)
     (tmp_path / "out").rename(tmp_path / "whole")
     pipeline(text, "--memory", "3M", "-j", 2, *device)
     assert file_hashes(tmp_path / "out") == file_hashes(tmp_path / "whole")
-    assert_same(read(tmp_path / "out/b0.tif"), np.full(spikes.shape, 3))
+    assert_same(read(tmp_path / "out/r0.tif"), np.full(spikes.shape, 3))
     for index, (source, size, keys) in enumerate(cases):
-        assert_boxcar(read(tmp_path / f"out/b{index}.tif"), source, size, **keys)
+        assert_boxcar(read(tmp_path / f"out/r{index}.tif"), source, size, **keys)
 
 
 def test_a_valid_window_must_fit_the_frame(pipeline, tmp_path):
-    text = boxcar_steps(tmp_path, [(np.ones((3, 5)), (6, 1), {"border": "valid"})])
-    assert "[b0]" in pipeline(text, code=3).stderr
-    assert not (tmp_path / "out/b0.tif").exists()
+    text = case_steps(tmp_path, with_ops([(np.ones((3, 5)), (6, 1), {"border": "valid"})]))
+    assert "[r0]" in pipeline(text, code=3).stderr
+    assert not (tmp_path / "out/r0.tif").exists()

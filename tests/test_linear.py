@@ -9,6 +9,7 @@ from support import (
     BORDERS,
     assert_same,
     assert_within,
+    case_steps,
     file_hashes,
     load,
     noise,
@@ -25,31 +26,6 @@ NAN_MODES = ("propagate", "omit", "fill")
 WHOLE_BORDERS = [border for border in BORDERS if border != "shrink"]
 MODES = {"clamp": "nearest", "symmetric": "reflect", "mirror": "mirror", "wrap": "wrap"}
 SOBEL = np.outer([1, 2, 1], [-1, 0, 1])
-
-
-def typed(value):
-    if isinstance(value, np.ndarray):
-        return " / ".join(" ".join(map(repr, row)) for row in value.tolist())
-    return "x".join(map(str, value)) if isinstance(value, tuple) else value
-
-
-def steps(folder, cases):
-    """Writes the image of each (op, image, keys), and returns steps that make out/rN.tif."""
-    text = ""
-    for index, (op, image, keys) in enumerate(cases):
-        write(folder / f"image{index}.tif", image)
-        words = {key: typed(value) for key, value in keys.items()}
-        text += load(f"image{index}") + step(f"r{index}", op, **words) + save(f"r{index}")
-    return text
-
-
-@pytest.fixture
-def results(pipeline, tmp_path):
-    def run(cases, *options):
-        pipeline(steps(tmp_path, cases), *options)
-        return [read(tmp_path / f"out/r{index}.tif") for index in range(len(cases))]
-
-    return run
 
 
 def gaussian(image, sigma, truncate=4, border="clamp", nan="propagate", fill=0):
@@ -243,7 +219,7 @@ def test_bands_leave_no_seams(pipeline, tmp_path, device):
     cases += [("gaussian", image, {"sigma": (0.5, 9), "border": "shrink", "nan": "omit"})]
     cases += [("convolve", image, {"kernel": kernel, "border": b}) for b in ("mirror", "wrap")]
     cases += [("gradient", image, {})]
-    text = steps(tmp_path, cases)
+    text = case_steps(tmp_path, cases)
     pipeline(text, "-j", 1, env={"GPUIMG_SIMD": "base"})
     (tmp_path / "out").rename(tmp_path / "whole")
     pipeline(text, "--memory", "3M", "-j", 2, *device)
@@ -277,7 +253,7 @@ def test_bands_leave_no_seams(pipeline, tmp_path, device):
     ],
 )
 def test_refusals(pipeline, tmp_path, op, keys, cause):
-    errors = pipeline(steps(tmp_path, [(op, np.ones((3, 3)), keys)]), code=2).stderr
+    errors = pipeline(case_steps(tmp_path, [(op, np.ones((3, 3)), keys)]), code=2).stderr
     assert "[r0]" in errors
     assert cause in errors
 
@@ -285,7 +261,7 @@ def test_refusals(pipeline, tmp_path, op, keys, cause):
 @pytest.mark.parametrize("shape", [(2, 3, 3), (1, 1024)], ids=["series", "large"])
 def test_an_image_that_cannot_be_a_kernel(pipeline, tmp_path, shape):
     write(tmp_path / "psf.tif", np.ones(shape))
-    text = load("psf") + steps(tmp_path, [("convolve", np.ones((3, 3)), {"kernel": "psf"})])
+    text = load("psf") + case_steps(tmp_path, [("convolve", np.ones((3, 3)), {"kernel": "psf"})])
     done = pipeline(text, code=None)
     assert done.returncode in (2, 3)
     assert "[r0]" in done.stderr

@@ -9,6 +9,7 @@ from support import (
     BORDERS,
     NUMPY_PADDING,
     assert_same,
+    case_steps,
     file_hashes,
     load,
     noise,
@@ -69,24 +70,17 @@ def exact(image, size, border="clamp", nan="propagate", fill=0, threshold=None, 
     return np.where(holes.get(nan, False), NAN, median)
 
 
-def median_steps(folder, cases):
-    """Writes the image of each (image, size, keys), and returns steps that filter it in place."""
-    text = ""
-    for index, (image, (width, height), keys) in enumerate(cases):
-        name, op = f"m{index}", "despeckle" if "threshold" in keys else "median"
-        write(folder / f"{name}.tif", image)
-        text += load(name) + step(f"do_{name}", op, out=name, size=f"{width}x{height}", **keys)
-        text += save(name)
-    return text
+def with_ops(cases):
+    return [
+        ("despeckle" if "threshold" in keys else "median", image, {"size": size, **keys})
+        for image, size, keys in cases
+    ]
 
 
 @pytest.fixture
-def medians(pipeline, tmp_path):
-    def run(cases, *options):
-        pipeline(median_steps(tmp_path, cases), *options)
-        return [read(tmp_path / f"out/m{index}.tif") for index in range(len(cases))]
-
-    return run
+def medians(results):
+    """Runs each (image, size, keys)."""
+    return lambda cases, *options: results(with_ops(cases), *options)
 
 
 def assert_exact(results, cases):
@@ -150,12 +144,12 @@ def test_bands_leave_no_seams(pipeline, tmp_path, device):
     sizes = itertools.cycle([(3, 3), (5, 5), (5, 11)])
     cases = [(image, next(sizes), {"border": border}) for border in BORDERS]
     cases += [(image, (3, 3), {"threshold": 2})]
-    text = median_steps(tmp_path, cases)
+    text = case_steps(tmp_path, with_ops(cases))
     pipeline(text, "-j", 1)
     (tmp_path / "out").rename(tmp_path / "whole")
     pipeline(text, "--memory", "3M", "-j", 2, *device)
     assert file_hashes(tmp_path / "out") == file_hashes(tmp_path / "whole")
-    assert_exact([read(tmp_path / "out/m0.tif")], cases[:1])
+    assert_exact([read(tmp_path / "out/r0.tif")], cases[:1])
 
 
 @pytest.mark.parametrize(

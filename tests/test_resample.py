@@ -31,24 +31,6 @@ SCIPY_MODES = {
 ULP = 2.0**-23
 
 
-@pytest.fixture
-def results(pipeline, tmp_path):
-    """Runs each (op, image, keys). Every other one works in place."""
-
-    def run(cases, *options):
-        text = ""
-        for index, (op, image, keys) in enumerate(cases):
-            name = f"a{index}"
-            write(tmp_path / f"{name}.tif", image)
-            out = name if index % 2 else f"r{index}"
-            text += load(name) + step(f"s{index}", op, name, out=out, **keys)
-            text += save(out, f"out/{index}.tif")
-        pipeline(text, *options)
-        return [read(tmp_path / f"out/{index}.tif") for index in range(len(cases))]
-
-    return run
-
-
 def pillow(image, width, height, filter="linear"):
     module = pytest.importorskip("PIL.Image")
     name = {"linear": "BILINEAR", "cubic": "BICUBIC"}.get(filter, filter.upper())

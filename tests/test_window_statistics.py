@@ -15,7 +15,6 @@ from support import (
     load,
     noise,
     pixel_hash,
-    read,
     save,
     step,
     write,
@@ -85,21 +84,11 @@ def assert_right(results, cases):
 
 
 @pytest.fixture
-def filters(pipeline, tmp_path):
-    """Runs each (op, image, size, keys) in place, all in one pipeline."""
-
-    def run(cases, *options):
-        text = ""
-        for index, (op, image, (width, height), keys) in enumerate(cases):
-            name = f"image{index}"
-            write(tmp_path / f"{name}.tif", image)
-            text += load(name)
-            text += step(f"step{index}", op, name, out=name, size=f"{width}x{height}", **keys)
-            text += save(name)
-        pipeline(text, *options)
-        return [read(tmp_path / f"out/image{index}.tif") for index in range(len(cases))]
-
-    return run
+def filters(results):
+    """Runs each (op, image, size, keys)."""
+    return lambda cases, *options: results(
+        [(op, image, {"size": size, **keys}) for op, image, size, keys in cases], *options
+    )
 
 
 def holed_noise(seed, shape):

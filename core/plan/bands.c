@@ -12,6 +12,8 @@ enum {
     HOST_BAND_BYTES = 256 << 10,
     /* Enough to make a launch and a transfer worth starting, and little to pin. */
     DEVICE_BAND_BYTES = 2 << 20,
+    /* What that cache holds of masters, beside the buffers. */
+    CACHED_MASTER_BYTES = 1 << 20,
     /* Of all a group's frames together. Less would mean many short reads. */
     GATHERED_BYTES = 64 << 20,
     /* A band this many times its halo spends little on rows that its neighbours also work out. */
@@ -201,6 +203,32 @@ static int fitting_rows(const struct sizing *sizing, int most, uint64_t budget)
     return fits;
 }
 
+/* Masters too large for the cache come from memory for each frame, unless frames share each band.
+ * Only plain files can take turns so, as a decoder or an encoder holds rows of its own. */
+static bool gains_abreast(const struct sizing *sizing, const int *item_rows)
+{
+    const struct gi_stage *stage = sizing->stage;
+    if (stage->kind != GI_STAGE_SAVE || sizing->limits.on_device)
+        return false;
+    const struct gi_save_args *args = sizing->graph->pipeline->steps[stage->sink->step].args;
+    enum gi_format format;
+    gi_any_format_from_path(args->to.path, &format);
+    if (format == GI_FORMAT_PNG || args->compression != GI_UNCOMPRESSED)
+        return false;
+    uint64_t whole = 0, band = 0;
+    for (int at = 0; at < stage->item_count; at++) {
+        const struct gi_item *item = &stage->items[at];
+        const struct gi_node *node = &sizing->graph->nodes[item->node];
+        if (item->kind == GI_ITEM_READ && node->source->needs_decoder)
+            return false;
+        if (item->kind == GI_ITEM_FETCH && !node->is_series) {
+            whole += gi_node_bytes(node);
+            band += item_bytes(sizing, item, item_rows[at]);
+        }
+    }
+    return whole > CACHED_MASTER_BYTES && band <= CACHED_MASTER_BYTES;
+}
+
 static void settle(const struct sizing *sizing, uint64_t budget, struct gi_stage_bands *bands)
 {
     bands->rows = fitting_rows(sizing, ideal_rows(sizing, bands->halo), budget);
@@ -208,6 +236,15 @@ static void settle(const struct sizing *sizing, uint64_t budget, struct gi_stage
     bands->item_rows = GI_NEW(int, (size_t)sizing->stage->item_count);
     for (int at = 0; at < sizing->stage->item_count; at++)
         bands->item_rows[at] = sizing->needs[at].count;
+    bands->abreast = gains_abreast(sizing, bands->item_rows);
+#ifdef X_HALF
+    if (bands->abreast) {
+        bands->rows = GI_DIV_UP(bands->rows, 2);
+        bands->bytes = worker_bytes(sizing, bands->rows);
+        for (int at = 0; at < sizing->stage->item_count; at++)
+            bands->item_rows[at] = sizing->needs[at].count;
+    }
+#endif
 }
 
 static bool refuse(const struct sizing *sizing, uint64_t bytes, struct gi_error *err)

@@ -164,6 +164,7 @@ static void note_costs(const struct gi_inputs *inputs, struct gi_source *source)
         size_t block_bytes = row_bytes * (size_t)GI_MIN(page->block_rows, page->shape.height);
         size_t reader_bytes = gi_reader_memory(page);
         source->in_blocks |= page->compressed || page->block_rows > 1;
+        source->needs_decoder |= page->compressed || page->reader_bytes > 0;
         source->row_bytes = GI_MAX(source->row_bytes, row_bytes);
         source->block_bytes = GI_MAX(source->block_bytes, block_bytes);
         source->reader_bytes = GI_MAX(source->reader_bytes, reader_bytes);

@@ -35,7 +35,8 @@ struct gi_source {
     bool is_series;
 
     /* The worst of its pages. */
-    bool in_blocks; /* reading some rows means decoding others */
+    bool in_blocks;     /* reading some rows means decoding others */
+    bool needs_decoder; /* rows cannot be read straight from the file */
     size_t block_bytes, row_bytes, reader_bytes;
 };
 

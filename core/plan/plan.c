@@ -15,10 +15,14 @@ enum {
     FILES_TO_SPARE = 8,
 };
 
+static int sharers_of_open_files(const struct gi_settings *settings, int files_each)
+{
+    return GI_MAX((settings->open_files - FILES_TO_SPARE) / files_each, 1);
+}
+
 static int threads_within_open_files(const struct gi_settings *settings, int files_each)
 {
-    return GI_MAX(GI_MIN(settings->threads, (settings->open_files - FILES_TO_SPARE) / files_each),
-                  1);
+    return GI_MIN(settings->threads, sharers_of_open_files(settings, files_each));
 }
 
 bool gi_plan_outline(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
@@ -54,10 +58,12 @@ bool gi_plan_schedule(struct gi_plan *plan, struct gi_error *err)
     bool *kept = gi_choose_kept(&plan->graph, settings);
     gi_stages_build(&plan->graph, kept, &plan->stages);
     free(kept);
+    int files_each = files_of_a_worker(&plan->stages);
     struct gi_band_limits limits = { .memory_bytes = settings->memory_bytes,
-                                     .threads = threads_within_open_files(
-                                         settings, files_of_a_worker(&plan->stages)),
+                                     .threads = threads_within_open_files(settings, files_each),
                                      .max_rows = INT32_MAX };
+    plan->most_abreast =
+        GI_MIN(sharers_of_open_files(settings, files_each) / limits.threads, GI_MOST_ABREAST);
     return gi_bands_choose(&plan->graph, &plan->stages, limits, &plan->host_bands, err) &&
            gi_jobs_list(&plan->graph, &plan->stages, &plan->outputs, settings, &plan->jobs, err);
 }

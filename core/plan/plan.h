@@ -4,6 +4,12 @@
 
 #include "core/plan/jobs.h"
 
+#ifndef X_K
+#define X_K 4
+#endif
+/* Each further frame abreast saves less, and holds more files open. */
+enum { GI_MOST_ABREAST = X_K };
+
 struct gi_plan {
     const struct gi_pipeline *pipeline;
     const struct gi_settings *settings;
@@ -13,6 +19,7 @@ struct gi_plan {
     struct gi_bands host_bands;
     struct gi_outputs outputs;
     struct gi_jobs jobs;
+    int most_abreast; /* as open files allow */
 };
 
 /* Finds the inputs, the graph and the outputs. The plan points into itself, the pipeline, the

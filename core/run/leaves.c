@@ -8,14 +8,6 @@ static void close_port(struct gi_port *port)
     port->reader = NULL;
 }
 
-void gi_close_ports(struct gi_worker *worker)
-{
-    for (int i = 0; i < worker->stage->read_count; i++) {
-        close_port(&worker->ports[i]);
-        worker->ports[i] = (struct gi_port){ 0 };
-    }
-}
-
 static bool open_port(struct gi_worker *worker, struct gi_port *port, const struct gi_frame *frame,
                       struct gi_error *err)
 {

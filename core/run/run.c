@@ -2,6 +2,7 @@
 
 #include "core/base/threads.h"
 #include "core/run/devices.h"
+#include "core/run/warm_up.h"
 #include "core/run/warnings.h"
 
 struct crew {
@@ -53,12 +54,11 @@ static void count_task(struct crew *crew, struct gi_worker *worker, const struct
     pthread_mutex_unlock(&crew->lock);
 }
 
-static void do_task(struct crew *crew, struct gi_worker *worker, struct gi_task *task)
+static void end_task(struct crew *crew, struct gi_worker *worker, struct gi_task *task)
 {
-    worker->failed_file = NULL;
-    bool ok = !task->doomed && gi_worker_do(worker, task, &task->fault);
+    bool ok = !task->failed;
     if (!ok && task->fault.status != GI_OK)
-        fail(crew, worker->failed_file, &task->fault);
+        fail(crew, task->failed_file, &task->fault);
     if (!ok && task->job->output >= 0)
         gi_saving_give_up(&crew->saving, task->job->output);
     enum gi_job_outcome outcome = gi_scheduler_finish(&crew->scheduler, task, ok);
@@ -69,22 +69,34 @@ static void do_task(struct crew *crew, struct gi_worker *worker, struct gi_task 
     count_task(crew, worker, task, outcome != GI_JOB_GOES_ON);
 }
 
+static bool do_next_tasks(struct crew *crew, struct gi_worker *worker, struct gi_task *tasks)
+{
+    /* A worker can move to the GPU only between tasks. */
+    bool stays_on_host = worker->lane->on_host && gi_warmth() != GI_GPU_STARTING;
+    int count = gi_scheduler_next(&crew->scheduler, tasks, stays_on_host ? GI_MOST_ABREAST : 1);
+    if (count > 0 && !tasks->failed)
+        gi_worker_do(worker, tasks, count);
+    for (int i = 0; i < count; i++)
+        end_task(crew, worker, &tasks[i]);
+    return count > 0;
+}
+
 static void work(void *context, int thread)
 {
     struct crew *crew = context;
-    struct gi_task task = { 0 };
+    struct gi_task tasks[GI_MOST_ABREAST] = { 0 };
     struct gi_worker worker = { .plan = crew->plan,
                                 .scheduler = &crew->scheduler,
                                 .saving = &crew->saving,
                                 .gpu = &crew->devices.gpu,
                                 .phase = GI_PHASE_WAIT,
                                 .phase_start = gi_seconds() };
-    while (gi_devices_equip(&crew->devices, thread, &worker, &task.fault) &&
-           gi_scheduler_next(&crew->scheduler, &task))
-        do_task(crew, &worker, &task);
+    while (gi_devices_equip(&crew->devices, thread, &worker, &tasks->fault) &&
+           do_next_tasks(crew, &worker, tasks))
+        continue;
     /* Freeing on a GPU holds up all the workers, and a plain run's process is about to end. */
     if (!worker.lane)
-        fail(crew, NULL, &task.fault);
+        fail(crew, NULL, &tasks->fault);
     else if (worker.lane->on_host || crew->plan->settings->purpose != GI_PURPOSE_RUN)
         worker.lane->api->destroy(worker.lane);
     gi_worker_enter(&worker, GI_PHASE_WAIT);

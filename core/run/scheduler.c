@@ -127,29 +127,59 @@ static void hand_out(struct gi_scheduler *scheduler, int number, struct gi_task 
     if (progress->task_rows == 0 && !progress->failed)
         start_job(scheduler, progress, task);
     int rows_left = gi_job_shape(scheduler->plan, task->job).height - progress->next_row;
-    task->doomed = progress->failed;
+    task->failed = progress->failed;
+    task->failed_file = NULL;
     task->rows = (struct gi_rows){ progress->next_row, GI_MIN(progress->task_rows, rows_left) };
     progress->next_row += task->rows.count;
     progress->running++;
     scheduler->running_users += task->job->need_count > 0;
-    if (task->doomed || task->rows.count == rows_left)
+    if (task->failed || task->rows.count == rows_left)
         mark_handed_out(scheduler, progress);
 }
 
-bool gi_scheduler_next(struct gi_scheduler *scheduler, struct gi_task *task)
+/* Whether the job's next task would be this one's like, on another frame. */
+static bool can_go_abreast(struct gi_scheduler *scheduler, const struct gi_task *task, int number)
+{
+    const struct gi_plan *plan = scheduler->plan;
+    const struct gi_job *job = &plan->jobs.all[number];
+    const struct gi_job_progress *progress = &scheduler->progress[number];
+    return job->stage == task->job->stage && !progress->handed_out &&
+           progress->next_row == task->rows.first &&
+           gi_job_shape(plan, job).height == gi_job_shape(plan, task->job).height &&
+           gi_job_task_rows(plan, job) == gi_job_task_rows(plan, task->job) &&
+           is_ready(scheduler, number) && !progress->failed;
+}
+
+static int hand_out_abreast(struct gi_scheduler *scheduler, struct gi_task *tasks, int most)
+{
+    const struct gi_plan *plan = scheduler->plan;
+    int first = (int)(tasks->job - plan->jobs.all), count = 1;
+    if (tasks->failed || !plan->host_bands.stages[tasks->job->stage].abreast)
+        return 1;
+    /* Fewer towards the end, so that the workers finish together. */
+    int fair = (plan->jobs.count - first) / plan->host_bands.workers;
+    most = GI_MIN(GI_MIN(most, plan->most_abreast), fair);
+    for (; count < most && can_go_abreast(scheduler, tasks, first + count); count++)
+        hand_out(scheduler, first + count, &tasks[count]);
+    return count;
+}
+
+int gi_scheduler_next(struct gi_scheduler *scheduler, struct gi_task *tasks, int most)
 {
     pthread_mutex_lock(&scheduler->lock);
-    int number = -1;
+    int number = -1, count = 0;
     while (!gi_scheduler_is_stopping(scheduler) &&
            scheduler->first_open < scheduler->plan->jobs.count &&
            (number = find_job(scheduler)) < 0)
         pthread_cond_wait(&scheduler->changed, &scheduler->lock);
-    if (number >= 0)
-        hand_out(scheduler, number, task);
+    if (number >= 0) {
+        hand_out(scheduler, number, tasks);
+        count = hand_out_abreast(scheduler, tasks, most);
+    }
     /* Each worker that finds work, or the end, wakes the next. */
     pthread_cond_signal(&scheduler->changed);
     pthread_mutex_unlock(&scheduler->lock);
-    return number >= 0;
+    return count;
 }
 
 static void complete(struct gi_scheduler *scheduler, const struct gi_job *job,

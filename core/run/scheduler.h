@@ -18,8 +18,9 @@ struct gi_result {
 struct gi_task {
     const struct gi_job *job;
     struct gi_rows rows;
-    bool doomed;           /* there is nothing to do but to finish it as failed */
-    struct gi_error fault; /* why, unless the status is GI_OK: then a job that it needs failed */
+    bool failed;             /* if so from the start, there is nothing to do but to finish it */
+    struct gi_error fault;   /* why; GI_OK if a job that it needs failed, or the run is stopping */
+    const char *failed_file; /* or NULL */
 };
 
 struct gi_scheduler {
@@ -39,8 +40,9 @@ void gi_scheduler_start(struct gi_scheduler *scheduler, const struct gi_plan *pl
                         const atomic_int *interrupt);
 void gi_scheduler_end(struct gi_scheduler *scheduler);
 
-/* Waits for work. False when there is no more. */
-bool gi_scheduler_next(struct gi_scheduler *scheduler, struct gi_task *task);
+/* Waits for work, and gives at most that many tasks, which go abreast: the same rows of one stage,
+ * on several frames. 0 when there is no more. */
+int gi_scheduler_next(struct gi_scheduler *scheduler, struct gi_task *tasks, int most);
 
 enum gi_job_outcome { GI_JOB_GOES_ON, GI_JOB_DONE, GI_JOB_FAILED };
 enum gi_job_outcome gi_scheduler_finish(struct gi_scheduler *scheduler, const struct gi_task *task,

@@ -69,22 +69,39 @@ static bool run_rows(struct gi_worker *worker, struct gi_rows rows, struct gi_er
     }
 }
 
-bool gi_worker_do(struct gi_worker *worker, const struct gi_task *task, struct gi_error *err)
+static void run_task(struct gi_worker *worker, struct gi_task *task, struct gi_port *ports,
+                     struct gi_rows rows)
 {
-    const struct gi_stage *stage = gi_job_stage(worker->plan, task->job);
+    worker->job = task->job;
+    worker->ports = ports;
+    worker->failed_file = NULL;
+    for (int i = 0; i < worker->stage->read_count; i++)
+        ports[i].capacity = 0; /* another task may have had the staging buffer since */
+    task->failed = !run_rows(worker, rows, &task->fault);
+    task->failed_file = worker->failed_file;
+}
+
+void gi_worker_do(struct gi_worker *worker, struct gi_task *tasks, int count)
+{
+    const struct gi_stage *stage = gi_job_stage(worker->plan, tasks->job);
     if (stage != worker->stage && !worker->bands->keep_buffers)
         worker->lane->api->release(worker->lane);
-    worker->job = task->job;
     worker->stage = stage;
-    worker->stage_bands = &worker->bands->stages[task->job->stage];
+    worker->stage_bands = &worker->bands->stages[tasks->job->stage];
     worker->views = GI_NEW(struct gi_view, (size_t)stage->item_count);
     worker->needs = GI_NEW(struct gi_rows, (size_t)stage->item_count);
-    worker->ports = GI_NEW(struct gi_port, (size_t)stage->read_count);
+    struct gi_port *ports = GI_NEW(struct gi_port, (size_t)stage->read_count * (size_t)count);
     gi_worker_enter(worker, GI_PHASE_COMPUTE);
-    bool ok = run_rows(worker, task->rows, err);
-    gi_close_ports(worker);
-    free(worker->ports);
+    int end = tasks->rows.first + tasks->rows.count;
+    int turn = count > 1 ? worker->stage_bands->rows : tasks->rows.count;
+    for (int y = tasks->rows.first; y < end; y += turn)
+        for (int i = 0; i < count; i++)
+            if (!tasks[i].failed)
+                run_task(worker, &tasks[i], ports + i * stage->read_count,
+                         (struct gi_rows){ y, GI_MIN(turn, end - y) });
+    for (int i = 0; i < stage->read_count * count; i++)
+        gi_reader_close(ports[i].reader);
+    free(ports);
     free(worker->needs);
     free(worker->views);
-    return ok;
 }

@@ -71,7 +71,8 @@ bool gi_save_rows(struct gi_worker *worker, struct gi_rows rows, struct gi_error
 bool gi_each_band(struct gi_worker *worker, struct gi_rows rows, gi_band_fn *handle, void *context,
                   struct gi_error *err);
 void gi_worker_enter(struct gi_worker *worker, enum gi_phase phase);
-bool gi_worker_do(struct gi_worker *worker, const struct gi_task *task, struct gi_error *err);
+/* Tasks that go abreast take turns, a band each. */
+void gi_worker_do(struct gi_worker *worker, struct gi_task *tasks, int count);
 
 /* band.c. Runs the stage's items for these rows of one of the job's members. The result may or may
  * not be in `place`, a view of just those rows, which may be NULL. */
@@ -103,6 +104,5 @@ bool gi_band_keep(struct gi_worker *worker, const struct gi_view *view, struct g
 /* Waits for the lane. `home` is the view itself, or a copy of it on the host. */
 bool gi_bring_view_home(struct gi_lane *lane, const struct gi_view *view, struct gi_view *home,
                         struct gi_error *err);
-void gi_close_ports(struct gi_worker *worker);
 
 #endif
