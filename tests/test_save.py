@@ -246,3 +246,19 @@ def test_a_png_of_another_source_needs_a_type_or_range(saved, name):
     assert_same(read_png(path), [0, 200, 1000])
     saved([0, 200, 1000], name, path="out/a.png", range="auto")
     assert_same(read_png(path), [0, 51, 255])
+
+
+@pytest.mark.parametrize(
+    ("dtype", "compression"), [("uint8", "none"), ("uint16", "deflate"), ("int16", "none")]
+)
+def test_recompressing_keeps_each_sample(pipeline, tmp_path, device, dtype, compression):
+    limits = np.iinfo(dtype)
+    pixels = np.random.default_rng(1).integers(limits.min, limits.max + 1, (700, 301, 3), dtype)
+    write(tmp_path / "a.tif", pixels, dtype, channels=True)
+    keys = {"type": dtype, "compression": compression}
+    text = load("a") + save("a", **keys) + load("b", "a.tif", channel=2) + save("b", **keys)
+    text += load("c", "a.tif", nodata=7) + save("c", nodata=9, **keys)
+    pipeline(text, "-j3", *device)
+    assert_same(read(tmp_path / "out/a.tif"), pixels)
+    assert_same(read(tmp_path / "out/b.tif"), pixels[..., 2])
+    assert_same(read(tmp_path / "out/c.tif"), np.where(pixels == 7, 9, pixels))

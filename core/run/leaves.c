@@ -35,16 +35,13 @@ static int carry_over(struct gi_port *port, struct gi_rows rows, size_t row_byte
     return count;
 }
 
-static bool read_samples(struct gi_worker *worker, const struct gi_item *item,
-                         const struct gi_frame *frame, struct gi_block block,
-                         const struct gi_view *view, struct gi_error *err)
+static bool fill_port(struct gi_worker *worker, const struct gi_item *item,
+                      const struct gi_frame *frame, struct gi_rows rows, struct gi_span columns,
+                      size_t row_bytes, struct gi_error *err)
 {
     struct gi_port *port = &worker->ports[item->port];
-    struct gi_rows rows = view->plane.rows;
-    struct gi_span columns = { view->first_column, view->plane.width };
     int planned = worker->stage_bands->item_rows[item - worker->stage->items];
-    size_t bytes =
-        block.row_bytes * (size_t)GI_MAX(GI_MIN(planned, frame->shape.height), rows.count);
+    size_t bytes = row_bytes * (size_t)GI_MAX(GI_MIN(planned, frame->shape.height), rows.count);
     if (bytes > port->capacity) {
         port->held.count = 0;
         port->capacity = bytes;
@@ -54,13 +51,12 @@ static bool read_samples(struct gi_worker *worker, const struct gi_item *item,
     if (!port->samples || !open_port(worker, port, frame, err))
         return false;
     struct gi_rows piece;
-    for (int done = carry_over(port, rows, block.row_bytes); done < rows.count;
-         done += piece.count) {
+    for (int done = carry_over(port, rows, row_bytes); done < rows.count; done += piece.count) {
         piece = gi_rows_piece(rows, rows.first + done, frame->shape.height);
         if (!gi_reader_read_part(port->reader, frame->page, piece, columns,
-                                 (char *)port->samples + (size_t)done * block.row_bytes, err))
+                                 (char *)port->samples + (size_t)done * row_bytes, err))
             return false;
-        worker->bytes += (size_t)piece.count * block.row_bytes;
+        worker->bytes += (size_t)piece.count * row_bytes;
     }
     port->held = rows;
     if (item->port >= GI_OPEN_READERS)
@@ -121,24 +117,36 @@ static bool unpack(struct gi_worker *worker, const struct gi_input *input,
     return true;
 }
 
+bool gi_band_read_samples(struct gi_worker *worker, const struct gi_item *item, int position,
+                          struct gi_rows rows, struct gi_span columns, struct gi_block *samples,
+                          struct gi_error *err)
+{
+    const struct gi_frame *frame = gi_node_frame(&worker->plan->graph.nodes[item->node], position);
+    size_t row_bytes =
+        gi_page_row_bytes(gi_frame_page(&worker->plan->inputs, frame), columns.count);
+    gi_worker_enter(worker, GI_PHASE_READ);
+    if (!fill_port(worker, item, frame, rows, columns, row_bytes, err)) {
+        worker->failed_file = worker->plan->inputs.files[frame->file].image.path;
+        return false;
+    }
+    gi_worker_enter(worker, GI_PHASE_COMPUTE);
+    *samples = (struct gi_block){ worker->ports[item->port].samples, row_bytes, row_bytes,
+                                  (size_t)rows.count };
+    return true;
+}
+
 bool gi_band_read(struct gi_worker *worker, const struct gi_item *item, int position,
                   struct gi_view *view, struct gi_error *err)
 {
     const struct gi_node *node = &worker->plan->graph.nodes[item->node];
     const struct gi_frame *frame = gi_node_frame(node, position);
-    const struct gi_page *page = gi_frame_page(&worker->plan->inputs, frame);
     const struct gi_port *port = &worker->ports[item->port];
     struct gi_lane *lane = worker->lane;
     struct gi_rows rows = view->plane.rows;
-    size_t row_bytes = gi_page_row_bytes(page, view->plane.width);
-    struct gi_block samples = { NULL, row_bytes, row_bytes, (size_t)rows.count };
-    gi_worker_enter(worker, GI_PHASE_READ);
-    if (!read_samples(worker, item, frame, samples, view, err)) {
-        worker->failed_file = worker->plan->inputs.files[frame->file].image.path;
+    struct gi_span columns = { view->first_column, view->plane.width };
+    struct gi_block samples;
+    if (!gi_band_read_samples(worker, item, position, rows, columns, &samples, err))
         return false;
-    }
-    gi_worker_enter(worker, GI_PHASE_COMPUTE);
-    samples.data = port->samples;
 
     struct gi_unpack_args args = unpack_args(&worker->plan->inputs, node, frame);
     if (args.channels == 1 && !args.nodata.matches &&

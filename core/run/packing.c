@@ -95,9 +95,40 @@ static bool save_band(struct gi_worker *worker, struct gi_rows rows, void *conte
     return write_parcel(worker, earlier, err);
 }
 
+/* Small integers that are only loaded and saved again, as in recompressing, would come back from
+ * float32 as they went. */
+static bool passes_through(const struct gi_worker *worker, const struct gi_pack_args *args)
+{
+    if (worker->stage->item_count > 1 || worker->stage->items->kind != GI_ITEM_READ)
+        return false;
+    const struct gi_frame *frame = gi_node_frame(gi_worker_node(worker), worker->job->position);
+    const struct gi_page *page = gi_frame_page(&worker->plan->inputs, frame);
+    struct gi_sample_traits traits = gi_sample_traits[args->type];
+    double nodata;
+    return !traits.is_float && traits.bytes <= 2 && page->type == args->type &&
+           page->shape.channels == args->channels && !args->stretch && !args->has_nodata &&
+           !gi_frame_nodata(&worker->plan->inputs, frame, &nodata);
+}
+
+static bool pass_band(struct gi_worker *worker, struct gi_rows rows, void *context,
+                      struct gi_error *err)
+{
+    (void)context;
+    uint64_t counts[GI_PACK_COUNTS] = { 0 };
+    struct parcel parcel = { rows, .counts = { .data = counts } };
+    struct gi_span columns = { 0, gi_job_shape(worker->plan, worker->job).width };
+    if (!gi_band_read_samples(worker, worker->stage->items, worker->job->position, rows, columns,
+                              &parcel.samples, err))
+        return false;
+    parcel.samples.row_bytes *= parcel.samples.rows;
+    return write_parcel(worker, parcel, err);
+}
+
 bool gi_save_rows(struct gi_worker *worker, struct gi_rows rows, struct gi_error *err)
 {
     struct packing packing = { .args = pack_args(worker) };
+    if (worker->lane->on_host && passes_through(worker, &packing.args))
+        return gi_each_band(worker, rows, pass_band, NULL, err);
     return gi_each_band(worker, rows, save_band, &packing, err) &&
            worker->lane->api->finish(worker->lane, err) &&
            write_parcel(worker, packing.waiting, err);

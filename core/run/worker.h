@@ -99,6 +99,10 @@ bool gi_band_read(struct gi_worker *worker, const struct gi_item *item, int posi
                   struct gi_view *view, struct gi_error *err);
 bool gi_band_fetch(struct gi_worker *worker, int job, int staging, struct gi_view *view,
                    struct gi_error *err);
+/* The rows as the file stores them, on the host until the item's next read. */
+bool gi_band_read_samples(struct gi_worker *worker, const struct gi_item *item, int position,
+                          struct gi_rows rows, struct gi_span columns, struct gi_block *samples,
+                          struct gi_error *err);
 /* Copies the rows into the store of the job in hand, unless they are there. */
 bool gi_band_keep(struct gi_worker *worker, const struct gi_view *view, struct gi_error *err);
 /* Waits for the lane. `home` is the view itself, or a copy of it on the host. */

@@ -68,14 +68,26 @@ GI_SHARED double gi_sample_double(const void *samples, size_t at, enum gi_sample
     }
 }
 
-/* Sample `at` as the nearest float32; 64-bit integers skip the double, which would round twice. */
+/* Sample `at` as the nearest float32. Through a double, 64-bit integers would round twice, and gcc
+ * would convert the others twice. */
 GI_SHARED float gi_sample_float(const void *samples, size_t at, enum gi_sample_type type)
 {
-    if (type == GI_UINT64)
+    switch (type) {
+    case GI_UINT8:
+        return (float)((const uint8_t *)samples)[at];
+    case GI_UINT16:
+        return (float)((const uint16_t *)samples)[at];
+    case GI_INT16:
+        return (float)((const int16_t *)samples)[at];
+    case GI_INT32:
+        return (float)((const int32_t *)samples)[at];
+    case GI_UINT64:
         return (float)((const uint64_t *)samples)[at];
-    if (type == GI_INT64)
+    case GI_INT64:
         return (float)((const int64_t *)samples)[at];
-    return (float)gi_sample_double(samples, at, type);
+    default:
+        return (float)gi_sample_double(samples, at, type);
+    }
 }
 
 /* The stored sample that marks a hole. */
