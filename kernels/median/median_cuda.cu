@@ -81,11 +81,19 @@ static __device__ void sorted_rows(const gi_median_job &job, const int32_t *corn
     }
 }
 
+/* To run at once on a multiprocessor. One of sm_75 holds only 1,024 threads. */
+static constexpr int resident_blocks(int size)
+{
+#if __CUDA_ARCH__ >= 800
+    if (size == 3)
+        return 6;
+#endif
+    return size <= 5 ? 4 : 2;
+}
+
 /* The window has at most SIZE * SIZE pixels. */
 template <class Reads, int SIZE>
-static __global__ void __launch_bounds__(THREADS, SIZE == 3   ? 6
-                                                  : SIZE == 5 ? 4
-                                                              : 2)
+static __global__ void __launch_bounds__(THREADS, resident_blocks(SIZE))
     network_kernel(const __grid_constant__ gi_median_job job)
 {
     __shared__ int4 quads[LINES * QUADS];
