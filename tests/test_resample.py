@@ -101,6 +101,12 @@ def test_nearest_settles_centres_on_an_edge_as_pillow_does(results, device):
     assert_right(cases, results(cases, *device))
 
 
+def test_a_resize_with_over_64_mib_of_working_space(results, device):
+    image = np.tile(noise(9, (21, 9000)), (100, 1))
+    cases = [("resize", image, {"width": 8999, "height": 1})]
+    assert_right(cases, results(cases, *device))
+
+
 def test_shift_matches_scipy(results, device):
     rng = np.random.default_rng(2)
     cases = []
