@@ -30,9 +30,10 @@ done
 (($#)) && shift
 
 status=0
-for program in "${programs[@]}"; do
-    run_program "$program" || status=1
-done
+export -f run_program
+# shellcheck disable=SC2016 # the inner shell expands it
+((${#programs[@]} == 0)) || printf '%s\0' "${programs[@]}" |
+    xargs -0 -n 1 -P "$(($(nproc) < 4 ? $(nproc) : 4))" bash -c 'run_program "$0"' || status=1
 
 python=${PYTHON:-python3}
 parallel=()

@@ -50,6 +50,14 @@ static void check(void **state, struct random *random, struct trial trial, struc
     trial_check(state, &trial);
 }
 
+/* Not from the heap, as a skipped test jumps past any free. */
+static float *table_of(struct gi_size size)
+{
+    static float space[1 << 20];
+    assert_true((size_t)size.width * (size_t)size.height <= GI_COUNT(space));
+    return memset(space, 0, (size_t)size.width * (size_t)size.height * sizeof *space);
+}
+
 /* The window reaches only two sigmas, so that even its outermost weights show. */
 static void check_gaussian(void **state, struct random *random, struct gi_size radius, int border,
                            int nan, struct gi_size out)
@@ -57,14 +65,12 @@ static void check_gaussian(void **state, struct random *random, struct gi_size r
     struct gi_pair sigma = { radius.width / 2.0, radius.height / 2.0 };
     struct gi_window window = window_of(random, gi_gaussian_window_size(sigma, 2), border, nan);
     struct gi_size size = gi_gaussian_table_size(window.size);
-    float *table = calloc((size_t)size.width * (size_t)size.height, sizeof *table);
-    assert_non_null(table);
+    float *table = table_of(size);
     gi_gaussian_weights(sigma, window.size, table);
     struct trial trial = {
         .kernel = &gi_gaussian_kernel, .args = &window, .table = table, .table_size = size
     };
     check(state, random, trial, out);
-    free(table);
 }
 
 static void gaussian_in_every_mode(void **state)
@@ -128,8 +134,7 @@ static void check_convolve(void **state, struct random *random, struct gi_size s
     struct gi_convolve_args args = { .window = window_of(random, size, whole_border(random),
                                                          GI_NAN_PROPAGATE) };
     args.window.anchor = GI_ANCHOR_TURNED;
-    float *table = calloc((size_t)size.width * (size_t)size.height, sizeof *table);
-    assert_non_null(table);
+    float *table = table_of(size);
     for (int i = 0; i < size.width * size.height; i++) {
         float weight = (float)random_int(random, -1000, 1000) / 777;
         table[i] = random_int(random, 0, 3) ? weight : 0 * weight;
@@ -138,7 +143,6 @@ static void check_convolve(void **state, struct random *random, struct gi_size s
         .kernel = &gi_convolve_kernel, .args = &args, .table = table, .table_size = size
     };
     check(state, random, trial, out);
-    free(table);
 }
 
 static void convolve_with_small_kernels(void **state)
