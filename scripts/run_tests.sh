@@ -12,6 +12,7 @@ export TSAN_OPTIONS=${TSAN_OPTIONS:-halt_on_error=1}
 export UBSAN_OPTIONS=${UBSAN_OPTIONS:-exitcode=99:print_stacktrace=1}
 
 # Shows cmocka's totals, or all of its output after a failure.
+# shellcheck disable=SC2317 # xargs calls it
 run_program() {
     local log
     if log=$("$1" 2>&1); then
