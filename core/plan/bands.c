@@ -229,22 +229,21 @@ static bool gains_abreast(const struct sizing *sizing, const int *item_rows)
     return whole > CACHED_MASTER_BYTES && band <= CACHED_MASTER_BYTES;
 }
 
-static void settle(const struct sizing *sizing, uint64_t budget, struct gi_stage_bands *bands)
+static void set_rows(const struct sizing *sizing, int rows, struct gi_stage_bands *bands)
 {
-    bands->rows = fitting_rows(sizing, ideal_rows(sizing, bands->halo), budget);
-    bands->bytes = worker_bytes(sizing, bands->rows);
-    bands->item_rows = GI_NEW(int, (size_t)sizing->stage->item_count);
+    bands->rows = rows;
+    bands->bytes = worker_bytes(sizing, rows);
     for (int at = 0; at < sizing->stage->item_count; at++)
         bands->item_rows[at] = sizing->needs[at].count;
+}
+
+static void settle(const struct sizing *sizing, uint64_t budget, struct gi_stage_bands *bands)
+{
+    bands->item_rows = GI_NEW(int, (size_t)sizing->stage->item_count);
+    set_rows(sizing, fitting_rows(sizing, ideal_rows(sizing, bands->halo), budget), bands);
     bands->abreast = gains_abreast(sizing, bands->item_rows);
-#ifdef X_HALF
-    if (bands->abreast) {
-        bands->rows = GI_DIV_UP(bands->rows, 2);
-        bands->bytes = worker_bytes(sizing, bands->rows);
-        for (int at = 0; at < sizing->stage->item_count; at++)
-            bands->item_rows[at] = sizing->needs[at].count;
-    }
-#endif
+    if (bands->abreast) /* the masters' rows must outlast the other frames' turns in the cache */
+        set_rows(sizing, GI_DIV_UP(bands->rows, 2), bands);
 }
 
 static bool refuse(const struct sizing *sizing, uint64_t bytes, struct gi_error *err)

@@ -4,11 +4,8 @@
 
 #include "core/plan/jobs.h"
 
-#ifndef X_K
-#define X_K 4
-#endif
 /* Each further frame abreast saves less, and holds more files open. */
-enum { GI_MOST_ABREAST = X_K };
+enum { GI_MOST_ABREAST = 4 };
 
 struct gi_plan {
     const struct gi_pipeline *pipeline;
