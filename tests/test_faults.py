@@ -71,8 +71,11 @@ def test_the_cause_is_given(pipeline, tmp_path, fault, options, code, cause):
 
 @pytest.mark.parametrize(("call", "stride"), [("alloc", 7), ("map", 1)])
 def test_memory_that_runs_out_at_any_point(pipeline, tmp_path, call, stride):
+    # A small allocation that fails ends the process at once, by design without joining threads.
+    unjoined = {"TSAN_OPTIONS": os.environ.get("TSAN_OPTIONS", "") + ":report_thread_leaks=0"}
     for n in range(1, 2000, stride):
-        done = pipeline(job(), "-j", 2, fault=f"{call}:{n}:fail", code=None)
+        env = unjoined if call == "alloc" else None
+        done = pipeline(job(), "-j", 2, fault=f"{call}:{n}:fail", env=env, code=None)
         count_new(tmp_path)
         if done.returncode == 0:
             break
