@@ -82,7 +82,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags/c
 
 define SIMD_RULE
 $$(BUILD)/obj/%.$(1).o: %.c $$(BUILD)/flags/c
-	$$(call step,CC   $$< ($(1)))$$(COMPILE) $$(SIMD_FLAGS_$(1)) -DGI_SIMD_SUFFIX=$(1) -MMD -MP -c -o $$@ $$<
+	$$(call step,CC   $$< ($(1)))$$(COMPILE) $$(SIMD_FLAGS) $$(SIMD_FLAGS_$(1)) -DGI_SIMD_SUFFIX=$(1) -MMD -MP -c -o $$@ $$<
 endef
 $(foreach level,$(SIMD_LEVELS),$(eval $(call SIMD_RULE,$(level))))
 
@@ -90,7 +90,7 @@ $(BUILD)/obj/%.cu.o: %.cu $(BUILD)/flags/cuda
 	$(call step,NVCC $<)$(COMPILE_CUDA) -MMD -MP -c -o $@ $<
 
 # These files hold the command lines, and are rewritten only when those change.
-$(BUILD)/flags/c: export LINE := $(COMPILE) $(SIMD_FLAGS_avx512)
+$(BUILD)/flags/c: export LINE := $(COMPILE) $(SIMD_FLAGS) $(SIMD_FLAGS_avx512)
 $(BUILD)/flags/cuda: export LINE := $(COMPILE_CUDA)
 $(BUILD)/flags/link: export LINE := $(LINK) $(LIBS) $(OBJECTS) $(CLI_OBJECTS)
 $(addprefix $(BUILD)/flags/,c cuda link): FORCE | check-dependencies

@@ -10,9 +10,10 @@ $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(LIBRARY)
 .PHONY: fuzz fuzzers $(FUZZERS:%=fuzz-%)
 fuzz: $(FUZZERS:%=fuzz-%)
 
+# No parser reaches the vector kernels, and clang takes very long to instrument them.
 fuzzers:
 	@scripts/dependencies.sh --install build fuzz
-	@$(MAKE) $(SUBMAKE) CC=clang CUDA=0 BUILD=$(FUZZ_BUILD) CFLAGS='-O1 -g1' \
+	@$(MAKE) $(SUBMAKE) CC=clang CUDA=0 BUILD=$(FUZZ_BUILD) CFLAGS='-O1 -g1' SIMD_FLAGS=-fno-sanitize=all \
 		SANITIZE=address,undefined,fuzzer-no-link $(FUZZERS:%=$(FUZZ_BUILD)/fuzz_%)
 
 # What a fuzzer learns stays in the build folder, and so does any input that breaks a parser.
