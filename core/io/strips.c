@@ -10,6 +10,8 @@
 
 /* A strip, its differences and its compressed bytes fit in a core's cache together. */
 enum { STRIP_BYTES = 256 << 10, DEFLATE_LEVEL = 1, ZSTD_LEVEL = 1 };
+/* Deflate looks back only 32 KiB, so short strips cost it little room, and it packs them faster. */
+enum { DEFLATE_STRIP_BYTES = 64 << 10 };
 
 /* Each thread keeps one, across files: setting up a compressor costs as much as a small strip. */
 struct encoder {
@@ -22,8 +24,9 @@ int gi_strip_rows(const struct gi_layout *layout, int page)
 {
     struct gi_shape shape = layout->shapes[page];
     size_t row_bytes = gi_row_bytes(shape, layout->type);
+    size_t most = layout->compression == GI_DEFLATE ? DEFLATE_STRIP_BYTES : STRIP_BYTES;
     int rows = 1;
-    while (rows < shape.height && 2 * (size_t)rows * row_bytes <= STRIP_BYTES)
+    while (rows < shape.height && 2 * (size_t)rows * row_bytes <= most)
         rows *= 2;
     return rows;
 }
