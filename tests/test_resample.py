@@ -1,6 +1,7 @@
 """resize against Pillow, and shift against SciPy and NumPy."""
 
 import itertools
+import json
 
 import numpy as np
 import pytest
@@ -224,3 +225,14 @@ def test_refusals(pipeline, tmp_path, op, keys, code, words):
     assert words in done.stderr
     assert code == 2 or "a.tif" in done.stderr
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("dy", [150, -150])
+def test_the_plan_counts_the_rows_that_a_long_shift_needs(pipeline, tmp_path, dy):
+    write(tmp_path / "in.tif", np.zeros((200, 4096), np.float32))
+
+    def band_bytes(by):
+        text = f"[load]\npath = in.tif\n[shift]\ndy = {by}\n[save]\npath = out.tif\n"
+        return json.loads(pipeline(text, "--json", command="plan").stdout)["memory"]["band_bytes"]
+
+    assert band_bytes(dy) == band_bytes(1)

@@ -35,11 +35,21 @@ static int stage_height(const struct sizing *sizing)
     return sizing->graph->nodes[gi_stage_last(sizing->stage)->node].largest.height;
 }
 
-/* A band in the middle of a frame has the most rows round it. */
+/* A band in the middle of a frame has the most rows round it, unless a long shift takes it off the
+ * frame. Then one at an end has. */
 static void find_needs(const struct sizing *sizing, int rows)
 {
-    struct gi_rows middle = { (stage_height(sizing) - rows) / 2, rows };
+    int spare = stage_height(sizing) - rows, count = sizing->stage->item_count;
+    struct gi_rows middle = { spare / 2, rows }, ends[] = { { 0, rows }, { spare, rows } };
+    struct gi_rows *at_end = GI_NEW(struct gi_rows, (size_t)count);
     gi_stage_needs(sizing->graph, sizing->stage, -1, middle, sizing->needs);
+    for (const struct gi_rows *end = ends; end < ends + 2; end++) {
+        gi_stage_needs(sizing->graph, sizing->stage, -1, *end, at_end);
+        for (int at = 0; at < count; at++)
+            if (at_end[at].count > sizing->needs[at].count)
+                sizing->needs[at] = at_end[at];
+    }
+    free(at_end);
 }
 
 static uint64_t block_bytes(const struct sizing *sizing, size_t row_bytes, uint64_t rows)
