@@ -11,7 +11,7 @@
 /* A strip, its differences and its compressed bytes fit in a core's cache together. */
 enum { STRIP_BYTES = 256 << 10, DEFLATE_LEVEL = 1, ZSTD_LEVEL = 1 };
 /* Deflate looks back only 32 KiB, so short strips cost it little room, and it packs them faster. */
-enum { DEFLATE_STRIP_BYTES = 64 << 10 };
+enum { DEFLATE_STRIP_BYTES = 32 << 10 };
 
 /* Each thread keeps one, across files: setting up a compressor costs as much as a small strip. */
 struct encoder {
