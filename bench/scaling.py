@@ -43,6 +43,13 @@ class Cost:
 
 
 @dataclass(frozen=True)
+class Work:
+    frames: int
+    pipeline: str
+    arguments: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Runner:
     options: argparse.Namespace
     folder: Path
@@ -56,11 +63,19 @@ class Runner:
         seconds, _ = run_process([*meter, *run, *arguments], self.folder)
         return Cost(seconds, int((self.folder / "peak").read_text()) / 1024)
 
-    def cost(self, frames: int, pipeline: str, *arguments: str) -> Cost:
-        runs = [self.once(pipeline, *arguments) for _ in range(self.options.runs)]
-        if (written := self.frames_written()) != frames:
-            raise RunError(f"{written} frames were written, not {frames}")
-        return Cost(statistics.median(r.seconds for r in runs), max(r.peak_mib for r in runs))
+    def checked(self, work: Work) -> Cost:
+        cost = self.once(work.pipeline, *work.arguments)
+        if (written := self.frames_written()) != work.frames:
+            raise RunError(f"{written} frames were written, not {work.frames}")
+        return cost
+
+    def costs(self, works: list[Work]) -> list[Cost]:
+        """They take turns, so that a machine whose speed drifts treats them alike."""
+        rounds = [[self.checked(work) for work in works] for _ in range(self.options.runs)]
+        return [
+            Cost(statistics.median(r.seconds for r in runs), max(r.peak_mib for r in runs))
+            for runs in zip(*rounds, strict=True)
+        ]
 
     def frames_written(self) -> int:
         files = list((self.folder / "out").glob("[!.]*.tif"))
@@ -75,9 +90,8 @@ def boxcar_pipeline(source: str, target: str, compression: str = "none") -> str:
     return f"[load]\npath = {source}\n[boxcar]\nsize = 5\n{save}"
 
 
-def frames_cost(runner: Runner, count: int) -> Cost:
-    source = first_frames(runner.folder, count)
-    return runner.cost(count, JOBS["light"].pipeline(), f"frames={source}")
+def frames_work(folder: Path, count: int) -> Work:
+    return Work(count, JOBS["light"].pipeline(), (f"frames={first_frames(folder, count)}",))
 
 
 def write_tiny(target: Any, count: int, compression: str) -> None:
@@ -86,18 +100,19 @@ def write_tiny(target: Any, count: int, compression: str) -> None:
     tifffile.imwrite(target, pages, photometric="minisblack", metadata=None, compression=codec)
 
 
-def files_cost(runner: Runner, count: int, compression: str) -> Cost:
-    file = io.BytesIO()
+def files_work(folder: Path, count: int, compression: str) -> Work:
+    file, source = io.BytesIO(), f"tiny{count}"
     write_tiny(file, 1, compression)
-    empty_folder(runner.folder / "tiny")
+    empty_folder(folder / source)
     for index in range(count):
-        (runner.folder / f"tiny/{index}.tif").write_bytes(file.getvalue())
-    return runner.cost(count, boxcar_pipeline("tiny", "{stem}.tif", compression))
+        (folder / source / f"{index}.tif").write_bytes(file.getvalue())
+    return Work(count, boxcar_pipeline(source, "{stem}.tif", compression))
 
 
-def pages_cost(runner: Runner, count: int, compression: str) -> Cost:
-    write_tiny(runner.folder / "pages.tif", count, compression)
-    return runner.cost(count, boxcar_pipeline("pages.tif", "pages.tif", compression))
+def pages_work(folder: Path, count: int, compression: str) -> Work:
+    source = f"pages{count}.tif"
+    write_tiny(folder / source, count, compression)
+    return Work(count, boxcar_pipeline(source, "pages.tif", compression))
 
 
 def print_growth(work: str, count: int, few: Cost, many: Cost) -> None:
@@ -115,15 +130,16 @@ def print_growth(work: str, count: int, few: Cost, many: Cost) -> None:
 def show_frames(runner: Runner, count: int) -> None:
     require_room(runner.folder, GROWTH * count * (RAW_BYTES + FLOAT_BYTES) + 2 * FLOAT_BYTES)
     make_frames(runner.folder, GROWTH * count)
-    costs = [frames_cost(runner, n) for n in (count, GROWTH * count)]
+    costs = runner.costs([frames_work(runner.folder, n) for n in (count, GROWTH * count)])
     print_growth(f"Frames of {SIDE} x {SIDE}, formula and boxcar", count, *costs)
 
 
 def show_tiny(runner: Runner, count: int) -> None:
     require_room(runner.folder, 3 * GROWTH * count * TINY_FILE_BYTES)
-    for work, measure in (("Files", files_cost), ("Pages in one file", pages_cost)):
+    for work, prepare in (("Files", files_work), ("Pages in one file", pages_work)):
         for compression, label in (("none", "uncompressed"), ("deflate", "Deflate")):
-            costs = [measure(runner, n, compression) for n in (count, GROWTH * count)]
+            works = [prepare(runner.folder, n, compression) for n in (count, GROWTH * count)]
+            costs = runner.costs(works)
             print_growth(f"{work}, {TINY_SIDE} x {TINY_SIDE}, {label}", count, *costs)
 
 
