@@ -21,7 +21,7 @@ define fill
 @install -D -t $(BUILD)/$(1)/bin $^
 @scripts/bundle_libraries.sh $(BUILD)/$(1)
 @$(call copy_cuda_licence,$(BUILD)/$(1)/licences)
-@tar -c --exclude=__pycache__ $(wildcard README.md docs pipelines testdata $(2)) | tar -x -C $(BUILD)/$(1)
+@tar -c --exclude=__pycache__ --exclude=.gpuimg $(wildcard README.md docs pipelines testdata $(2)) | tar -x -C $(BUILD)/$(1)
 endef
 
 define pack
