@@ -1,5 +1,7 @@
 #include "kernels/gaussian/gaussian.h"
 
+#include <math.h>
+
 enum { MAX_SIGMA = 1000, MAX_TRUNCATE = 10 };
 
 struct gaussian_keys {
@@ -27,7 +29,7 @@ static struct cell weigh(const struct gi_call *call, enum gi_gaussian_axis axis,
             sum.value += weights[i] * (low.value + high.value);
             sum.weight += weights[i] * (low.weight + high.weight);
         } else {
-            sum.value = (float)sum.value + weights[i] * ((float)low.value + (float)high.value);
+            sum.value = fmaf(weights[i], (float)low.value + (float)high.value, (float)sum.value);
         }
     }
     return sum;
@@ -71,7 +73,7 @@ static struct gi_size temp_size(const void *args, struct gi_size in, int out_row
     const struct gi_window *window = args;
     struct gi_size size = window->size;
     if (on_device)
-        return gi_gaussian_fits_tile(window)
+        return gi_gaussian_fits_strip(window)
                    ? (struct gi_size){ 0, 0 }
                    : (struct gi_size){ GI_ROUND_UP(in.width, 4) * gi_gaussian_cell_bytes(window) /
                                            (int)sizeof(float),

@@ -4,10 +4,11 @@
  * the column sums, both like this: from -0, and from the outermost pair inwards, add the weight
  * times the sum of the two values at that distance; last, add the weight times the centre.
  *
- * That is done in float32, unless the border or the NaN mode can leave pixels out. Then it is done
- * in float64, both for the pixels and for a 1 in the place of each, where one that is left out
- * counts as 0 in both. Their quotient is rounded once, so it is the same all over a flat area,
- * however many weights were used. A window whose own pixel is NaN gives NaN under `omit`. */
+ * That is done in float32, with each product fused into its sum, unless the border or the NaN mode
+ * can leave pixels out. Then it is done in float64, unfused, both for the pixels and for a 1 in the
+ * place of each, where one that is left out counts as 0 in both. Their quotient is rounded once, so
+ * it is the same all over a flat area, however many weights were used. A window whose own pixel is
+ * NaN gives NaN under `omit`. */
 #ifndef GI_KERNELS_GAUSSIAN_GAUSSIAN_H
 #define GI_KERNELS_GAUSSIAN_GAUSSIAN_H
 
@@ -20,7 +21,7 @@ enum {
     GI_GAUSSIAN_BLOCK_ROWS = 32,
     GI_GAUSSIAN_PANEL_BYTES = 256,
     /* Up to here, a GPU does both axes in one launch. */
-    GI_GAUSSIAN_TILE_MAX_SIZE = 65,
+    GI_GAUSSIAN_STRIP_MAX_SIZE = 65,
 };
 
 /* The kernel's args are the window alone, of an odd size. Its second input is a table with a row
@@ -49,10 +50,10 @@ static inline size_t gi_gaussian_line_bytes(const struct gi_window *window, int 
     return GI_ROUND_UP((size_t)width * cell, GI_HOST_ALIGN) + 2 * border + GI_GAUSSIAN_PANEL_BYTES;
 }
 
-static inline bool gi_gaussian_fits_tile(const struct gi_window *window)
+static inline bool gi_gaussian_fits_strip(const struct gi_window *window)
 {
     return !gi_gaussian_leaves_out(window) &&
-           GI_MAX(window->size.width, window->size.height) <= GI_GAUSSIAN_TILE_MAX_SIZE;
+           GI_MAX(window->size.width, window->size.height) <= GI_GAUSSIAN_STRIP_MAX_SIZE;
 }
 
 struct gi_size gi_gaussian_window_size(struct gi_pair sigma, double truncate);

@@ -4,6 +4,7 @@
  * cache, whereas rows of the frame may all fall into one of its sets. */
 #include <assert.h>
 
+#include "kernels/fma_simd.h"
 #include "kernels/gaussian/gaussian.h"
 #include "kernels/window/window_simd.h"
 
@@ -19,8 +20,18 @@ struct axis {
     int radius;
 };
 
+GI_INLINE gi_vfloat add_fused(gi_vfloat sum, float weight, gi_vfloat value)
+{
+    return gi_vfma(gi_vsplat(weight), value, sum);
+}
+
+GI_INLINE gi_vdouble add_unfused(gi_vdouble sum, double weight, gi_vdouble value)
+{
+    return sum + weight * value;
+}
+
 /* Weighs a panel's width of numbers, whose neighbours lie `stride` numbers apart. */
-#define DEFINE_WEIGH(name, number, vector, load, store)                                        \
+#define DEFINE_WEIGH(name, number, vector, load, store, add)                                   \
     GI_INLINE void name(struct axis axis, const number *centre, ptrdiff_t stride, number *out) \
     {                                                                                          \
         const ptrdiff_t lanes = sizeof(vector) / sizeof(number);                               \
@@ -31,19 +42,19 @@ struct axis {
             const number *high = centre + axis.radius * stride;                                \
             for (int i = axis.radius; i > 0; i--, low += stride, high -= stride) {             \
                 number weight = axis.weights[i];                                               \
-                _Pragma("GCC unroll 8") for (int j = 0; j < SUMS; j++) sums[j] +=              \
-                    weight * (load(low + j * lanes) + load(high + j * lanes));                 \
+                _Pragma("GCC unroll 8") for (int j = 0; j < SUMS; j++) sums[j] =               \
+                    add(sums[j], weight, load(low + j * lanes) + load(high + j * lanes));      \
             }                                                                                  \
             number weight = axis.weights[0];                                                   \
             _Pragma("GCC unroll 8") for (int j = 0; j < SUMS; j++)                             \
-                store(out + j * lanes, sums[j] + weight * load(centre + j * lanes));           \
+                store(out + j * lanes, add(sums[j], weight, load(centre + j * lanes)));        \
             centre += SUMS * lanes;                                                            \
             out += SUMS * lanes;                                                               \
         }                                                                                      \
     }
 
-DEFINE_WEIGH(weigh_floats, float, gi_vfloat, gi_vload, gi_vstore)
-DEFINE_WEIGH(weigh_doubles, double, gi_vdouble, gi_vload_wide, gi_vstore_wide)
+DEFINE_WEIGH(weigh_floats, float, gi_vfloat, gi_vload, gi_vstore, add_fused)
+DEFINE_WEIGH(weigh_doubles, double, gi_vdouble, gi_vload_wide, gi_vstore_wide, add_unfused)
 
 struct work {
     const struct gi_window *window;

@@ -11,12 +11,30 @@ struct gi_gaussian_line {
     int lead; /* see gi_window_lead */
 };
 
+/* Takes pixels as they are, without a test for each. */
+struct gi_gaussian_source : gi_source {
+    static __device__ bool substitutes()
+    {
+        return false;
+    }
+};
+
 struct gi_gaussian_job {
-    gi_source source;
+    gi_gaussian_source source;
     gi_plane sums, out; /* `sums` holds the weighed columns between two launches */
     gi_gaussian_line across, down;
     gi_window window;
 };
+
+static __device__ __forceinline__ float gi_add_weighed(float sum, float weight, float value)
+{
+    return fmaf(weight, value, sum);
+}
+
+static __device__ __forceinline__ double gi_add_weighed(double sum, double weight, double value)
+{
+    return sum + weight * value;
+}
 
 /* Numbers that are weighed side by side. */
 template <class Number, int COUNT> struct alignas(GI_MIN(sizeof(Number) * COUNT, 16)) gi_numbers {
@@ -51,8 +69,9 @@ __device__ __forceinline__ void gi_weigh_pairs(gi_numbers<Number, COUNT> (&sums)
             for (int i = 0; i < RUN; i++)
 #pragma unroll
                 for (int n = 0; n < COUNT; n++)
-                    sums[i].at[n] +=
-                        weight * (low[(i + step) % RUN].at[n] + high[(i + RUN - step) % RUN].at[n]);
+                    sums[i].at[n] = gi_add_weighed(sums[i].at[n], weight,
+                                                   low[(i + step) % RUN].at[n] +
+                                                       high[(i + RUN - step) % RUN].at[n]);
             low[step] = next_low;
             high[RUN - 1 - step] = next_high;
             weight = next_weight;
@@ -73,7 +92,7 @@ __device__ __forceinline__ void gi_weigh_run(gi_numbers<Number, COUNT> (&sums)[R
         auto centre = fetch(i);
 #pragma unroll
         for (int n = 0; n < COUNT; n++)
-            sums[i].at[n] += weight * centre.at[n];
+            sums[i].at[n] = gi_add_weighed(sums[i].at[n], weight, centre.at[n]);
     }
 }
 

@@ -114,6 +114,8 @@ static void gaussian_on_large_frames(void **state)
         { { 8, 8 }, { 1101, 203 }, GI_NAN_PROPAGATE },
         { { 6, 9 }, { 700, 75 }, GI_NAN_OMIT },
         { { 32, 32 }, { 300, 170 }, GI_NAN_PROPAGATE },
+        { { 13, 16 }, { 730, 290 }, GI_NAN_PROPAGATE },
+        { { 32, 17 }, { 650, 310 }, GI_NAN_PROPAGATE },
         { { 800, 1 }, { 2300, 3 }, GI_NAN_PROPAGATE },
         { { 1, 800 }, { 3, 1700 }, GI_NAN_FILL },
         { { 1, 1 }, { 2, 70001 }, GI_NAN_FILL },

@@ -1,9 +1,11 @@
-/* The elementary functions against libm in float64, and their pinned values. */
+/* The elementary functions against libm in float64, their pinned values, and the fused
+ * multiply-add. */
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "core/base/hash.h"
+#include "kernels/fma_simd.h"
 #include "kernels/pointwise/apply.h"
 #include "tests/c/support/trial.h"
 
@@ -140,11 +142,46 @@ static void results_that_float32_holds_are_exact(void **state)
     assert_true(apply(GI_OP_LOG, (struct pair){ 1, 0 }) == 0);
 }
 
+static void check_fused(float a, float b, float c)
+{
+    static int lane;
+    lane = (lane + 1) % GI_LANES;
+    gi_vfloat as = gi_vsplat(0.1f), bs = gi_vsplat(0.3f), cs = gi_vsplat(0.7f);
+    as[lane] = a;
+    bs[lane] = b;
+    cs[lane] = c;
+    float got = gi_vfma(as, bs, cs)[lane];
+    float wanted = fmaf(a, b, c);
+    if (gi_float_bits(got) != gi_float_bits(wanted) && !(isnan(got) && isnan(wanted)))
+        fail_msg("%a * %a + %a gives %a, not %a", a, b, c, got, wanted);
+}
+
+/* This file is built for the base level, which on x86 has no instruction for it. Products within a
+ * hair of half the addend's last place go wrong if they are rounded to float64 on the way. */
+static void fused_products_round_once(void **state)
+{
+    (void)state;
+    static const float specials[] = { 0, -0.0f, 1, -1, FLT_TRUE_MIN, FLT_MAX, -INFINITY, NAN };
+    enum { COUNT = GI_COUNT(specials) };
+    for (int i = 0; i < COUNT * COUNT * COUNT; i++)
+        check_fused(specials[i % COUNT], specials[i / COUNT % COUNT], specials[i / COUNT / COUNT]);
+    struct random random = { 9 };
+    for (int i = 0; i < SAMPLES; i++) {
+        float any[3], hair = ldexpf((float)random_int(&random, 1, 99), -23);
+        for (int k = 0; k < 3; k++)
+            any[k] = gi_float_from_bits((uint32_t)random_bits(&random));
+        check_fused(any[0], any[1], any[2]);
+        int place = ilogbf(fmaxf(fminf(fabsf(any[2]), FLT_MAX), FLT_MIN)) - FLT_MANT_DIG;
+        check_fused(ldexpf(1 + hair, place / 2), ldexpf(1 - hair, place - place / 2), any[2]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_arguments),
         cmocka_unit_test(special_arguments),
+        cmocka_unit_test(fused_products_round_once),
         cmocka_unit_test(results_that_float32_holds_are_exact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
