@@ -53,6 +53,10 @@ def takes_part(name: str, job: Job) -> bool:
     return name in ("floor", *DEVICES) or job.peer_work is not None
 
 
+def frames_for(name: str, job: Job) -> int:
+    return min(job.frames, VIPS_FRAMES) if name == "vips" else job.frames
+
+
 def relative_error(file: bytes, reference: bytes) -> float:
     ours, theirs = (tifffile.imread(io.BytesIO(data)) for data in (file, reference))
     if (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype):
@@ -92,6 +96,8 @@ class Contest:
     options: argparse.Namespace
     folder: Path
     warmed: set[tuple[str, str]] = field(default_factory=set)
+    early_failures: dict[str, Exception] = field(default_factory=dict)
+    early_runs: dict[str, list[tuple[float, str]]] = field(default_factory=dict)
 
     def command(self, name: str, job: Job, frames: int) -> list[Any]:
         source = first_frames(self.folder, frames)
@@ -134,9 +140,26 @@ class Contest:
             self.run_once(self.command(name, job, min(job.frames, 2)))
             self.warmed.add((name, job.steps))
 
+    def least_runs(self, name: str) -> int:
+        return int(self.options.runs if name in ("floor", *DEVICES) else self.options.peer_runs)
+
+    def take_turns(self, names: list[str], job: Job) -> None:
+        """All but each one's last run, by turns, since a shared machine's speed drifts."""
+        self.early_runs, self.early_failures = {name: [] for name in names}, {}
+        for turn in range(1, max(map(self.least_runs, names), default=0)):
+            for name in (name for name in names if turn < self.least_runs(name)):
+                try:
+                    self.warm_up(name, job)
+                    command = self.command(name, job, frames_for(name, job))
+                    self.early_runs[name].append(self.run_once(command))
+                except (RunError, OSError) as error:
+                    self.early_failures[name] = error
+
     def repeat(self, name: str, command: list[Any]) -> list[tuple[float, str]]:
-        least = self.options.runs if name in ("floor", *DEVICES) else self.options.peer_runs
-        runs = [self.run_once(command) for _ in range(least)]
+        if name in self.early_failures:
+            raise self.early_failures[name]
+        runs = self.early_runs.pop(name, [])
+        runs += [self.run_once(command) for _ in range(self.least_runs(name) - len(runs))]
         while len(runs) < MAX_RUNS and sum(seconds for seconds, _ in runs) < ENOUGH_SECONDS:
             runs.append(self.run_once(command))
         return runs
@@ -148,7 +171,7 @@ class Contest:
         return found
 
     def measure(self, name: str, job: Job, referee: Referee) -> Result:
-        frames = min(job.frames, VIPS_FRAMES) if name == "vips" else job.frames
+        frames = frames_for(name, job)
         result = Result(
             LABELS[name] + (f", scaled from {frames} frames" if frames < job.frames else "")
         )

@@ -98,6 +98,13 @@ def window(op: str, size: int, *targets: Target, skip: tuple[str, ...] = ()) -> 
     return Case(op, (size,), lambda a, _: scipy_filter(a, size, mode="nearest"), targets, skip)
 
 
+def symmetric_gaussian(sigma: int, *targets: Target) -> Case:
+    """With CuPy's default border, which takes it three times as long as gpuimg's default does."""
+    return Case(
+        "gaussian", (sigma, "symmetric"), lambda a, _: ndimage.gaussian_filter(a, sigma), targets
+    )
+
+
 CASES = [
     Case("copy"),
     Case("add", (), np.add, (Share(0.88), Share(0.97))),
@@ -109,6 +116,8 @@ CASES = [
     window("boxcar", 255, Times(4.2), Times(3.8), skip=("NPP",)),
     window("gaussian", 2, Faster("CuPy", 10)),
     window("gaussian", 8, Faster("CuPy", 10)),
+    symmetric_gaussian(2, Faster("CuPy", 10)),
+    symmetric_gaussian(8, Faster("CuPy", 10)),
     window("median", 3, Faster("NPP", 2)),
     window("median", 5, Faster("NPP", 2)),
     window("median", 15, Faster("CuPy", 10), skip=("NPP",)),

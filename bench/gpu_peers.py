@@ -49,8 +49,9 @@ class CuPy:
     def boxcar(self, size: int) -> Launch:
         return lambda: self.ndimage.uniform_filter(self.a, size, output=self.out, mode="nearest")
 
-    def gaussian(self, sigma: int) -> Launch:
-        return lambda: self.ndimage.gaussian_filter(self.a, sigma, output=self.out, mode="nearest")
+    def gaussian(self, sigma: int, border: str = "clamp") -> Launch:
+        mode = {"clamp": "nearest", "symmetric": "reflect"}[border]
+        return lambda: self.ndimage.gaussian_filter(self.a, sigma, output=self.out, mode=mode)
 
     def minimum(self, size: int) -> Launch:
         return lambda: self.ndimage.minimum_filter(self.a, size, output=self.out, mode="nearest")

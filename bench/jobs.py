@@ -144,7 +144,9 @@ def main() -> None:
         for name, job in jobs.items():
             print(f"\n**{name}**, {heading(job)}\n\n{markdown(COLUMNS, [])}", flush=True)
             results[name], referee = {}, Referee()
-            for contestant in (each for each in contestants if takes_part(each, job)):
+            entrants = [each for each in contestants if takes_part(each, job)]
+            contest.take_turns(entrants, job)
+            for contestant in entrants:
                 result = results[name][contestant] = contest.measure(contestant, job, referee)
                 print(markdown_row(result_cells(result)), flush=True)
                 if options.json:

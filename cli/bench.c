@@ -39,10 +39,10 @@ static void print_table(const struct gi_bench_report *report)
 {
     printf("%s, %s: %dx%d float32\n", report->device, report->name, report->size.width,
            report->size.height);
-    printf("  %-12s %-30s %10s %9s %8s\n", "kernel", "variant", "median ms", "GB/s", "of copy");
+    printf("  %-20s %-30s %10s %9s %8s\n", "kernel", "variant", "median ms", "GB/s", "of copy");
     for (int i = 0; i < report->row_count; i++) {
         const struct gi_bench_row *row = &report->rows[i];
-        printf("  %-12s %-30s ", row->label, row->variant);
+        printf("  %-20s %-30s ", row->label, row->variant);
         if (row->outcome == GI_BENCH_TIMED)
             printf("%10.3f %9.1f %7.0f%%\n", row->seconds * 1e3, row->bytes_per_second / 1e9,
                    100 * share_of_copy(report, row));

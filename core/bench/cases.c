@@ -37,11 +37,12 @@
 
 enum { TRUNCATE = 4, LARGEST_SIGMA = 8 };
 
-#define GAUSSIAN(sigma)                                                                     \
-    "gaussian " #sigma, "gaussian", &gi_gaussian_kernel,                                    \
-        &(const struct gi_window){                                                          \
-            .size = { 2 * TRUNCATE * (sigma) + 1, 2 * TRUNCATE * (sigma) + 1 }, .repeat = 1 \
-        },                                                                                  \
+#define GAUSSIAN(label, sigma, edge)                                       \
+    label, "gaussian", &gi_gaussian_kernel,                                \
+        &(const struct gi_window){ .size = { 2 * TRUNCATE * (sigma) + 1,   \
+                                             2 * TRUNCATE * (sigma) + 1 }, \
+                                   .border = (edge),                       \
+                                   .repeat = 1 },                          \
         .inputs = 2, .prepare = prepare_gaussian
 
 /* Cases run one after another, so they can share the table. */
@@ -78,8 +79,10 @@ const struct gi_bench_case gi_bench_cases[] = {
     { BOXCAR(31) },
     { BOXCAR(101) },
     { BOXCAR(255) },
-    { GAUSSIAN(2) },
-    { GAUSSIAN(8) },
+    { GAUSSIAN("gaussian 2", 2, GI_BORDER_CLAMP) },
+    { GAUSSIAN("gaussian 8", 8, GI_BORDER_CLAMP) },
+    { GAUSSIAN("gaussian 2 symmetric", 2, GI_BORDER_SYMMETRIC) },
+    { GAUSSIAN("gaussian 8 symmetric", 8, GI_BORDER_SYMMETRIC) },
     { "convolve 3", "convolve", &gi_convolve_kernel, &convolve_args, .inputs = 2,
       .table = convolve_weights, .table_size = { 3, 3 } },
     { SQUARE(minimum, 31) },
