@@ -44,6 +44,7 @@ struct gi_call {
     int channel;
     int64_t index;    /* the frame's position in its series */
     uint64_t *counts; /* totals to add to, for kernels that count; device memory under CUDA */
+    bool *is_finite;  /* if given, a host kernel that sees for free that `out` is may set it */
     void *stream;     /* the cudaStream_t to queue on; the back end checks for launch errors */
 };
 

@@ -77,6 +77,20 @@ GI_INLINE gi_vfloat gi_vload(const float *from)
     return value;
 }
 
+GI_INLINE gi_vfloat gi_vload_words(const uint16_t *from)
+{
+    uint16_t __attribute__((vector_size(GI_LANES * 2))) words;
+    memcpy(&words, from, sizeof words);
+#if defined(__AVX512F__) /* gcc 12 would convert each half apart */
+    gi_vint wide = (gi_vint)_mm512_cvtepu16_epi32((__m256i)words);
+#elif defined(__AVX2__)
+    gi_vint wide = (gi_vint)_mm256_cvtepu16_epi32((__m128i)words);
+#else
+    gi_vint wide = __builtin_convertvector(words, gi_vint);
+#endif
+    return __builtin_convertvector(wide, gi_vfloat);
+}
+
 GI_INLINE void gi_vstore(float *to, gi_vfloat value)
 {
     memcpy(to, &value, sizeof value);
@@ -97,6 +111,18 @@ GI_INLINE gi_vfloat gi_vselect(gi_vint mask, gi_vfloat yes, gi_vfloat no)
 GI_INLINE gi_vint gi_visnan(gi_vfloat value)
 {
     return value != value;
+}
+
+/* `b` if either is NaN. */
+GI_INLINE gi_vfloat gi_vlesser_or_second(gi_vfloat a, gi_vfloat b)
+{
+#if defined(__AVX512F__)
+    return _mm512_min_ps(a, b);
+#elif defined(__AVX2__)
+    return _mm256_min_ps(a, b);
+#else
+    return gi_vselect(a < b, a, b);
+#endif
 }
 
 /* The compiler makes one instruction of this. */

@@ -234,3 +234,14 @@ def test_a_valid_window_must_fit_the_frame(pipeline, tmp_path):
     text = case_steps(tmp_path, with_ops([(np.ones((3, 5)), (6, 1), {"border": "valid"})]))
     assert "[r0]" in pipeline(text, code=3).stderr
     assert not (tmp_path / "out/r0.tif").exists()
+
+
+@pytest.mark.parametrize("level", ["base", "avx2", "avx512"])
+def test_small_squares_round_denormal_means_correctly(pipeline, tmp_path, level):
+    counts = np.random.default_rng(3).integers(-(2**18), 2**18, (40, 300))
+    image = np.ldexp(counts, -149)
+    sizes = range(1, 8)
+    cases = [("boxcar", image, {"size": size}) for size in sizes]
+    pipeline(case_steps(tmp_path, cases), "--device", "cpu", env={"GPUIMG_SIMD": level})
+    for index, size in enumerate(sizes):
+        assert_same(read(tmp_path / f"out/r{index}.tif"), boxcar(image, (size, size)))

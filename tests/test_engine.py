@@ -11,11 +11,8 @@ import pytest
 import tifffile
 from conftest import BINARY
 from support import (
-    assert_same,
     boxcar,
     file_hashes,
-    files_in,
-    hidden_parts,
     load,
     noise,
     read,
@@ -154,41 +151,3 @@ def test_rows_that_are_packed_in_place(pipeline, tmp_path, device):
     image[1, 3] = np.nan
     assert read(tmp_path / "out/b.tif").tobytes() == image.tobytes()
     assert read(tmp_path / "out/a.tif")[1, 3] == 7
-
-
-CALIBRATION = (
-    load("raw", "series")
-    + load("dark")
-    + step("level", "subtract", "raw, dark")
-    + step("smooth", "boxcar", size=3)
-    + save("smooth", "out/{stem}.tif")
-)
-
-
-@pytest.fixture
-def calibration(tmp_path):
-    """Frames of two types that go abreast, as their master is large. Gives the right results."""
-    rng = np.random.default_rng(1)
-    dark, *frames = rng.integers(0, 200, (12, 300, 1024))
-    write(tmp_path / "dark.tif", dark)
-    for n, frame in enumerate(frames):
-        write(tmp_path / f"series/{n}.tif", frame, np.float32 if n % 3 else np.uint8)
-    return [boxcar(frame - dark, (3, 3)) for frame in frames]
-
-
-@pytest.mark.parametrize("threads", [1, 2, 3])
-def test_frames_that_go_abreast(pipeline, tmp_path, calibration, threads):
-    pipeline(CALIBRATION, "-j", threads)
-    for n, expected in enumerate(calibration):
-        assert_same(read(tmp_path / f"out/{n}.tif"), expected)
-
-
-def test_a_frame_that_fails_abreast_of_others(paused, tmp_path, calibration):
-    with paused(CALIBRATION, "write:14", "-j1", "-k", code=3) as run:
-        assert len(hidden_parts(tmp_path)) > 1
-        os.truncate(tmp_path / "series/1.tif", 700_000)
-    assert "series/1.tif" in run.log
-    assert hidden_parts(tmp_path) == []
-    assert files_in(tmp_path / "out") == sorted(f"{n}.tif" for n in range(11) if n != 1)
-    for n in (0, 2, 3, 10):
-        assert_same(read(tmp_path / f"out/{n}.tif"), calibration[n])

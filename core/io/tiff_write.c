@@ -9,6 +9,21 @@
 /* Aligned samples let other programs map a page as an array. On AMD processors, the system also
  * copies them into the file much more slowly unless they keep their place in a cache line. */
 enum { PIXEL_ALIGN = 64, DIRECTORY_BYTES = 512 };
+/* The system clears a page of memory that a write fills only in part. A large plain frame can
+ * spare the padding that lets its bands fill whole ones. */
+enum { LARGE_FRAME_BYTES = 1 << 20, LARGE_FRAME_ALIGN = 4096 };
+
+static uint64_t page_bytes(const struct gi_layout *layout, int page)
+{
+    return gi_row_bytes(layout->shapes[page], layout->type) * (uint64_t)layout->shapes[page].height;
+}
+
+static uint64_t pixel_align(const struct gi_layout *layout, int page)
+{
+    bool is_large =
+        layout->compression == GI_UNCOMPRESSED && page_bytes(layout, page) >= LARGE_FRAME_BYTES;
+    return is_large ? LARGE_FRAME_ALIGN : PIXEL_ALIGN;
+}
 
 static size_t strip_bytes(const struct gi_layout *layout, int page, int strip)
 {
@@ -23,7 +38,7 @@ static bool may_need_bigtiff(const struct gi_layout *layout)
     uint64_t bytes = layout->description ? strlen(layout->description) : 0;
     for (int page = 0; page < layout->page_count && bytes <= UINT32_MAX; page++) {
         bytes += DIRECTORY_BYTES + 3 * sizeof(uint16_t) * (uint64_t)layout->shapes[page].channels;
-        bytes += gi_tiff_page_tags_bytes(gi_layout_tags(layout, page));
+        bytes += pixel_align(layout, page) + gi_tiff_page_tags_bytes(gi_layout_tags(layout, page));
         for (int strip = gi_strip_count(layout, page); strip-- > 0;)
             bytes += gi_strip_bound(layout->compression, strip_bytes(layout, page, strip)) +
                      2 * sizeof(uint32_t);
@@ -95,7 +110,7 @@ static bool begin_page(struct gi_tiff_writer *writer)
     const struct gi_layout *layout = writer->layout;
     struct gi_shape shape = layout->shapes[writer->page];
     int rows = GI_MIN(gi_strip_rows(layout, writer->page), shape.height);
-    writer->tiff.size = GI_ROUND_UP(writer->tiff.size, PIXEL_ALIGN);
+    writer->tiff.size = GI_ROUND_UP(writer->tiff.size, pixel_align(layout, writer->page));
     return TIFFSetField(tif, TIFFTAG_IMAGEWIDTH, shape.width) &&
            TIFFSetField(tif, TIFFTAG_IMAGELENGTH, shape.height) &&
            TIFFSetField(tif, TIFFTAG_ROWSPERSTRIP, rows) && tag_samples(tif, layout->type) &&
@@ -130,11 +145,6 @@ bool gi_tiff_writer_append(struct gi_tiff_writer *writer, void *data, size_t byt
     return gi_tiff_check(&writer->tiff, ok, err);
 }
 
-static uint64_t page_bytes(const struct gi_layout *layout, int page)
-{
-    return gi_row_bytes(layout->shapes[page], layout->type) * (uint64_t)layout->shapes[page].height;
-}
-
 /* libtiff puts strips at what it takes for the file's end. */
 static bool place_strips(struct gi_tiff_writer *writer, uint64_t at)
 {
@@ -154,7 +164,7 @@ bool gi_tiff_writer_lay_out(struct gi_tiff_writer *writer, uint64_t *pixels_at,
 {
     const struct gi_layout *layout = writer->layout;
     if (layout->gapless) {
-        writer->tiff.size = GI_ROUND_UP(writer->tiff.size, PIXEL_ALIGN);
+        writer->tiff.size = GI_ROUND_UP(writer->tiff.size, pixel_align(layout, 0));
         for (int page = 0; page < layout->page_count; page++) {
             pixels_at[page] = writer->tiff.size;
             writer->tiff.size += page_bytes(layout, page);

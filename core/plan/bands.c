@@ -239,6 +239,16 @@ static bool gains_abreast(const struct sizing *sizing, const int *item_rows)
     return whole > CACHED_MASTER_BYTES && band <= CACHED_MASTER_BYTES;
 }
 
+static uint64_t overlap_bytes(const struct sizing *sizing, int rows)
+{
+    uint64_t bytes = 0;
+    for (const struct gi_item *item = sizing->stage->items; item < gi_stage_last(sizing->stage);
+         item++)
+        if (item->kind == GI_ITEM_KERNEL)
+            bytes += band_bytes(sizing, item->node, rows);
+    return bytes;
+}
+
 static void set_rows(const struct sizing *sizing, int rows, struct gi_stage_bands *bands)
 {
     bands->rows = rows;
@@ -252,8 +262,15 @@ static void settle(const struct sizing *sizing, uint64_t budget, struct gi_stage
     bands->item_rows = GI_NEW(int, (size_t)sizing->stage->item_count);
     set_rows(sizing, fitting_rows(sizing, ideal_rows(sizing, bands->halo), budget), bands);
     bands->abreast = gains_abreast(sizing, bands->item_rows);
-    if (bands->abreast) /* the masters' rows must outlast the other frames' turns in the cache */
-        set_rows(sizing, GI_DIV_UP(bands->rows, 2), bands);
+    if (!bands->abreast)
+        return;
+    /* The masters' rows must outlast the other frames' turns in the cache. */
+    set_rows(sizing, GI_DIV_UP(bands->rows, 2), bands);
+    uint64_t overlaps = GI_MOST_ABREAST * overlap_bytes(sizing, bands->halo);
+    if (bands->bytes + overlaps <= budget) {
+        bands->overlap_rows = bands->halo;
+        bands->bytes += overlaps;
+    }
 }
 
 static bool refuse(const struct sizing *sizing, uint64_t bytes, struct gi_error *err)

@@ -4,9 +4,6 @@
 
 #include "core/plan/jobs.h"
 
-/* Each further frame abreast saves less, and holds more files open. */
-enum { GI_MOST_ABREAST = 4 };
-
 struct gi_plan {
     const struct gi_pipeline *pipeline;
     const struct gi_settings *settings;

@@ -125,6 +125,16 @@ static void find_scales(const struct gi_graph *graph, struct gi_stage *stage)
     }
 }
 
+static void find_formula_feeds(struct gi_stage *stage)
+{
+    for (int at = 0; at < stage->item_count; at++) {
+        struct gi_item *item = &stage->items[at];
+        item->feeds_only_formulas = at < stage->item_count - 1;
+        for (int i = 0; i < item->in_count; i++)
+            stage->items[item->in[i]].feeds_only_formulas &= item->kernel == &gi_program_kernel;
+    }
+}
+
 /* An item takes a free buffer before its inputs give theirs back. */
 static void assign_buffers(struct gi_stage *stage)
 {
@@ -168,6 +178,7 @@ static void compile(struct compiling *compiling, struct gi_stage *stage, gi_valu
     if (!compiling->members[last].computed)
         add_leaf(compiling, last, !made_here);
     find_scales(compiling->graph, stage);
+    find_formula_feeds(stage);
     assign_buffers(stage);
     for (int i = 0; i < compiling->reached_count; i++)
         compiling->members[compiling->reached[i]] = (struct gi_member){ 0 };
@@ -236,15 +247,30 @@ static struct gi_rows hull(struct gi_rows a, struct gi_rows b)
     return (struct gi_rows){ first, GI_MAX(a.first + a.count, b.first + b.count) - first };
 }
 
+static struct gi_rows beyond(struct gi_rows rows, struct gi_rows held)
+{
+    int skipped = held.first <= rows.first ? held.first + held.count - rows.first : 0;
+    skipped = GI_MAX(GI_MIN(GI_MIN(skipped, held.count), rows.count - 1), 0);
+    return (struct gi_rows){ rows.first + skipped, rows.count - skipped };
+}
+
 void gi_stage_needs(const struct gi_graph *graph, const struct gi_stage *stage, int position,
                     struct gi_rows rows, struct gi_rows *needs)
+{
+    gi_stage_needs_beyond(graph, stage, position, rows, NULL, needs, needs);
+}
+
+void gi_stage_needs_beyond(const struct gi_graph *graph, const struct gi_stage *stage, int position,
+                           struct gi_rows rows, const struct gi_rows *held, struct gi_rows *needs,
+                           struct gi_rows *fresh)
 {
     memset(needs, 0, (size_t)stage->item_count * sizeof *needs);
     needs[stage->item_count - 1] = rows;
     for (int at = stage->item_count - 1; at >= 0; at--) {
         const struct gi_item *item = &stage->items[at];
+        fresh[at] = held ? beyond(needs[at], held[at]) : needs[at];
         for (int i = 0; i < item->in_count; i++) {
-            struct gi_rows wanted = needs[at];
+            struct gi_rows wanted = fresh[at];
             if (item->kernel->rows) {
                 const struct gi_node *in = &graph->nodes[stage->items[item->in[i]].node];
                 struct gi_shape shape =

@@ -21,6 +21,7 @@ struct gi_item {
     int port;     /* its number among the stage's reads, or among its fetches */
     double scale; /* its rows for each row of the stage's result, halo aside */
     int cut_by;   /* of a leaf that need hold only some columns, the item that picks them; else 0 */
+    bool feeds_only_formulas;
 
     const struct gi_kernel *kernel;
     const void *args;
@@ -93,6 +94,12 @@ static inline bool gi_stage_measures(const struct gi_stage *stage)
  * for the largest frames. */
 void gi_stage_needs(const struct gi_graph *graph, const struct gi_stage *stage, int position,
                     struct gi_rows rows, struct gi_rows *needs);
+
+/* Likewise when the items hold some rows already, which their inputs then need not give again.
+ * `fresh` is what is left of each item's needs, and is never empty. */
+void gi_stage_needs_beyond(const struct gi_graph *graph, const struct gi_stage *stage, int position,
+                           struct gi_rows rows, const struct gi_rows *held, struct gi_rows *needs,
+                           struct gi_rows *fresh);
 
 /* The columns that go with those rows, for an item whose frame has this shape. */
 struct gi_span gi_item_columns(const struct gi_stage *stage, const struct gi_item *item,

@@ -93,7 +93,8 @@ static struct gi_program with_statistics(const struct gi_worker *worker,
 static bool run_kernel(struct gi_worker *worker, int at, int member, struct gi_error *err)
 {
     const struct gi_item *item = &worker->stage->items[at];
-    const struct gi_view *in[GI_MAX_INPUTS], *out = &worker->views[at];
+    const struct gi_view *in[GI_MAX_INPUTS];
+    const struct gi_view out = gi_view_rows(worker->views[at], worker->fresh[at]);
     for (int i = 0; i < GI_MAX_INPUTS; i++)
         in[i] = &worker->views[item->in[i]];
     struct gi_call call = { .args = item->args, .in_count = item->in_count };
@@ -101,15 +102,19 @@ static bool run_kernel(struct gi_worker *worker, int at, int member, struct gi_e
         call.index = gi_job_input(worker->plan, worker->job, member);
     if (!gi_band_temp(worker, item->kernel,
                       (struct gi_size){ in[0]->plane.width, in[0]->plane.height },
-                      worker->needs[at].count, &call, err))
+                      worker->fresh[at].count, &call, err))
         return false;
     struct gi_program program;
-    for (; call.channel < out->channels; call.channel++) {
+    if (item == gi_stage_last(worker->stage) && out.channels == 1)
+        call.is_finite = &worker->result_is_finite;
+    for (; call.channel < out.channels; call.channel++) {
         if (item->fused) {
             program = with_statistics(worker, item->fused, member, call.channel);
+            for (int i = 0; i < item->in_count; i++)
+                program.word_inputs |= (unsigned)in[i]->holds_words << i;
             call.args = &program;
         }
-        if (!launch_channel(worker, item->kernel, &call, in, out, err))
+        if (!launch_channel(worker, item->kernel, &call, in, &out, err))
             return false;
     }
     return true;
@@ -120,7 +125,7 @@ static bool reserve_item(struct gi_worker *worker, int at, int position, struct 
     const struct gi_item *item = &worker->stage->items[at];
     const struct gi_node *node = &worker->plan->graph.nodes[item->node];
     const struct gi_frame *frame = gi_node_frame(node, position);
-    struct gi_span columns = gi_item_columns(worker->stage, item, frame->shape, worker->needs);
+    struct gi_span columns = gi_item_columns(worker->stage, item, frame->shape, worker->fresh);
     if (item->kind == GI_ITEM_READ)
         columns = gi_reader_columns(gi_frame_page(&worker->plan->inputs, frame), columns);
     struct gi_shape shape = { columns.count, frame->shape.height, frame->shape.channels };
@@ -155,7 +160,10 @@ static bool compute_item(struct gi_worker *worker, int at, int member, const str
     if (item->kind == GI_ITEM_TABLE)
         return place_table(worker->lane, &worker->plan->graph.nodes[item->node], view, err);
     if (item->kind == GI_ITEM_KERNEL)
-        return run_kernel(worker, at, member, err);
+        return run_kernel(worker, at, member, err) &&
+               gi_overlap_trade(&worker->trail.overlaps[at], &worker->trail.held[at],
+                                worker->fresh[at].first, view, worker->stage_bands->overlap_rows,
+                                err);
     return gi_band_fetch(worker, gi_worker_needed_job(worker, member, item->port),
                          GI_STAGING_LEAVES + worker->stage->read_count + item->port, view, err);
 }
@@ -167,8 +175,10 @@ bool gi_band_compute(struct gi_worker *worker, int member, struct gi_rows rows,
     /* The band before may still be leaving the staging buffers. */
     if (!worker->lane->api->finish(worker->lane, err))
         return false;
-    gi_stage_needs(&worker->plan->graph, worker->stage,
-                   gi_job_input(worker->plan, worker->job, member), rows, worker->needs);
+    gi_stage_needs_beyond(&worker->plan->graph, worker->stage,
+                          gi_job_input(worker->plan, worker->job, member), rows, worker->trail.held,
+                          worker->needs, worker->fresh);
+    worker->result_is_finite = false;
     for (int at = 0; at <= last; at++)
         if (!compute_item(worker, at, member, at == last ? place : NULL, err))
             return false;

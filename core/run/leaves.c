@@ -39,7 +39,7 @@ static bool fill_port(struct gi_worker *worker, const struct gi_item *item,
                       const struct gi_frame *frame, struct gi_rows rows, struct gi_span columns,
                       size_t row_bytes, struct gi_error *err)
 {
-    struct gi_port *port = &worker->ports[item->port];
+    struct gi_port *port = &worker->trail.ports[item->port];
     int planned = worker->stage_bands->item_rows[item - worker->stage->items];
     size_t bytes = row_bytes * (size_t)GI_MAX(GI_MIN(planned, frame->shape.height), rows.count);
     if (bytes > port->capacity) {
@@ -130,7 +130,7 @@ bool gi_band_read_samples(struct gi_worker *worker, const struct gi_item *item, 
         return false;
     }
     gi_worker_enter(worker, GI_PHASE_COMPUTE);
-    *samples = (struct gi_block){ worker->ports[item->port].samples, row_bytes, row_bytes,
+    *samples = (struct gi_block){ worker->trail.ports[item->port].samples, row_bytes, row_bytes,
                                   (size_t)rows.count };
     return true;
 }
@@ -140,7 +140,7 @@ bool gi_band_read(struct gi_worker *worker, const struct gi_item *item, int posi
 {
     const struct gi_node *node = &worker->plan->graph.nodes[item->node];
     const struct gi_frame *frame = gi_node_frame(node, position);
-    const struct gi_port *port = &worker->ports[item->port];
+    const struct gi_port *port = &worker->trail.ports[item->port];
     struct gi_lane *lane = worker->lane;
     struct gi_rows rows = view->plane.rows;
     struct gi_span columns = { view->first_column, view->plane.width };
@@ -149,8 +149,10 @@ bool gi_band_read(struct gi_worker *worker, const struct gi_item *item, int posi
         return false;
 
     struct gi_unpack_args args = unpack_args(&worker->plan->inputs, node, frame);
-    if (args.channels == 1 && !args.nodata.matches &&
-        args.type == (node->wide ? GI_FLOAT64 : GI_FLOAT32)) {
+    bool is_plain = args.channels == 1 && !args.nodata.matches;
+    view->holds_words =
+        is_plain && lane->on_host && args.type == GI_UINT16 && item->feeds_only_formulas;
+    if (view->holds_words || (is_plain && args.type == (node->wide ? GI_FLOAT64 : GI_FLOAT32))) {
         if (!lane->on_host)
             return lane->api->copy(lane, GI_TO_DEVICE, gi_view_block(view, 0), samples, err);
         view->plane.data = samples.data;

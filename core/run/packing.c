@@ -80,6 +80,8 @@ static bool save_band(struct gi_worker *worker, struct gi_rows rows, void *conte
                         rows, 0);
     if (in_place && !gi_band_compute(worker, 0, rows, &packed, &band, err))
         return false;
+    if (in_place && worker->result_is_finite && !args->has_nodata)
+        return write_parcel(worker, parcel, err); /* there is nothing to change or count */
     struct gi_call call = { .args = args, .in_count = 1, .counts = parcel.counts.data };
     packing->turn ^= 1;
     if (!gi_band_launch(worker, args->wide ? &gi_pack_wide_kernel : &gi_pack_kernel, call,

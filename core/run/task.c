@@ -69,14 +69,32 @@ static bool run_rows(struct gi_worker *worker, struct gi_rows rows, struct gi_er
     }
 }
 
-static void run_task(struct gi_worker *worker, struct gi_task *task, struct gi_port *ports,
+static struct gi_trail start_trail(const struct gi_stage *stage)
+{
+    return (struct gi_trail){ GI_NEW(struct gi_port, (size_t)stage->read_count),
+                              GI_NEW(struct gi_overlap, (size_t)stage->item_count),
+                              GI_NEW(struct gi_rows, (size_t)stage->item_count) };
+}
+
+static void end_trail(const struct gi_stage *stage, struct gi_trail trail)
+{
+    for (int i = 0; i < stage->read_count; i++)
+        gi_reader_close(trail.ports[i].reader);
+    for (int i = 0; i < stage->item_count; i++)
+        gi_buffer_free(&trail.overlaps[i].buffer);
+    free(trail.held);
+    free(trail.overlaps);
+    free(trail.ports);
+}
+
+static void run_task(struct gi_worker *worker, struct gi_task *task, struct gi_trail trail,
                      struct gi_rows rows)
 {
     worker->job = task->job;
-    worker->ports = ports;
+    worker->trail = trail;
     worker->failed_file = NULL;
     for (int i = 0; i < worker->stage->read_count; i++)
-        ports[i].capacity = 0; /* another task may have had the staging buffer since */
+        trail.ports[i].capacity = 0; /* another task may have had the staging buffer since */
     task->failed = !run_rows(worker, rows, &task->fault);
     task->failed_file = worker->failed_file;
 }
@@ -90,18 +108,21 @@ void gi_worker_do(struct gi_worker *worker, struct gi_task *tasks, int count)
     worker->stage_bands = &worker->bands->stages[tasks->job->stage];
     worker->views = GI_NEW(struct gi_view, (size_t)stage->item_count);
     worker->needs = GI_NEW(struct gi_rows, (size_t)stage->item_count);
-    struct gi_port *ports = GI_NEW(struct gi_port, (size_t)stage->read_count * (size_t)count);
+    worker->fresh = GI_NEW(struct gi_rows, (size_t)stage->item_count);
+    struct gi_trail trails[GI_MOST_ABREAST];
+    for (int i = 0; i < count; i++)
+        trails[i] = start_trail(stage);
     gi_worker_enter(worker, GI_PHASE_COMPUTE);
     int end = tasks->rows.first + tasks->rows.count;
     int turn = count > 1 ? worker->stage_bands->rows : tasks->rows.count;
     for (int y = tasks->rows.first; y < end; y += turn)
         for (int i = 0; i < count; i++)
             if (!tasks[i].failed)
-                run_task(worker, &tasks[i], ports + i * stage->read_count,
+                run_task(worker, &tasks[i], trails[i],
                          (struct gi_rows){ y, GI_MIN(turn, end - y) });
-    for (int i = 0; i < stage->read_count * count; i++)
-        gi_reader_close(ports[i].reader);
-    free(ports);
+    for (int i = 0; i < count; i++)
+        end_trail(stage, trails[i]);
+    free(worker->fresh);
     free(worker->needs);
     free(worker->views);
 }

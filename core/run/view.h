@@ -9,6 +9,7 @@ struct gi_view {
     size_t channel_stride, row_bytes;
     int channels;
     int first_column; /* as in struct gi_call */
+    bool holds_words; /* uint16 samples as they were read, for formulas to convert */
 };
 
 /* One channel pairs with every channel. */

@@ -5,6 +5,7 @@
 #include "core/io/reader.h"
 #include "core/plan/keeping.h"
 #include "core/run/gpu.h"
+#include "core/run/overlap.h"
 #include "core/run/saving.h"
 #include "core/run/scheduler.h"
 #include "core/run/transfer.h"
@@ -16,6 +17,13 @@ struct gi_port {
     struct gi_rows held;
     void *samples;
     size_t capacity;
+};
+
+/* What a task remembers from one band to the next. */
+struct gi_trail {
+    struct gi_port *ports;       /* by read */
+    struct gi_overlap *overlaps; /* by item */
+    struct gi_rows *held;        /* by item: the rows in its overlap */
 };
 
 struct gi_worker {
@@ -39,7 +47,9 @@ struct gi_worker {
     const struct gi_stage_bands *stage_bands;
     struct gi_view *views; /* by item */
     struct gi_rows *needs; /* by item */
-    struct gi_port *ports; /* by read */
+    struct gi_rows *fresh; /* by item: those of its needs that the trail lacks */
+    struct gi_trail trail;
+    bool result_is_finite; /* if the last kernel happened to see so */
 };
 
 static inline const struct gi_node *gi_worker_node(const struct gi_worker *worker)

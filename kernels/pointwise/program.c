@@ -13,8 +13,11 @@ void gi_program_reference(const struct gi_call *call)
     for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++) {
         float *result = gi_plane_row(out, y);
         for (int x = 0; x < out->width; x++) {
-            for (int i = 0; i < call->in_count; i++)
-                registers[i] = ((const float *)gi_plane_row(&call->in[i], y))[x];
+            for (int i = 0; i < call->in_count; i++) {
+                const void *row = gi_plane_row(&call->in[i], y);
+                registers[i] = program->word_inputs >> i & 1 ? (float)((const uint16_t *)row)[x]
+                                                             : ((const float *)row)[x];
+            }
             for (int i = 0; i < program->length; i++) {
                 const struct gi_instruction *now = &program->code[i];
                 result[x] = registers[now->to] =

@@ -29,6 +29,7 @@ struct gi_program {
     struct gi_instruction code[GI_PROGRAM_LENGTH];
     float constants[GI_PROGRAM_CONSTANTS];
     int length, constant_count;
+    unsigned word_inputs; /* bit i: input i holds uint16 samples, which only the host takes */
 };
 
 extern const struct gi_kernel gi_program_kernel;

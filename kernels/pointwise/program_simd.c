@@ -1,5 +1,6 @@
 /* Runs each instruction over a stretch of a row, so that the cost of interpreting is shared. */
 #define GI_ON_VECTORS
+#include "kernels/pointwise/chain_simd.h"
 #include "kernels/pointwise/elementary.h"
 #include "kernels/pointwise/program.h"
 #include "kernels/simd.h"
@@ -42,12 +43,10 @@ GI_INLINE gi_vfloat greater(gi_vfloat a, gi_vfloat b)
 
 GI_INLINE gi_vfloat apply(enum gi_opcode opcode, gi_vfloat a, gi_vfloat b, gi_vfloat c)
 {
+    if ((int)opcode < GI_CHAIN_OPCODES)
+        return gi_chain_link(opcode, a, b);
     /* clang-format off */
     switch (opcode) {
-    case GI_OP_ADD:           return a + b;
-    case GI_OP_SUBTRACT:      return a - b;
-    case GI_OP_MULTIPLY:      return a * b;
-    case GI_OP_DIVIDE:        return a / b;
     case GI_OP_NEGATE:        return -a;
     case GI_OP_ABS:           return magnitude(a);
     case GI_OP_SQRT:          return gi_vsqrt(a);
@@ -117,17 +116,51 @@ static void run_place(enum gi_opcode opcode, const struct gi_call *call, int x, 
         gi_vstore(to + i, value);
 }
 
-static void run_stretch(const struct gi_call *call, float **registers, int x, int y)
+/* How a program is run over each stretch. */
+struct course {
+    struct gi_chain chains[GI_PROGRAM_LENGTH]; /* by their first instruction */
+    unsigned converted; /* the word inputs that something other than a chain's start reads */
+    float *registers[GI_PROGRAM_REGISTERS];
+};
+
+static void find_chains(const struct gi_program *program, struct course *course)
+{
+    for (int i = 0; i < program->length; i += GI_MAX(course->chains[i].length, 1)) {
+        struct gi_chain chain = course->chains[i] = gi_chain_at(program, i);
+        for (int link = 0; link < GI_MAX(chain.length, 1); link++) {
+            const struct gi_instruction *now = &program->code[i + link];
+            for (int k = chain.length > 0; k < gi_opcode_operands(now->opcode); k++)
+                course->converted |= program->word_inputs & 1u << now->from[k];
+        }
+    }
+}
+
+static void run_stretch(const struct gi_call *call, struct course *course, int x, int y, int count)
 {
     const struct gi_program *program = call->args;
-    int count = GI_MIN(STRETCH, call->out.width - x);
-    for (int i = 0; i < call->in_count; i++)
-        registers[i] = (float *)gi_plane_row(&call->in[i], y) + x;
-    for (int i = 0; i < program->length; i++) {
+    float **registers = course->registers;
+    const uint16_t *words[GI_MAX_INPUTS];
+    for (int i = 0; i < call->in_count; i++) {
+        void *row = gi_plane_row(&call->in[i], y);
+        words[i] = (const uint16_t *)row + x;
+        if (!(program->word_inputs >> i & 1))
+            registers[i] = (float *)row + x;
+        else if (course->converted >> i & 1)
+            for (int at = 0; at < count; at += GI_LANES)
+                gi_vstore(registers[i] + at, gi_vload_words(words[i] + at));
+    }
+    for (int i = 0; i < program->length;) {
+        const struct gi_chain *chain = &course->chains[i];
         const struct gi_instruction *now = &program->code[i];
+        i += GI_MAX(chain->length, 1);
+        const struct gi_instruction *last = &program->code[i - 1];
         float *to =
-            i + 1 < program->length ? registers[now->to] : (float *)gi_plane_row(&call->out, y) + x;
-        if (gi_opcode_is_place(now->opcode))
+            i < program->length ? registers[last->to] : (float *)gi_plane_row(&call->out, y) + x;
+        if (chain->length > 0)
+            chain->run(chain->takes_words ? (const void *)words[now->from[0]]
+                                          : registers[now->from[0]],
+                       registers[now->from[1]], registers[last->from[1]], to, count);
+        else if (gi_opcode_is_place(now->opcode))
             run_place(now->opcode, call, x, y, to, count);
         else
             run_instruction(now->opcode, registers[now->from[0]], registers[now->from[1]],
@@ -139,15 +172,19 @@ void GI_SIMD_NAME(gi_program)(const struct gi_call *call)
 {
     const struct gi_program *program = call->args;
     const struct gi_plane *out = &call->out;
-    _Alignas(GI_HOST_ALIGN) float space[GI_PROGRAM_REGISTERS - GI_FIRST_TEMPORARY][STRETCH];
-    float *registers[GI_PROGRAM_REGISTERS] = { 0 };
-    for (int i = GI_FIRST_TEMPORARY; i < GI_PROGRAM_REGISTERS; i++)
-        registers[i] = space[i - GI_FIRST_TEMPORARY];
+    _Alignas(GI_HOST_ALIGN) float space[GI_PROGRAM_REGISTERS][STRETCH];
+    struct course course = { 0 };
+    find_chains(program, &course);
+    for (int i = 0; i < GI_PROGRAM_REGISTERS; i++)
+        course.registers[i] = space[i];
     for (int i = 0; i < program->constant_count; i++)
         for (int x = 0; x < STRETCH; x += GI_LANES)
-            gi_vstore(registers[GI_FIRST_CONSTANT + i] + x, gi_vsplat(program->constants[i]));
+            gi_vstore(space[GI_FIRST_CONSTANT + i] + x, gi_vsplat(program->constants[i]));
 
+    bool needs_no_space = course.chains[0].length == program->length &&
+                          program->constant_count == 0 && !course.converted;
+    int stretch = needs_no_space ? out->width : STRETCH;
     for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++)
-        for (int x = 0; x < out->width; x += STRETCH)
-            run_stretch(call, registers, x, y);
+        for (int x = 0; x < out->width; x += stretch)
+            run_stretch(call, &course, x, y, GI_MIN(stretch, out->width - x));
 }

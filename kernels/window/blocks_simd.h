@@ -8,7 +8,7 @@
 GI_INLINE gi_vfloat gi_combine(gi_vfloat first, gi_vfloat second);
 
 struct gi_taps {
-    gi_vfloat at[GI_DOUBLING_MAX_TAPS];
+    gi_vfloat at[GI_DOUBLING_MAX_TAPS + 1]; /* a small square's rows may be one more */
 };
 
 GI_INLINE struct gi_taps gi_load_taps(const float *const *lines, int count, ptrdiff_t x)

@@ -79,6 +79,40 @@ static void programs(void **state)
     }
 }
 
+/* Mostly + - * /, and mostly each going on from the last. The halves of the random floats serve
+ * as 16-bit samples. */
+static void check_chains(void **state, bool with_words)
+{
+    struct random random = { 6 };
+    for (int i = 0; i < trial_count(400); i++) {
+        int in_count = random_int(&random, 1, 4), length = random_int(&random, 1, 4);
+        struct gi_program program = random_program(&random, in_count, length);
+        for (struct gi_instruction *now = program.code; now < program.code + length; now++) {
+            if (random_int(&random, 0, 5))
+                now->opcode = (uint8_t)random_int(&random, GI_OP_ADD, GI_OP_DIVIDE);
+            for (int k = 0; k < GI_MAX_OPERANDS; k++)
+                if (now->from[k] >= GI_FIRST_TEMPORARY && now->from[k] < GI_FIRST_CONSTANT)
+                    now->from[k] = GI_FIRST_TEMPORARY;
+            now->to = GI_FIRST_TEMPORARY;
+            if (now > program.code && random_int(&random, 0, 3))
+                now->from[0] = GI_FIRST_TEMPORARY;
+        }
+        if (with_words)
+            program.word_inputs = (unsigned)random_int(&random, 1, (1 << in_count) - 1);
+        check(state, &random, &gi_program_kernel, &program, in_count);
+    }
+}
+
+static void chains(void **state)
+{
+    check_chains(state, false);
+}
+
+static void chains_from_words(void **state)
+{
+    check_chains(state, true);
+}
+
 /* In a long program, a comparison or a NaN hides most of what came before it. Here the last
  * instruction takes samples that are scaled to many magnitudes, or a special value. */
 static void each_opcode(void **state)
@@ -108,8 +142,13 @@ static void each_opcode(void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        TRIAL_TESTS(sums),     TRIAL_TESTS(totals),      TRIAL_TESTS(changes_of_precision),
-        TRIAL_TESTS(programs), TRIAL_TESTS(each_opcode),
+        TRIAL_TESTS(sums),
+        TRIAL_TESTS(totals),
+        TRIAL_TESTS(changes_of_precision),
+        TRIAL_TESTS(programs),
+        TRIAL_TESTS(each_opcode),
+        TRIAL_TESTS(chains),
+        cmocka_unit_test_setup_teardown(chains_from_words, trial_open_cpu, trial_close),
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);

@@ -250,7 +250,7 @@ static double sample_at(const void *row, int x, bool wide)
     return wide ? ((const double *)row)[x] : ((const float *)row)[x];
 }
 
-static void compare(const struct run *run, const struct guarded *out)
+static void compare(const struct run *run, const struct guarded *out, bool said_finite)
 {
     bool wide = run->trial->kernel->wide_output;
     int width = run->expected.width;
@@ -264,6 +264,8 @@ static void compare(const struct run *run, const struct guarded *out)
             if (memcmp(&got, &expected, sizeof got) && !(isnan(got) && isnan(expected)))
                 fail_run(run, "pixel x=%d y=%d is %.9g (%a), not %.9g (%a)", x, y, got, got,
                          expected, expected);
+            if (said_finite && !isfinite(got))
+                fail_run(run, "pixel x=%d y=%d is %g, yet all were said to be finite", x, y, got);
         }
     }
 }
@@ -272,11 +274,13 @@ static void check_band(struct run *run, struct gi_rows band)
 {
     const struct trial *trial = run->trial;
     struct gi_size temp = temp_size(trial, band.count, !run->lane->on_host);
+    bool is_finite = false;
     struct gi_call call = {
         .args = trial->args,
         .in_count = trial->in_count,
         .depth = trial->depth,
         .frame_rows = trial->size.height,
+        .is_finite = &is_finite,
         .out = { .width = run->expected.width, .height = run->expected.height, .rows = band },
         .temp = { .width = temp.width, .height = temp.height, .rows = { 0, temp.height } },
     };
@@ -292,7 +296,7 @@ static void check_band(struct run *run, struct gi_rows band)
     MUST(run, launch, trial->kernel, &call, &run->err);
     fetch_and_check_guards(run, &out);
     fetch_and_check_guards(run, &scratch);
-    compare(run, &out);
+    compare(run, &out, is_finite);
 
     free(out.host.data);
     free(scratch.host.data);

@@ -1,0 +1,100 @@
+/* A chain: one or two of + - * /, where the second goes on from the first, as in (a - b) / c.
+ *
+ * Most of a calibration is such chains. Each has a loop of its own, so that the wait for its
+ * inputs overlaps the arithmetic, and it may start from 16-bit samples as a camera stores them. */
+#ifndef GI_KERNELS_POINTWISE_CHAIN_SIMD_H
+#define GI_KERNELS_POINTWISE_CHAIN_SIMD_H
+
+#include "kernels/pointwise/program.h"
+#include "kernels/simd.h"
+
+enum {
+    GI_CHAIN_OPCODES = GI_OP_DIVIDE + 1,
+    GI_CHAIN_END = GI_CHAIN_OPCODES, /* in the place of a second opcode */
+    GI_CHAIN_AHEAD = 256,            /* pixels to prefetch ahead */
+};
+
+typedef void gi_chain_fn(const void *a, const float *b, const float *c, float *to, ptrdiff_t count);
+
+struct gi_chain {
+    int length; /* in instructions; 0 if there is none here */
+    bool takes_words;
+    gi_chain_fn *run;
+};
+
+GI_INLINE gi_vfloat gi_chain_link(int opcode, gi_vfloat a, gi_vfloat b)
+{
+    /* clang-format off */
+    switch (opcode) {
+    case GI_OP_ADD:      return a + b;
+    case GI_OP_SUBTRACT: return a - b;
+    case GI_OP_MULTIPLY: return a * b;
+    case GI_OP_DIVIDE:   return a / b;
+    default:             return a;
+    }
+    /* clang-format on */
+}
+
+GI_INLINE void gi_chain_run(bool takes_words, int first, int second, const void *a, const float *b,
+                            const float *c, float *to, ptrdiff_t count)
+{
+    const uint16_t *words = a;
+    const float *floats = a;
+    for (ptrdiff_t x = 0; x < count; x += GI_LANES) {
+        ptrdiff_t ahead = x + GI_CHAIN_AHEAD;
+        __builtin_prefetch(takes_words ? (const void *)(words + ahead) : floats + ahead);
+        __builtin_prefetch(b + ahead);
+        __builtin_prefetch(c + ahead);
+        __builtin_prefetch(to + ahead);
+        gi_vfloat value = takes_words ? gi_vload_words(words + x) : gi_vload(floats + x);
+        value = gi_chain_link(first, value, gi_vload(b + x));
+        gi_vstore(to + x, gi_chain_link(second, value, gi_vload(c + x)));
+    }
+}
+
+/* clang-format off */
+#define GI_EACH_SECOND(EACH, words, first) \
+    EACH(words, first, 0) EACH(words, first, 1) EACH(words, first, 2) EACH(words, first, 3) \
+    EACH(words, first, 4)
+#define GI_EACH_FIRST(EACH, words) \
+    GI_EACH_SECOND(EACH, words, 0) GI_EACH_SECOND(EACH, words, 1) \
+    GI_EACH_SECOND(EACH, words, 2) GI_EACH_SECOND(EACH, words, 3)
+#define GI_EACH_CHAIN(EACH) GI_EACH_FIRST(EACH, 0) GI_EACH_FIRST(EACH, 1)
+/* clang-format on */
+_Static_assert(GI_CHAIN_OPCODES == 4, "the four come first among the opcodes");
+
+#define GI_DEFINE_CHAIN(words, first, second)                                                  \
+    static void gi_chain_##words##first##second(const void *a, const float *b, const float *c, \
+                                                float *to, ptrdiff_t count)                    \
+    {                                                                                          \
+        gi_chain_run(words, first, second, a, b, c, to, count);                                \
+    }
+GI_EACH_CHAIN(GI_DEFINE_CHAIN)
+
+/* Whether the instruction after `at` goes on from its result, which nothing else then reads. */
+static inline bool gi_chain_goes_on(const struct gi_program *program, int at)
+{
+    if (at + 1 == program->length)
+        return false;
+    const struct gi_instruction *now = &program->code[at], *next = now + 1;
+    return next->opcode < GI_CHAIN_OPCODES && next->from[0] == now->to && next->to == now->to &&
+           next->from[1] != now->to;
+}
+
+static inline struct gi_chain gi_chain_at(const struct gi_program *program, int at)
+{
+#define GI_LIST_CHAIN(words, first, second) \
+    [words][first][second] = gi_chain_##words##first##second,
+    static gi_chain_fn *const loops[2][GI_CHAIN_OPCODES][GI_CHAIN_END + 1] = { GI_EACH_CHAIN(
+        GI_LIST_CHAIN) };
+    const struct gi_instruction *now = &program->code[at];
+    if (now->opcode >= GI_CHAIN_OPCODES)
+        return (struct gi_chain){ 0 };
+    bool takes_words = program->word_inputs >> now->from[0] & 1;
+    bool goes_on = gi_chain_goes_on(program, at);
+    return (
+        struct gi_chain){ 1 + goes_on, takes_words,
+                          loops[takes_words][now->opcode][goes_on ? now[1].opcode : GI_CHAIN_END] };
+}
+
+#endif
