@@ -252,6 +252,8 @@ def test_the_corpus_keeps_its_stacks(pipeline, tmp_path, corpus, name):
             a.is_imagej,
             a.series[0].axes,
         )
+        if a.pages[0].compression != tifffile.COMPRESSION.NONE:
+            pytest.importorskip("imagecodecs")
         assert_same(b.asarray(), a.asarray())
         if a.is_imagej:
             assert b.pages[0].resolution == a.pages[0].resolution
