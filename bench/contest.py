@@ -17,7 +17,9 @@ from harness import (
     THREADS,
     RunError,
     empty_folder,
+    floor_command,
     in_threads,
+    prime_folder,
     run_process,
 )
 from job_table import SCRIPTS, Job
@@ -108,36 +110,23 @@ class Contest:
         if name == "floor":
             masters = [] if job.reduces else ["dark.tif", "gain.tif"]
             inputs = [source / path.name for path in sorted((self.folder / source).iterdir())]
-            return [
-                self.floor(),
-                THREADS,
-                "out",
-                job.outputs(frames),
-                FLOAT_BYTES,
-                *masters,
-                *inputs,
-            ]
+            return floor_command(self.folder, [*masters, *inputs], job.outputs(frames), FLOAT_BYTES)
         arguments = [job.peer_work, THREADS, source, "out"]
         if name == "vips":
             return ["bash", BENCH / "peers/vips_loop.sh", *arguments]
         return [sys.executable, BENCH / f"peers/with_{name}.py", *arguments]
 
-    def floor(self) -> Path:
-        program = self.folder / "file_floor"
-        if not program.exists():
-            run_process(
-                ["cc", "-O2", "-pthread", "-o", program, BENCH / "file_floor.c"], self.folder
-            )
-        return program
-
-    def run_once(self, command: list[Any]) -> tuple[float, str]:
+    def run_once(self, name: str, job: Job, frames: int) -> tuple[float, str]:
+        command = self.command(name, job, frames)
         empty_folder(self.folder / "out")
+        if self.options.prime:
+            prime_folder(self.folder / "out", job.outputs(frames), FLOAT_BYTES)
         return run_process(command, self.folder, self.options.timeout)
 
     def warm_up(self, name: str, job: Job) -> None:
         """Brings the libraries into the page cache, and lets CuPy compile and store its kernels."""
         if (name, job.steps) not in self.warmed:
-            self.run_once(self.command(name, job, min(job.frames, 2)))
+            self.run_once(name, job, min(job.frames, 2))
             self.warmed.add((name, job.steps))
 
     def least_runs(self, name: str) -> int:
@@ -150,18 +139,17 @@ class Contest:
             for name in (name for name in names if turn < self.least_runs(name)):
                 try:
                     self.warm_up(name, job)
-                    command = self.command(name, job, frames_for(name, job))
-                    self.early_runs[name].append(self.run_once(command))
+                    self.early_runs[name].append(self.run_once(name, job, frames_for(name, job)))
                 except (RunError, OSError) as error:
                     self.early_failures[name] = error
 
-    def repeat(self, name: str, command: list[Any]) -> list[tuple[float, str]]:
+    def repeat(self, name: str, job: Job, frames: int) -> list[tuple[float, str]]:
         if name in self.early_failures:
             raise self.early_failures[name]
         runs = self.early_runs.pop(name, [])
-        runs += [self.run_once(command) for _ in range(self.least_runs(name) - len(runs))]
+        runs += [self.run_once(name, job, frames) for _ in range(self.least_runs(name) - len(runs))]
         while len(runs) < MAX_RUNS and sum(seconds for seconds, _ in runs) < ENOUGH_SECONDS:
-            runs.append(self.run_once(command))
+            runs.append(self.run_once(name, job, frames))
         return runs
 
     def outputs(self, count: int) -> list[Path]:
@@ -177,7 +165,7 @@ class Contest:
         )
         try:
             self.warm_up(name, job)
-            runs = self.repeat(name, self.command(name, job, frames))
+            runs = self.repeat(name, job, frames)
             result.runs = [seconds * job.frames / frames for seconds, _ in runs]
             outputs = self.outputs(job.outputs(frames))
             result.note = "" if name == "floor" else referee.judge(name, outputs)

@@ -121,6 +121,23 @@ def empty_folder(folder: Path) -> None:
     folder.mkdir()
 
 
+def prime_folder(folder: Path, files: int, size: int) -> None:
+    """Fills and empties it. A virtual machine may hand idle memory back to its host, and a RAM
+    disk is then several times slower for whoever writes next."""
+    data = bytes(size)
+    in_threads(lambda index: (folder / str(index)).write_bytes(data), range(files))
+    empty_folder(folder)
+
+
+def floor_command(folder: Path, inputs: Iterable[object], outputs: int, size: int) -> list[Any]:
+    """Reads `inputs` and writes `outputs` files of `size` bytes into out/, and nothing else."""
+    program = folder / "file_floor"
+    if not program.exists():
+        source = Path(__file__).resolve().with_name("file_floor.c")
+        run_process(["cc", "-O2", "-pthread", "-o", program, source], folder)
+    return [program, THREADS, "out", outputs, size, *inputs]
+
+
 def run_process(command: Sequence[object], folder: Path, limit: int = 3600) -> tuple[float, str]:
     """The seconds and standard output of a whole process, which must succeed within `limit`."""
     words = [str(word) for word in command]

@@ -51,6 +51,7 @@ def parse_options() -> argparse.Namespace:
     add("--runs", type=positive, default=3, help="of gpuimg and the floor; short jobs get more")
     add("--peer-runs", type=positive, default=1, help="of the scripts and vips")
     add("--timeout", type=positive, default=300, help="seconds after which a run has failed")
+    add("--prime", action="store_true", help="fill and empty the output folder before each run")
     add("--json", type=Path, metavar="FILE", help="also write the results there")
     return parser.parse_args()
 

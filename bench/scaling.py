@@ -16,10 +16,12 @@ from harness import (
     THREADS,
     RunError,
     empty_folder,
+    floor_command,
     job_parser,
     markdown,
     markdown_row,
     positive,
+    prime_folder,
     processor_name,
     require_room,
     run_process,
@@ -45,8 +47,8 @@ class Cost:
 @dataclass(frozen=True)
 class Work:
     frames: int
-    pipeline: str
-    arguments: tuple[str, ...] = ()
+    command: list[Any]
+    primed_bytes: int = 0  # of each frame
 
 
 @dataclass(frozen=True)
@@ -54,32 +56,33 @@ class Runner:
     options: argparse.Namespace
     folder: Path
 
-    def once(self, pipeline: str, *arguments: str) -> Cost:
-        (self.folder / "job.ini").write_text(pipeline)
+    def gpuimg(self, name: str, pipeline: str, *arguments: str) -> list[Any]:
+        (self.folder / f"{name}.ini").write_text(pipeline)
+        run = [self.options.gpuimg, "run", f"{name}.ini", "--quiet"]
+        return [*run, "--device", self.options.device, *arguments]
+
+    def once(self, work: Work) -> Cost:
         empty_folder(self.folder / "out")
+        if self.options.prime and work.primed_bytes:
+            prime_folder(self.folder / "out", work.frames, work.primed_bytes)
         # Through GNU time, since a child of Python starts with Python's own peak.
         meter = ["time", "--format", "%M", "--output", "peak", "timeout", self.options.timeout]
-        run = [self.options.gpuimg, "run", "job.ini", "--quiet", "--device", self.options.device]
-        seconds, _ = run_process([*meter, *run, *arguments], self.folder)
-        return Cost(seconds, int((self.folder / "peak").read_text()) / 1024)
-
-    def checked(self, work: Work) -> Cost:
-        cost = self.once(work.pipeline, *work.arguments)
+        seconds, _ = run_process([*meter, *work.command], self.folder)
         if (written := self.frames_written()) != work.frames:
             raise RunError(f"{written} frames were written, not {work.frames}")
-        return cost
+        return Cost(seconds, int((self.folder / "peak").read_text()) / 1024)
 
     def costs(self, works: list[Work]) -> list[Cost]:
         """They take turns, so that a machine whose speed drifts treats them alike."""
-        rounds = [[self.checked(work) for work in works] for _ in range(self.options.runs)]
+        rounds = [[self.once(work) for work in works] for _ in range(self.options.runs)]
         return [
             Cost(statistics.median(r.seconds for r in runs), max(r.peak_mib for r in runs))
             for runs in zip(*rounds, strict=True)
         ]
 
     def frames_written(self) -> int:
-        files = list((self.folder / "out").glob("[!.]*.tif"))
-        if len(files) != 1:
+        files = list((self.folder / "out").glob("[!.]*"))
+        if len(files) != 1 or files[0].suffix != ".tif":
             return len(files)
         with tifffile.TiffFile(files[0]) as file:
             return len(file.pages)
@@ -90,8 +93,14 @@ def boxcar_pipeline(source: str, target: str, compression: str = "none") -> str:
     return f"[load]\npath = {source}\n[boxcar]\nsize = 5\n{save}"
 
 
-def frames_work(folder: Path, count: int) -> Work:
-    return Work(count, JOBS["light"].pipeline(), (f"frames={first_frames(folder, count)}",))
+def frames_work(runner: Runner, count: int) -> Work:
+    frames = f"frames={first_frames(runner.folder, count)}"
+    return Work(count, runner.gpuimg("light", JOBS["light"].pipeline(), frames), FLOAT_BYTES)
+
+
+def floor_work(folder: Path, count: int) -> Work:
+    inputs = sorted((folder / first_frames(folder, count)).iterdir())
+    return Work(count, floor_command(folder, inputs, count, FLOAT_BYTES), FLOAT_BYTES)
 
 
 def write_tiny(target: Any, count: int, compression: str) -> None:
@@ -100,29 +109,29 @@ def write_tiny(target: Any, count: int, compression: str) -> None:
     tifffile.imwrite(target, pages, photometric="minisblack", metadata=None, compression=codec)
 
 
-def files_work(folder: Path, count: int, compression: str) -> Work:
+def files_work(runner: Runner, count: int, compression: str) -> Work:
     file, source = io.BytesIO(), f"tiny{count}"
     write_tiny(file, 1, compression)
-    empty_folder(folder / source)
+    empty_folder(runner.folder / source)
     for index in range(count):
-        (folder / source / f"{index}.tif").write_bytes(file.getvalue())
-    return Work(count, boxcar_pipeline(source, "{stem}.tif", compression))
+        (runner.folder / source / f"{index}.tif").write_bytes(file.getvalue())
+    return Work(count, runner.gpuimg(source, boxcar_pipeline(source, "{stem}.tif", compression)))
 
 
-def pages_work(folder: Path, count: int, compression: str) -> Work:
+def pages_work(runner: Runner, count: int, compression: str) -> Work:
     source = f"pages{count}.tif"
-    write_tiny(folder / source, count, compression)
-    return Work(count, boxcar_pipeline(source, "pages.tif", compression))
+    write_tiny(runner.folder / source, count, compression)
+    return Work(count, runner.gpuimg(source, boxcar_pipeline(source, "pages.tif", compression)))
 
 
-def print_growth(work: str, count: int, few: Cost, many: Cost) -> None:
+def print_growth(work: str, count: int, few: Cost, many: Cost, judged: bool = True) -> None:
     ratio = many.seconds / few.seconds
     cells = [
         work,
         f"{count:,} and {GROWTH * count:,}",
         f"{few.seconds:.2f} and {many.seconds:.2f}",
         f"{few.peak_mib:.0f} and {many.peak_mib:.0f}",
-        f"{ratio:.1f}: {verdict(ratio <= MAX_RATIO)}",
+        f"{ratio:.1f}: {verdict(ratio <= MAX_RATIO)}" if judged else f"{ratio:.1f}",
     ]
     print(markdown_row(cells), flush=True)
 
@@ -130,17 +139,22 @@ def print_growth(work: str, count: int, few: Cost, many: Cost) -> None:
 def show_frames(runner: Runner, count: int) -> None:
     require_room(runner.folder, GROWTH * count * (RAW_BYTES + FLOAT_BYTES) + 2 * FLOAT_BYTES)
     make_frames(runner.folder, GROWTH * count)
-    costs = runner.costs([frames_work(runner.folder, n) for n in (count, GROWTH * count)])
-    print_growth(f"Frames of {SIDE} x {SIDE}, formula and boxcar", count, *costs)
+    counts = (count, GROWTH * count)
+    works = [frames_work(runner, n) for n in counts]
+    few, many, few_floor, many_floor = runner.costs(
+        works + [floor_work(runner.folder, n) for n in counts]
+    )
+    print_growth(f"Frames of {SIDE} x {SIDE}, formula and boxcar", count, few, many)
+    print_growth("Their file floor", count, few_floor, many_floor, judged=False)
 
 
 def show_tiny(runner: Runner, count: int) -> None:
     require_room(runner.folder, 3 * GROWTH * count * TINY_FILE_BYTES)
     for work, prepare in (("Files", files_work), ("Pages in one file", pages_work)):
         for compression, label in (("none", "uncompressed"), ("deflate", "Deflate")):
-            works = [prepare(runner.folder, n, compression) for n in (count, GROWTH * count)]
-            costs = runner.costs(works)
-            print_growth(f"{work}, {TINY_SIDE} x {TINY_SIDE}, {label}", count, *costs)
+            works = [prepare(runner, n, compression) for n in (count, GROWTH * count)]
+            few, many = runner.costs(works)
+            print_growth(f"{work}, {TINY_SIDE} x {TINY_SIDE}, {label}", count, few, many)
 
 
 def write_large(path: Path, side: int) -> Any:
@@ -166,7 +180,8 @@ def boxcar_error(image: Any, result: Any) -> float:
 def show_large(runner: Runner, side: int) -> None:
     require_room(runner.folder, 2 * side * side * 4)
     image = write_large(runner.folder / "large.tif", side)
-    cost = runner.once(boxcar_pipeline("large.tif", "large.tif"), "--memory", f"{LARGE_CAP_MIB}M")
+    pipeline = boxcar_pipeline("large.tif", "large.tif")
+    cost = runner.once(Work(1, runner.gpuimg("large", pipeline, "--memory", f"{LARGE_CAP_MIB}M")))
     error = boxcar_error(image, tifffile.memmap(runner.folder / "out/large.tif", mode="r"))
     if not error <= BOXCAR_TOLERANCE:
         raise RunError(f"the large boxcar differs from NumPy's by {error:.1e}")
@@ -184,6 +199,7 @@ def main() -> None:
     add("--tiny", type=positive, default=10_000, help="the smaller count of files and of pages")
     add("--runs", type=positive, default=3)
     add("--timeout", type=positive, default=300, help="seconds until a run fails with status 124")
+    add("--prime", action="store_true", help="fill and empty the output folder before each run")
     add("--large", type=positive, nargs="?", const=40_000, metavar="SIDE", help="also one image")
     options = parser.parse_args()
     if not shutil.which("time"):
