@@ -76,8 +76,11 @@ bool gi_gpu_count(int *count, struct gi_error *err);
 bool gi_gpu_describe(int gpu, struct gi_gpu_info *info, struct gi_error *err);
 /* Starts CUDA on it, which takes a few tenths of a second. */
 bool gi_gpu_start(int gpu, uint64_t *free_bytes, struct gi_error *err);
-/* The lane belongs to the calling thread. */
-struct gi_lane *gi_gpu_lane(int gpu, enum gi_reads reads, struct gi_error *err);
+/* Ends CUDA on it, sooner than the process's end would. None of its lanes may be used again. */
+void gi_gpu_stop(int gpu);
+/* The lane belongs to the calling thread. Its first buffers share one allocation of `slab_bytes`.
+ * With 0, each has its own, past whose end compute-sanitizer sees any step. */
+struct gi_lane *gi_gpu_lane(int gpu, enum gi_reads reads, size_t slab_bytes, struct gi_error *err);
 
 /* Runs `work` once and gives the time that the device spent on what it queued on the GPU lane. */
 bool gi_gpu_time(struct gi_lane *lane, bool (*work)(void *context, struct gi_error *),

@@ -320,13 +320,12 @@ bool gi_bands_choose(const struct gi_graph *graph, const struct gi_stages *stage
                                 .stage_count = stages->count };
     bool ok = count_workers(&sizing, stages, bands, err);
     uint64_t budget = gi_budget(limits.memory_bytes, GI_SHARE_BANDS) / (uint64_t)bands->workers;
-    uint64_t all_stages = 0;
     for (int i = 0; i < stages->count && ok; i++) {
         sizing.stage = &stages->all[i];
         settle(&sizing, budget, &bands->stages[i]);
-        all_stages += bands->stages[i].bytes;
+        bands->bytes += bands->stages[i].bytes;
     }
-    bands->keep_buffers = all_stages <= budget;
+    bands->keep_buffers = bands->bytes <= budget;
     free(sizing.needs);
     return ok;
 }

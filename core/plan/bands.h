@@ -27,7 +27,8 @@ struct gi_bands {
     struct gi_stage_bands *stages;
     int stage_count;
     int workers;
-    bool keep_buffers; /* whether a worker can afford its buffers for all the stages at once */
+    uint64_t bytes;    /* of one worker's buffers for all the stages */
+    bool keep_buffers; /* whether it can afford them at once */
 };
 
 /* Fails, with the cap that would do, if one row of some stage does not fit. `bands` needs

@@ -71,7 +71,7 @@ static struct gi_lane *open_gpu_lane(struct gi_devices *devices, int thread, str
             explain(devices, err->text);
     }
     pthread_mutex_unlock(&devices->lock);
-    return thread < devices->gpu_workers ? gi_gpu_lane(settings->gpu, settings->reads, err) : NULL;
+    return thread < devices->gpu_workers ? gi_gpu_worker_lane(&devices->gpu, settings, err) : NULL;
 }
 
 bool gi_devices_equip(struct gi_devices *devices, int thread, struct gi_worker *worker,

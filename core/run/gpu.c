@@ -9,7 +9,7 @@ bool gi_gpu_open(struct gi_gpu *gpu, const struct gi_plan *plan, struct gi_error
     uint64_t free_bytes;
     if (!gi_warm_up_result(&gpu->info, &free_bytes, err))
         return false;
-    gpu->shared_lane = gi_gpu_lane(settings->gpu, settings->reads, err);
+    gpu->shared_lane = gi_gpu_lane(settings->gpu, settings->reads, 0, err);
     if (!gpu->shared_lane)
         return false;
     pthread_mutex_init(&gpu->lock, NULL);
@@ -18,7 +18,15 @@ bool gi_gpu_open(struct gi_gpu *gpu, const struct gi_plan *plan, struct gi_error
                                      .threads = plan->host_bands.workers,
                                      .max_rows = gpu->shared_lane->max_rows };
     gpu->shared_bytes_left = gi_budget(limits.memory_bytes, GI_SHARE_KEPT);
+    gpu->slabs_bytes = gi_budget(limits.memory_bytes, GI_SHARE_SLABS);
     return gi_bands_choose(&plan->graph, &plan->stages, limits, &gpu->bands, err);
+}
+
+struct gi_lane *gi_gpu_worker_lane(const struct gi_gpu *gpu, const struct gi_settings *settings,
+                                   struct gi_error *err)
+{
+    uint64_t share = gpu->slabs_bytes / (uint64_t)gpu->bands.workers;
+    return gi_gpu_lane(settings->gpu, settings->reads, GI_MIN(gpu->bands.bytes, share), err);
 }
 
 void gi_gpu_close(struct gi_gpu *gpu)

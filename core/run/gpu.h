@@ -9,6 +9,7 @@
 struct gi_gpu {
     struct gi_gpu_info info;
     struct gi_bands bands;
+    uint64_t slabs_bytes; /* the most, of all the workers together */
 
     pthread_mutex_t lock; /* over the rest */
     struct gi_lane *shared_lane;
@@ -18,6 +19,8 @@ struct gi_gpu {
 
 /* Waits for gi_warm_up. `gpu` needs gi_gpu_close either way. */
 bool gi_gpu_open(struct gi_gpu *gpu, const struct gi_plan *plan, struct gi_error *err);
+struct gi_lane *gi_gpu_worker_lane(const struct gi_gpu *gpu, const struct gi_settings *settings,
+                                   struct gi_error *err);
 void gi_gpu_close(struct gi_gpu *gpu);
 
 /* The store's frame on the device, uploaded on the first call. Its data is NULL if there is no room

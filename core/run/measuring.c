@@ -101,7 +101,7 @@ static const uint64_t *count_frame(struct gi_worker *worker, struct counting cou
         return NULL;
     counting.counts = counts.data;
     bool ok = each_band(worker, count_band, &counting, err) &&
-              gi_bring_home(lane, GI_STAGING_COUNTS, &counts, err) && lane->api->finish(lane, err);
+              gi_bring_home(lane, GI_STAGING_RESULT, &counts, err) && lane->api->finish(lane, err);
     return ok ? counts.data : NULL;
 }
 

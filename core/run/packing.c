@@ -28,12 +28,13 @@ static struct gi_pack_args pack_args(const struct gi_worker *worker)
 /* A band on its way from the lane to its file. */
 struct parcel {
     struct gi_rows rows;
-    struct gi_block samples, counts;
+    struct gi_block samples;
 };
 
 struct packing {
     struct gi_pack_args args;
-    struct parcel waiting; /* of no rows if there is none */
+    struct gi_block counts; /* on the lane, over all the bands */
+    struct parcel waiting;  /* of no rows if there is none */
     int turn;
 };
 
@@ -42,8 +43,7 @@ static bool write_parcel(struct gi_worker *worker, struct parcel parcel, struct 
     if (parcel.rows.count == 0)
         return true;
     gi_worker_enter(worker, GI_PHASE_WRITE);
-    bool ok = gi_saving_write(worker->saving, worker->job, parcel.rows, parcel.samples.data,
-                              parcel.counts.data, err);
+    bool ok = gi_saving_write(worker->saving, worker->job, parcel.rows, parcel.samples.data, err);
     gi_worker_enter(worker, GI_PHASE_COMPUTE);
     worker->bytes += parcel.samples.row_bytes;
     if (!ok)
@@ -73,8 +73,7 @@ static bool save_band(struct gi_worker *worker, struct gi_rows rows, void *conte
     bool in_place = packs_in_place(worker, args, row_bytes);
     /* On a GPU, the slot also serves samples on their way in. */
     if ((!in_place && !gi_band_compute(worker, 0, rows, NULL, &band, err)) ||
-        !lane->api->reserve(lane, GI_SLOT_SAMPLES, &parcel.samples, err) ||
-        !gi_clear_counts(lane, GI_PACK_COUNTS, &parcel.counts, err))
+        !lane->api->reserve(lane, GI_SLOT_SAMPLES, &parcel.samples, err))
         return false;
     packed = gi_view_of((struct gi_block){ parcel.samples.data, row_bytes, row_bytes, 0 }, shape,
                         rows, 0);
@@ -82,12 +81,11 @@ static bool save_band(struct gi_worker *worker, struct gi_rows rows, void *conte
         return false;
     if (in_place && worker->result_is_finite && !args->has_nodata)
         return write_parcel(worker, parcel, err); /* there is nothing to change or count */
-    struct gi_call call = { .args = args, .in_count = 1, .counts = parcel.counts.data };
+    struct gi_call call = { .args = args, .in_count = 1, .counts = packing->counts.data };
     packing->turn ^= 1;
     if (!gi_band_launch(worker, args->wide ? &gi_pack_wide_kernel : &gi_pack_kernel, call,
                         (const struct gi_view *[]){ &band }, &packed, err) ||
-        !gi_bring_home(lane, GI_STAGING_RESULT + packing->turn, &parcel.samples, err) ||
-        !gi_bring_home(lane, GI_STAGING_COUNTS + packing->turn, &parcel.counts, err))
+        !gi_bring_home(lane, GI_STAGING_RESULT + packing->turn, &parcel.samples, err))
         return false;
     if (lane->on_host)
         return write_parcel(worker, parcel, err);
@@ -116,8 +114,7 @@ static bool pass_band(struct gi_worker *worker, struct gi_rows rows, void *conte
                       struct gi_error *err)
 {
     (void)context;
-    uint64_t counts[GI_PACK_COUNTS] = { 0 };
-    struct parcel parcel = { rows, .counts = { .data = counts } };
+    struct parcel parcel = { .rows = rows };
     struct gi_span columns = { 0, gi_job_shape(worker->plan, worker->job).width };
     if (!gi_band_read_samples(worker, worker->stage->items, worker->job->position, rows, columns,
                               &parcel.samples, err))
@@ -129,9 +126,15 @@ static bool pass_band(struct gi_worker *worker, struct gi_rows rows, void *conte
 bool gi_save_rows(struct gi_worker *worker, struct gi_rows rows, struct gi_error *err)
 {
     struct packing packing = { .args = pack_args(worker) };
-    if (worker->lane->on_host && passes_through(worker, &packing.args))
+    struct gi_lane *lane = worker->lane;
+    if (lane->on_host && passes_through(worker, &packing.args))
         return gi_each_band(worker, rows, pass_band, NULL, err);
-    return gi_each_band(worker, rows, save_band, &packing, err) &&
-           worker->lane->api->finish(worker->lane, err) &&
-           write_parcel(worker, packing.waiting, err);
+    /* The counts come home in the buffer that the last band has not taken. */
+    if (!gi_clear_counts(lane, GI_PACK_COUNTS, &packing.counts, err) ||
+        !gi_each_band(worker, rows, save_band, &packing, err) ||
+        !gi_bring_home(lane, GI_STAGING_RESULT + (packing.turn ^ 1), &packing.counts, err) ||
+        !lane->api->finish(lane, err))
+        return false;
+    gi_saving_add_counts(worker->saving, worker->job, packing.counts.data);
+    return write_parcel(worker, packing.waiting, err);
 }

@@ -116,16 +116,24 @@ static bool open_output(struct gi_saving *saving, int output, struct gi_error *e
 }
 
 bool gi_saving_write(struct gi_saving *saving, const struct gi_job *job, struct gi_rows rows,
-                     void *samples, const uint64_t *counts, struct gi_error *err)
+                     void *samples, struct gi_error *err)
 {
     struct gi_output_progress *progress = &saving->progress[job->output];
     pthread_mutex_lock(&progress->lock);
     bool ok = progress->writer || progress->given_up || open_output(saving, job->output, err);
-    for (int i = 0; i < GI_PACK_COUNTS; i++)
-        progress->outcome.counts[i] += counts[i];
     struct gi_writer *writer = progress->given_up ? NULL : progress->writer;
     pthread_mutex_unlock(&progress->lock);
     return writer ? gi_writer_write(writer, job->page, rows, samples, err) : ok;
+}
+
+void gi_saving_add_counts(struct gi_saving *saving, const struct gi_job *job,
+                          const uint64_t *counts)
+{
+    struct gi_output_progress *progress = &saving->progress[job->output];
+    pthread_mutex_lock(&progress->lock);
+    for (int i = 0; i < GI_PACK_COUNTS; i++)
+        progress->outcome.counts[i] += counts[i];
+    pthread_mutex_unlock(&progress->lock);
 }
 
 void gi_saving_add_numbers(struct gi_saving *saving, const struct gi_job *job, double *numbers)

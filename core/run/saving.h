@@ -23,9 +23,12 @@ void gi_saving_start(struct gi_saving *saving);
 /* Discards whatever is unfinished, and tells what was written. */
 void gi_saving_end(struct gi_saving *saving, struct gi_outcome *outcome);
 
-/* `counts` are those of packing these rows. Does nothing if the output has been given up. */
+/* Does nothing if the output has been given up. */
 bool gi_saving_write(struct gi_saving *saving, const struct gi_job *job, struct gi_rows rows,
-                     void *samples, const uint64_t *counts, struct gi_error *err);
+                     void *samples, struct gi_error *err);
+/* Those of packing some of the job's rows. */
+void gi_saving_add_counts(struct gi_saving *saving, const struct gi_job *job,
+                          const uint64_t *counts);
 
 /* For a table. Takes over the numbers of the job's frame. */
 void gi_saving_add_numbers(struct gi_saving *saving, const struct gi_job *job, double *numbers);

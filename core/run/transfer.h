@@ -17,10 +17,9 @@ enum {
 /* The lane's staging buffers. */
 enum {
     GI_STAGING_ROUNDED,
-    GI_STAGING_RESULT, /* two of each, so that one band is written while the next is computed */
-    GI_STAGING_COUNTS = GI_STAGING_RESULT + 2,
-    GI_STAGING_LEAVES =
-        GI_STAGING_COUNTS + 2, /* one for each read of the stage, and then one for each fetch */
+    GI_STAGING_RESULT, /* two, so that one band is written while the next is computed */
+    /* One for each read of the stage, and then one for each fetch. */
+    GI_STAGING_LEAVES = GI_STAGING_RESULT + 2,
 };
 
 /* Gives zeroed room for a kernel's counts. */

@@ -112,9 +112,10 @@ static void destroy(struct gi_lane *lane)
     free(lane);
 }
 
-struct gi_lane *WRAPPED(gi_gpu_lane)(int gpu, enum gi_reads reads, struct gi_error *err)
+struct gi_lane *WRAPPED(gi_gpu_lane)(int gpu, enum gi_reads reads, size_t slab_bytes,
+                                     struct gi_error *err)
 {
-    (void)gpu, (void)reads, (void)err;
+    (void)gpu, (void)reads, (void)slab_bytes, (void)err;
     static const struct gi_lane_api api = { reserve, staging, copy,    clear,
                                             launch,  finish,  release, destroy };
     struct pretend_lane *pretend = GI_NEW(struct pretend_lane, 1);
@@ -130,6 +131,11 @@ bool WRAPPED(gi_gpu_start)(int gpu, uint64_t *free_bytes, struct gi_error *err)
     usleep(delay ? 1000 * (useconds_t)strtol(delay, NULL, 10) : 0);
     *free_bytes = (uint64_t)4 << 30;
     return true;
+}
+
+void WRAPPED(gi_gpu_stop)(int gpu)
+{
+    (void)gpu;
 }
 
 bool WRAPPED(gi_gpu_describe)(int gpu, struct gi_gpu_info *info, struct gi_error *err)

@@ -27,9 +27,14 @@ bool gi_gpu_start(int gpu, uint64_t *free_bytes, struct gi_error *err)
     return absent(err);
 }
 
-struct gi_lane *gi_gpu_lane(int gpu, enum gi_reads reads, struct gi_error *err)
+void gi_gpu_stop(int gpu)
 {
-    (void)gpu, (void)reads;
+    (void)gpu;
+}
+
+struct gi_lane *gi_gpu_lane(int gpu, enum gi_reads reads, size_t slab_bytes, struct gi_error *err)
+{
+    (void)gpu, (void)reads, (void)slab_bytes;
     absent(err);
     return NULL;
 }

@@ -4,6 +4,7 @@
 #include "core/backend/backend.h"
 #include "core/backend/cuda/check.cuh"
 #include "core/backend/cuda/pinned.cuh"
+#include "core/backend/cuda/slab.cuh"
 #include "core/backend/cuda/textures.cuh"
 #include "core/base/memory.h"
 
@@ -17,6 +18,7 @@ struct gpu_lane {
     gi_reads reads;
     cudaStream_t stream;
     gi_textures textures;
+    gi_slab slab;
     buffers device, pinned;
 };
 
@@ -36,8 +38,9 @@ static bool free_device(gpu_lane *gpu, gi_buffer *buffer, gi_error *err)
 {
     void *data = buffer->data;
     *buffer = {};
-    return !data || (gi_textures_drop(&gpu->textures, gpu->stream, err) &&
-                     gi_cuda_ok(cudaFree(data), "free memory", err));
+    return !data || gi_slab_holds(&gpu->slab, data) ||
+           (gi_textures_drop(&gpu->textures, gpu->stream, err) &&
+            gi_cuda_ok(cudaFree(data), "free memory", err));
 }
 
 static bool free_pinned(gpu_lane *gpu, gi_buffer *buffer, gi_error *err)
@@ -53,13 +56,10 @@ static bool reserve(gi_lane *lane, int slot, gi_block *block, gi_error *err)
     gi_buffer *buffer = slot_of(&gpu->device, slot);
     block->pitch = gi_device_pitch(block->row_bytes);
     if (block->pitch * block->rows > buffer->capacity) {
-        size_t pitch;
-        if (!free_device(gpu, buffer, err))
+        if (!free_device(gpu, buffer, err) ||
+            !gi_slab_take(&gpu->slab, block->pitch, block->rows, &buffer->data, err))
             return false;
-        if (!gi_cuda_ok(cudaMallocPitch(&buffer->data, &pitch, block->pitch, block->rows),
-                        "allocate memory", err))
-            return gi_error_wrap(err, "%zu more bytes are needed:", block->pitch * block->rows);
-        buffer->capacity = pitch * block->rows;
+        buffer->capacity = block->pitch * block->rows;
         /* A row's last texel takes in padding, which should never be memory that nothing wrote. */
         if (!gi_cuda_ok(cudaMemsetAsync(buffer->data, 0, buffer->capacity, gpu->stream),
                         "clear memory", err))
@@ -131,6 +131,8 @@ static void release(gi_lane *lane)
     gi_error repeated;
     for (int i = 0; i < gpu->device.count; i++)
         free_device(gpu, &gpu->device.slots[i], &repeated);
+    gi_textures_drop(&gpu->textures, gpu->stream, &repeated);
+    gi_slab_free(&gpu->slab, &repeated);
     for (int i = 0; i < gpu->pinned.count; i++)
         free_pinned(gpu, &gpu->pinned.slots[i], &repeated);
 }
@@ -140,14 +142,13 @@ static void destroy(gi_lane *lane)
     gpu_lane *gpu = (gpu_lane *)lane;
     gi_error repeated;
     release(lane);
-    if (gi_textures_drop(&gpu->textures, gpu->stream, &repeated))
-        gi_cuda_ok(cudaStreamDestroy(gpu->stream), "close a stream", &repeated);
+    gi_cuda_ok(cudaStreamDestroy(gpu->stream), "close a stream", &repeated);
     free(gpu->device.slots);
     free(gpu->pinned.slots);
     free(gpu);
 }
 
-gi_lane *gi_gpu_lane(int number, gi_reads reads, gi_error *err)
+gi_lane *gi_gpu_lane(int number, gi_reads reads, size_t slab_bytes, gi_error *err)
 {
     static const gi_lane_api api = {
         reserve, staging, copy, clear, launch, finish, release, destroy
@@ -162,6 +163,7 @@ gi_lane *gi_gpu_lane(int number, gi_reads reads, gi_error *err)
     }
     gpu->lane = { &api, false, gpu->textures.max_rows };
     gpu->reads = reads;
+    gpu->slab.bytes = slab_bytes;
     return &gpu->lane;
 }
 
