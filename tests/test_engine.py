@@ -67,8 +67,8 @@ def test_a_frame_taller_than_a_texture(pipeline, tmp_path, device):
 
 @pytest.fixture
 def auto(pipeline, frames, tmp_path):
-    def run(text, delay_ms):
-        options = ("--device", "auto", "-j", 1, "--report", "r.json")
+    def run(text, delay_ms, threads=1):
+        options = ("--device", "auto", "-j", threads, "--report", "r.json")
         done = pipeline(text, *options, fault="", env={"RIG_GPU_DELAY_MS": str(delay_ms)})
         return done.stderr, json.loads((tmp_path / "r.json").read_text())
 
@@ -81,10 +81,12 @@ def test_auto_skips_cuda_for_a_short_job(auto):
     assert "on the CPU (too short a job to start CUDA)" in summary
 
 
-def test_auto_never_waits_for_the_gpu_and_moves_to_it(auto, tmp_path):
+# Of 16 threads, two leave their processors to CUDA's start.
+@pytest.mark.parametrize("threads", [1, 16])
+def test_auto_never_waits_for_the_gpu_and_moves_to_it(auto, tmp_path, threads):
     # By its bytes this outlasts the start of CUDA, though it takes little work.
-    wide = np.zeros((64, 64, 256))
-    wide[..., 0] = noise(4, (64, 64))
+    wide = np.zeros((192, 192, 64))
+    wide[..., 0] = noise(4, (192, 192))
     tifffile.imwrite(
         tmp_path / "wide.tif",
         wide,
@@ -92,15 +94,28 @@ def test_auto_never_waits_for_the_gpu_and_moves_to_it(auto, tmp_path):
         planarconfig="contig",
         photometric="minisblack",
     )
-    (tmp_path / "list.txt").write_text("wide.tif\n" * 40)
-    text = step("a", "load", list="list.txt", channel=0) + step("b", "boxcar", size=3) + save("b")
-    summary, report = auto(text, 1_000_000)
+    (tmp_path / "list.txt").write_text("wide.tif\n" * 14 * threads)
+    text = step("a", "load", list="list.txt", channel=0) + step("b", "median", size=15) + save("b")
+    summary, report = auto(text, 1_000_000, threads)
     assert (report["device"], report["device_reason"]) == ("cpu", "done before CUDA was up")
     expected = file_hashes(tmp_path / "out")
-    summary, report = auto(text, 1)
+    summary, report = auto(text, 1, threads)
     assert report["device"] in ("cpu+cuda", "cuda")
     assert "a pretend GPU" in summary
+    assert report["device_reason"] == "the CPU worked while CUDA started"
     assert file_hashes(tmp_path / "out") == expected
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_every_band_adds_to_the_counts(pipeline, tmp_path, device, threads):
+    text, nans, infs = "", 0, 0
+    for height in (100, 300, 600, 1000):  # one to four bands on a GPU
+        image = noise(height, (height, 2048))
+        image[::3, 5], image[::7, -1] = np.nan, np.inf
+        write(tmp_path / f"a{height}.tif", image)
+        text += load(f"a{height}") + save(f"a{height}")
+        nans, infs = nans + np.isnan(image).sum(), infs + np.isinf(image).sum()
+    assert f"; {nans} NaN, {infs} Inf" in pipeline(text, "-j", threads, *device).stderr
 
 
 def test_summary_and_report(pipeline, tmp_path):

@@ -197,7 +197,10 @@ static int ideal_rows(const struct sizing *sizing, int halo)
                                      (uint64_t)sizing->graph->nodes[sizing->stage->result].depth));
     int rows = GI_MAX((int)GI_DIV_UP(wanted, row_bytes), HALOS_IN_A_BAND * halo);
     int across = rows_across(sizing, COLUMNS_FROM_SCRATCH);
-    return GI_MIN(GI_MAX(rows, across), stage_height(sizing));
+    int height = stage_height(sizing);
+    rows = GI_MIN(GI_MAX(rows, across), height);
+    /* As many bands of one height leave less to pin. */
+    return sizing->limits.on_device ? GI_DIV_UP(height, GI_DIV_UP(height, rows)) : rows;
 }
 
 /* The tallest band up to `most` rows that fits; 1 if none does. */

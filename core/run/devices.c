@@ -1,13 +1,18 @@
 #include "core/run/devices.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
+#include "core/base/system.h"
 #include "core/run/warm_up.h"
 
 /* About what it takes to start CUDA, give the workers their buffers, and end it again. */
 static const double START_SECONDS = 0.5;
 /* A frame whose kernels take less is done before it has crossed the bus and back. */
 static const double ROUND_TRIP_SECONDS = 0.0005;
+/* CUDA takes up to twice as long to start when every processor is busy, so one in this many waits.
+ */
+enum { WORKERS_FOR_ONE_WAITING = 8, WAITING_STEP_US = 1000 };
 
 static void explain(struct gi_devices *devices, const char *reason)
 {
@@ -23,6 +28,8 @@ static void choose(struct gi_devices *devices, struct gi_effort effort)
     }
     bool is_worth_it = effort.kernels / devices->plan->jobs.count > ROUND_TRIP_SECONDS;
     devices->gpu_workers = is_worth_it ? devices->workers : 1;
+    if (is_worth_it && devices->workers >= gi_usable_processors())
+        devices->early_workers -= devices->workers / WORKERS_FOR_ONE_WAITING;
     explain(devices, is_worth_it ? "the CPU worked while CUDA started"
                                  : "frames so light that only one thread used the GPU");
     gi_warm_up(devices->plan->settings->gpu);
@@ -33,6 +40,7 @@ bool gi_devices_start(struct gi_devices *devices, const struct gi_plan *plan,
 {
     *devices = (struct gi_devices){ .plan = plan,
                                     .workers = plan->host_bands.workers,
+                                    .early_workers = plan->host_bands.workers,
                                     .lock = PTHREAD_MUTEX_INITIALIZER,
                                     .reason = "as asked" };
     if (plan->settings->device == GI_DEVICE_AUTO)
@@ -57,6 +65,14 @@ void gi_devices_end(struct gi_devices *devices, struct gi_device_outcome *outcom
     memcpy(outcome->gpu_name, devices->gpu.info.name, sizeof outcome->gpu_name);
     memcpy(outcome->reason, devices->reason, sizeof outcome->reason);
     gi_gpu_close(&devices->gpu);
+}
+
+void gi_devices_make_way(const struct gi_devices *devices, int thread,
+                         struct gi_scheduler *scheduler)
+{
+    while (thread >= devices->early_workers && gi_warmth() == GI_GPU_STARTING &&
+           gi_scheduler_has_more(scheduler))
+        usleep(WAITING_STEP_US);
 }
 
 static struct gi_lane *open_gpu_lane(struct gi_devices *devices, int thread, struct gi_error *err)

@@ -10,6 +10,7 @@ struct gi_devices {
     struct gi_gpu gpu;
     int workers;
     atomic_int gpu_workers; /* the threads numbered below this move to the GPU once it is up */
+    int early_workers;      /* and those below this work while CUDA starts */
 
     pthread_mutex_t lock; /* over the rest */
     bool is_open;
@@ -20,6 +21,10 @@ struct gi_devices {
 bool gi_devices_start(struct gi_devices *devices, const struct gi_plan *plan,
                       struct gi_effort effort, struct gi_error *err);
 void gi_devices_end(struct gi_devices *devices, struct gi_device_outcome *outcome);
+
+/* Before a thread's first task: it may wait here until CUDA is up, or the work is all taken. */
+void gi_devices_make_way(const struct gi_devices *devices, int thread,
+                         struct gi_scheduler *scheduler);
 
 /* Before each task: gives the worker its first lane, or moves it to the GPU. */
 bool gi_devices_equip(struct gi_devices *devices, int thread, struct gi_worker *worker,

@@ -91,6 +91,7 @@ static void work(void *context, int thread)
                                 .gpu = &crew->devices.gpu,
                                 .phase = GI_PHASE_WAIT,
                                 .phase_start = gi_seconds() };
+    gi_devices_make_way(&crew->devices, thread, &crew->scheduler);
     while (gi_devices_equip(&crew->devices, thread, &worker, &tasks->fault) &&
            do_next_tasks(crew, &worker, tasks))
         continue;

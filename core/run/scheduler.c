@@ -164,13 +164,25 @@ static int hand_out_abreast(struct gi_scheduler *scheduler, struct gi_task *task
     return count;
 }
 
+static bool has_more(const struct gi_scheduler *scheduler)
+{
+    return !gi_scheduler_is_stopping(scheduler) &&
+           scheduler->first_open < scheduler->plan->jobs.count;
+}
+
+bool gi_scheduler_has_more(struct gi_scheduler *scheduler)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    bool answer = has_more(scheduler);
+    pthread_mutex_unlock(&scheduler->lock);
+    return answer;
+}
+
 int gi_scheduler_next(struct gi_scheduler *scheduler, struct gi_task *tasks, int most)
 {
     pthread_mutex_lock(&scheduler->lock);
     int number = -1, count = 0;
-    while (!gi_scheduler_is_stopping(scheduler) &&
-           scheduler->first_open < scheduler->plan->jobs.count &&
-           (number = find_job(scheduler)) < 0)
+    while (has_more(scheduler) && (number = find_job(scheduler)) < 0)
         pthread_cond_wait(&scheduler->changed, &scheduler->lock);
     if (number >= 0) {
         hand_out(scheduler, number, tasks);

@@ -48,6 +48,9 @@ enum gi_job_outcome { GI_JOB_GOES_ON, GI_JOB_DONE, GI_JOB_FAILED };
 enum gi_job_outcome gi_scheduler_finish(struct gi_scheduler *scheduler, const struct gi_task *task,
                                         bool ok);
 
+/* Whether any task is still to be handed out. */
+bool gi_scheduler_has_more(struct gi_scheduler *scheduler);
+
 /* Hands out nothing more. */
 void gi_scheduler_stop(struct gi_scheduler *scheduler);
 
