@@ -81,7 +81,6 @@ int main(int argc, char **argv)
     cli_request_free(&request);
     status = finish_output(status);
     cli_pass_signal_on();
-    gi_cool_down();
     /* CUDA's exit handlers would wait for its start, only to undo what the system undoes anyway. */
     if (gi_warmth() == GI_GPU_STARTING || gi_warmth() == GI_GPU_UP)
         _exit(status);

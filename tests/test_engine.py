@@ -118,6 +118,38 @@ def test_every_band_adds_to_the_counts(pipeline, tmp_path, device, threads):
     assert f"; {nans} NaN, {infs} Inf" in pipeline(text, "-j", threads, *device).stderr
 
 
+@pytest.fixture
+def long_job(pipeline, tmp_path):
+    """A pipeline that is worth starting CUDA for, and the hashes of what the CPU makes of it."""
+
+    def make(frames):
+        tifffile.imwrite(tmp_path / "a.tif", noise(5, (1500, 1400)), compression="zlib")
+        (tmp_path / "list.txt").write_text("a.tif\n" * frames)
+        text = step("a", "load", list="list.txt") + step("b", "expr", expr="a + index")
+        text += step("c", "median", size=15) + step("d", "accumulate", "c")
+        text += save("c", compression="zstd") + save("d")
+        pipeline(text)
+        return text, file_hashes(tmp_path / "out")
+
+    return make
+
+
+def test_a_worker_moves_to_the_gpu_within_a_frame(auto, long_job, tmp_path):
+    text, expected = long_job(6)
+    for delay_ms in (15, 70):
+        assert auto(text, delay_ms)[1]["device"] in ("cpu+cuda", "cuda")
+        assert file_hashes(tmp_path / "out") == expected
+
+
+@pytest.mark.parametrize("choice", ["cuda", "auto"])
+def test_a_long_job_on_a_real_gpu(gpu, pipeline, long_job, tmp_path, choice):
+    """Only such a job's workers share pinned memory. A small cap leaves one of them without."""
+    text, expected = long_job(40)
+    for memory in ("4G", "420M"):
+        pipeline(text, "--device", choice, "-j", 3, "--memory", memory)
+        assert file_hashes(tmp_path / "out") == expected
+
+
 def test_summary_and_report(pipeline, tmp_path):
     write(tmp_path / "a.tif", [[0, 1, -1, 2, 0]])
     text = load("a") + step("b", "expr", expr="a / (a > 1)") + save("b") + save("a", type="uint8")

@@ -71,16 +71,28 @@ struct gi_gpu_info {
     int max_texture_width, max_texture_height;
 };
 
+/* Cleared memory that a lane borrows, aligned to GI_DEVICE_ALIGN. */
+struct gi_slab {
+    char *data;
+    size_t bytes;
+};
+
+struct gi_lane_slabs {
+    struct gi_slab device, pinned;
+};
+
 /* All of these fail with the reason in a build without CUDA, or on a machine without a GPU. */
 bool gi_gpu_count(int *count, struct gi_error *err);
 bool gi_gpu_describe(int gpu, struct gi_gpu_info *info, struct gi_error *err);
 /* Starts CUDA on it, which takes a few tenths of a second. */
 bool gi_gpu_start(int gpu, uint64_t *free_bytes, struct gi_error *err);
-/* Ends CUDA on it, sooner than the process's end would. None of its lanes may be used again. */
-void gi_gpu_stop(int gpu);
-/* The lane belongs to the calling thread. Its first buffers share one allocation of `slab_bytes`.
- * With 0, each has its own, past whose end compute-sanitizer sees any step. */
-struct gi_lane *gi_gpu_lane(int gpu, enum gi_reads reads, size_t slab_bytes, struct gi_error *err);
+/* Lets the GPU copy from and to this host memory on its own. */
+bool gi_gpu_pin(void *data, size_t bytes, struct gi_error *err);
+bool gi_gpu_unpin(void *data, struct gi_error *err);
+/* The lane belongs to the calling thread. It cuts its buffers from the slabs while they last. With
+ * NULL each is an allocation, past whose end compute-sanitizer sees any step. */
+struct gi_lane *gi_gpu_lane(int gpu, enum gi_reads reads, const struct gi_lane_slabs *slabs,
+                            struct gi_error *err);
 
 /* Runs `work` once and gives the time that the device spent on what it queued on the GPU lane. */
 bool gi_gpu_time(struct gi_lane *lane, bool (*work)(void *context, struct gi_error *),

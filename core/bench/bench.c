@@ -49,7 +49,7 @@ static bool open_gpu(int gpu, struct device *device, struct gi_bench_report *rep
     snprintf(report->device, sizeof report->device, "cuda:%d", gpu);
     snprintf(report->name, sizeof report->name, "%s", info.name);
     for (enum gi_reads reads = GI_READS_TEXTURE; reads <= GI_READS_GLOBAL; reads++) {
-        struct gi_lane *lane = gi_gpu_lane(gpu, reads, 0, err);
+        struct gi_lane *lane = gi_gpu_lane(gpu, reads, NULL, err);
         if (!lane)
             return false;
         device->ways[device->way_count++] = (struct way){ names[reads], lane };

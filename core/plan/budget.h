@@ -9,7 +9,7 @@ enum gi_share {
     GI_SHARE_BANDS = 8,   /* the workers' buffers */
     GI_SHARE_KEPT = 5,    /* whole frames that stages hand on; past it they spill to scratch */
     GI_SHARE_BACKLOG = 1, /* compressed rows that wait for earlier ones */
-    GI_SHARE_SLABS = 1,   /* on a GPU instead: what the lanes' slabs may leave unused */
+    GI_SHARE_SLABS = 1,   /* set aside for a GPU's workers, who may not use it all */
 };
 
 static inline uint64_t gi_budget(uint64_t cap, enum gi_share share)

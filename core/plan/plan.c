@@ -118,7 +118,7 @@ static int64_t row_weight(const struct gi_plan *plan, const struct gi_job *job)
     return (int64_t)bytes;
 }
 
-int gi_job_task_rows(const struct gi_plan *plan, const struct gi_job *job)
+int gi_job_share_rows(const struct gi_plan *plan, const struct gi_job *job, int shares)
 {
     const struct gi_stage *stage = gi_job_stage(plan, job);
     const struct gi_stage_bands *bands = &plan->host_bands.stages[job->stage];
@@ -126,11 +126,6 @@ int gi_job_task_rows(const struct gi_plan *plan, const struct gi_job *job)
     if (gi_stage_measures(stage))
         return shape.height;
 
-    /* Whole frames are best when there are enough: writes to one file take turns. */
-    int64_t workers = plan->host_bands.workers;
-    int64_t frames =
-        GI_MIN(plan->graph.nodes[stage->result].frame_count, plan->jobs.stage_counts[job->stage]);
-    int64_t shares = workers == 1 ? 1 : GI_DIV_UP(2 * workers, frames);
     int64_t row_bytes = row_weight(plan, job);
     int64_t rows = GI_MAX(GI_DIV_UP(shape.height, shares),
                           GI_DIV_UP(SMALLEST_TASK_BYTES, row_bytes * job->frame_count));
@@ -145,4 +140,13 @@ int gi_job_task_rows(const struct gi_plan *plan, const struct gi_job *job)
     int64_t block = tallest_block(plan, job), step = gi_job_row_step(plan, job);
     rows = GI_ROUND_UP(rows, block);
     return (int)GI_MIN(GI_ROUND_UP(rows, step), shape.height);
+}
+
+int gi_job_task_rows(const struct gi_plan *plan, const struct gi_job *job)
+{
+    /* Whole frames are best when there are enough: writes to one file take turns. */
+    int64_t workers = plan->host_bands.workers;
+    int64_t frames = GI_MIN(plan->graph.nodes[gi_job_stage(plan, job)->result].frame_count,
+                            plan->jobs.stage_counts[job->stage]);
+    return gi_job_share_rows(plan, job, workers == 1 ? 1 : (int)GI_DIV_UP(2 * workers, frames));
 }

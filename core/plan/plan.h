@@ -47,5 +47,7 @@ int gi_job_row_step(const struct gi_plan *plan, const struct gi_job *job);
 
 /* How many of the job's rows one worker takes at a time. */
 int gi_job_task_rows(const struct gi_plan *plan, const struct gi_job *job);
+/* The same, if the job is to go in about that many shares. */
+int gi_job_share_rows(const struct gi_plan *plan, const struct gi_job *job, int shares);
 
 #endif

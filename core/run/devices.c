@@ -10,14 +10,20 @@
 static const double START_SECONDS = 0.5;
 /* A frame whose kernels take less is done before it has crossed the bus and back. */
 static const double ROUND_TRIP_SECONDS = 0.0005;
-/* CUDA takes up to twice as long to start when every processor is busy, so one in this many waits.
- */
+/* A worker with fewer files to move may never fill a slab. */
+static const double SLAB_SECONDS = 0.05;
+/* CUDA takes up to twice as long to start when every processor is busy, so a few workers wait. */
 enum { WORKERS_FOR_ONE_WAITING = 8, WAITING_STEP_US = 1000 };
 
 static void explain(struct gi_devices *devices, const char *reason)
 {
     snprintf(devices->reason, sizeof devices->reason, "%.*s", (int)sizeof devices->reason - 1,
              reason);
+}
+
+static void map_slabs(struct gi_devices *devices)
+{
+    gi_slabs_map(&devices->gpu.slabs, devices->workers, devices->plan->settings->memory_bytes);
 }
 
 static void choose(struct gi_devices *devices, struct gi_effort effort)
@@ -28,6 +34,8 @@ static void choose(struct gi_devices *devices, struct gi_effort effort)
     }
     bool is_worth_it = effort.kernels / devices->plan->jobs.count > ROUND_TRIP_SECONDS;
     devices->gpu_workers = is_worth_it ? devices->workers : 1;
+    if (devices->gpu_workers > 1)
+        map_slabs(devices);
     if (is_worth_it && devices->workers >= gi_usable_processors())
         devices->early_workers -= devices->workers / WORKERS_FOR_ONE_WAITING;
     explain(devices, is_worth_it ? "the CPU worked while CUDA started"
@@ -47,7 +55,11 @@ bool gi_devices_start(struct gi_devices *devices, const struct gi_plan *plan,
         choose(devices, effort);
     if (plan->settings->device != GI_DEVICE_CUDA)
         return true;
-    devices->is_open = gi_gpu_open(&devices->gpu, plan, err);
+    if (effort.files / devices->workers > SLAB_SECONDS)
+        map_slabs(devices);
+    while (gi_warmth() == GI_GPU_STARTING && gi_slabs_touch(&devices->gpu.slabs))
+        continue;
+    devices->is_open = gi_gpu_open(&devices->gpu, plan, devices->workers, err);
     devices->gpu_workers = devices->workers = devices->gpu.bands.workers;
     return devices->is_open;
 }
@@ -56,7 +68,7 @@ void gi_devices_end(struct gi_devices *devices, struct gi_device_outcome *outcom
 {
     struct gi_error err;
     if (devices->gpu_workers > 0 && gi_warmth() == GI_GPU_FAILED &&
-        !gi_gpu_open(&devices->gpu, devices->plan, &err))
+        !gi_gpu_open(&devices->gpu, devices->plan, devices->gpu_workers, &err))
         explain(devices, err.text);
     else if (devices->gpu_workers > 0 && outcome->gpu_tasks == 0 &&
              devices->plan->settings->device == GI_DEVICE_AUTO)
@@ -67,9 +79,11 @@ void gi_devices_end(struct gi_devices *devices, struct gi_device_outcome *outcom
     gi_gpu_close(&devices->gpu);
 }
 
-void gi_devices_make_way(const struct gi_devices *devices, int thread,
-                         struct gi_scheduler *scheduler)
+void gi_devices_make_way(struct gi_devices *devices, int thread, struct gi_scheduler *scheduler)
 {
+    while (thread == devices->workers - 1 && gi_warmth() == GI_GPU_STARTING &&
+           gi_slabs_touch(&devices->gpu.slabs))
+        continue;
     while (thread >= devices->early_workers && gi_warmth() == GI_GPU_STARTING &&
            gi_scheduler_has_more(scheduler))
         usleep(WAITING_STEP_US);
@@ -80,21 +94,29 @@ static struct gi_lane *open_gpu_lane(struct gi_devices *devices, int thread, str
     const struct gi_settings *settings = devices->plan->settings;
     pthread_mutex_lock(&devices->lock);
     if (!devices->is_open && devices->gpu_workers > 0) {
-        devices->is_open = gi_gpu_open(&devices->gpu, devices->plan, err);
+        devices->is_open = gi_gpu_open(&devices->gpu, devices->plan, devices->gpu_workers, err);
         devices->gpu_workers =
             devices->is_open ? GI_MIN(devices->gpu_workers, devices->gpu.bands.workers) : 0;
         if (!devices->is_open)
             explain(devices, err->text);
     }
     pthread_mutex_unlock(&devices->lock);
-    return thread < devices->gpu_workers ? gi_gpu_worker_lane(&devices->gpu, settings, err) : NULL;
+    return thread < devices->gpu_workers ? gi_gpu_worker_lane(&devices->gpu, settings, thread, err)
+                                         : NULL;
+}
+
+bool gi_devices_may_move(const struct gi_devices *devices, int thread,
+                         const struct gi_worker *worker)
+{
+    return (!worker->lane || worker->lane->on_host) && thread < devices->gpu_workers &&
+           gi_warmth() != GI_GPU_FAILED;
 }
 
 bool gi_devices_equip(struct gi_devices *devices, int thread, struct gi_worker *worker,
                       struct gi_error *err)
 {
     const struct gi_settings *settings = devices->plan->settings;
-    bool may_move = (!worker->lane || worker->lane->on_host) && thread < devices->gpu_workers;
+    bool may_move = gi_devices_may_move(devices, thread, worker);
     struct gi_lane *lane =
         may_move && gi_warmth() == GI_GPU_UP ? open_gpu_lane(devices, thread, err) : NULL;
     if (!lane && !worker->lane && settings->device != GI_DEVICE_CUDA)

@@ -22,9 +22,12 @@ bool gi_devices_start(struct gi_devices *devices, const struct gi_plan *plan,
                       struct gi_effort effort, struct gi_error *err);
 void gi_devices_end(struct gi_devices *devices, struct gi_device_outcome *outcome);
 
-/* Before a thread's first task: it may wait here until CUDA is up, or the work is all taken. */
-void gi_devices_make_way(const struct gi_devices *devices, int thread,
-                         struct gi_scheduler *scheduler);
+/* Before a thread's first task: it may first clear the slabs, or wait until CUDA is up. */
+void gi_devices_make_way(struct gi_devices *devices, int thread, struct gi_scheduler *scheduler);
+
+/* Whether the worker is to move to the GPU, and has not yet. */
+bool gi_devices_may_move(const struct gi_devices *devices, int thread,
+                         const struct gi_worker *worker);
 
 /* Before each task: gives the worker its first lane, or moves it to the GPU. */
 bool gi_devices_equip(struct gi_devices *devices, int thread, struct gi_worker *worker,

@@ -3,13 +3,14 @@
 #include "core/plan/budget.h"
 #include "core/run/warm_up.h"
 
-bool gi_gpu_open(struct gi_gpu *gpu, const struct gi_plan *plan, struct gi_error *err)
+bool gi_gpu_open(struct gi_gpu *gpu, const struct gi_plan *plan, int most_workers,
+                 struct gi_error *err)
 {
     const struct gi_settings *settings = plan->settings;
     uint64_t free_bytes;
     if (!gi_warm_up_result(&gpu->info, &free_bytes, err))
         return false;
-    gpu->shared_lane = gi_gpu_lane(settings->gpu, settings->reads, 0, err);
+    gpu->shared_lane = gi_gpu_lane(settings->gpu, settings->reads, NULL, err);
     if (!gpu->shared_lane)
         return false;
     pthread_mutex_init(&gpu->lock, NULL);
@@ -18,15 +19,17 @@ bool gi_gpu_open(struct gi_gpu *gpu, const struct gi_plan *plan, struct gi_error
                                      .threads = plan->host_bands.workers,
                                      .max_rows = gpu->shared_lane->max_rows };
     gpu->shared_bytes_left = gi_budget(limits.memory_bytes, GI_SHARE_KEPT);
-    gpu->slabs_bytes = gi_budget(limits.memory_bytes, GI_SHARE_SLABS);
-    return gi_bands_choose(&plan->graph, &plan->stages, limits, &gpu->bands, err);
+    return gi_bands_choose(&plan->graph, &plan->stages, limits, &gpu->bands, err) &&
+           gi_slabs_open(&gpu->slabs, gpu->shared_lane, gpu->shared_count++,
+                         GI_MIN(most_workers, gpu->bands.workers), gpu->bands.bytes,
+                         limits.memory_bytes, err);
 }
 
 struct gi_lane *gi_gpu_worker_lane(const struct gi_gpu *gpu, const struct gi_settings *settings,
-                                   struct gi_error *err)
+                                   int worker, struct gi_error *err)
 {
-    uint64_t share = gpu->slabs_bytes / (uint64_t)gpu->bands.workers;
-    return gi_gpu_lane(settings->gpu, settings->reads, GI_MIN(gpu->bands.bytes, share), err);
+    struct gi_lane_slabs slabs = gi_slabs_for(&gpu->slabs, worker);
+    return gi_gpu_lane(settings->gpu, settings->reads, &slabs, err);
 }
 
 void gi_gpu_close(struct gi_gpu *gpu)
@@ -35,6 +38,7 @@ void gi_gpu_close(struct gi_gpu *gpu)
         gpu->shared_lane->api->destroy(gpu->shared_lane);
         pthread_mutex_destroy(&gpu->lock);
     }
+    gi_slabs_close(&gpu->slabs);
     gi_bands_free(&gpu->bands);
 }
 

@@ -3,13 +3,14 @@
 #define GI_CORE_RUN_GPU_H
 
 #include "core/plan/plan.h"
+#include "core/run/slabs.h"
 #include "core/run/store.h"
 
 /* Start it zeroed. */
 struct gi_gpu {
     struct gi_gpu_info info;
     struct gi_bands bands;
-    uint64_t slabs_bytes; /* the most, of all the workers together */
+    struct gi_slabs slabs;
 
     pthread_mutex_t lock; /* over the rest */
     struct gi_lane *shared_lane;
@@ -18,9 +19,10 @@ struct gi_gpu {
 };
 
 /* Waits for gi_warm_up. `gpu` needs gi_gpu_close either way. */
-bool gi_gpu_open(struct gi_gpu *gpu, const struct gi_plan *plan, struct gi_error *err);
+bool gi_gpu_open(struct gi_gpu *gpu, const struct gi_plan *plan, int most_workers,
+                 struct gi_error *err);
 struct gi_lane *gi_gpu_worker_lane(const struct gi_gpu *gpu, const struct gi_settings *settings,
-                                   struct gi_error *err);
+                                   int worker, struct gi_error *err);
 void gi_gpu_close(struct gi_gpu *gpu);
 
 /* The store's frame on the device, uploaded on the first call. Its data is NULL if there is no room

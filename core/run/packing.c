@@ -40,8 +40,6 @@ struct packing {
 
 static bool write_parcel(struct gi_worker *worker, struct parcel parcel, struct gi_error *err)
 {
-    if (parcel.rows.count == 0)
-        return true;
     gi_worker_enter(worker, GI_PHASE_WRITE);
     bool ok = gi_saving_write(worker->saving, worker->job, parcel.rows, parcel.samples.data, err);
     gi_worker_enter(worker, GI_PHASE_COMPUTE);
@@ -89,7 +87,8 @@ static bool save_band(struct gi_worker *worker, struct gi_rows rows, void *conte
         return false;
     if (lane->on_host)
         return write_parcel(worker, parcel, err);
-    /* The band before came home before this one started. */
+    /* The band before came home before this one started. If there is none, the file is made while
+     * the GPU works. */
     struct parcel earlier = packing->waiting;
     packing->waiting = parcel;
     return write_parcel(worker, earlier, err);

@@ -2,8 +2,9 @@
 
 #include "core/base/threads.h"
 #include "core/run/devices.h"
-#include "core/run/warm_up.h"
 #include "core/run/warnings.h"
+
+enum { PIECES = 4 }; /* of a frame, while its worker waits to move to the GPU */
 
 struct crew {
     const struct gi_plan *plan;
@@ -69,12 +70,35 @@ static void end_task(struct crew *crew, struct gi_worker *worker, struct gi_task
     count_task(crew, worker, task, outcome != GI_JOB_GOES_ON);
 }
 
-static bool do_next_tasks(struct crew *crew, struct gi_worker *worker, struct gi_task *tasks)
+/* Takes the task in pieces, so that the worker need not finish it before it moves to the GPU. */
+static void do_until_moved(struct crew *crew, int thread, struct gi_worker *worker,
+                           struct gi_task *task)
 {
-    /* A worker can move to the GPU only between tasks. */
-    bool stays_on_host = worker->lane->on_host && gi_warmth() != GI_GPU_STARTING;
+    struct gi_rows all = task->rows;
+    int end = all.first + all.count, piece = gi_job_share_rows(crew->plan, task->job, PIECES);
+    struct gi_error stays;
+    for (int y = all.first; y < end && !task->failed; y += task->rows.count) {
+        if (y > all.first)
+            gi_devices_equip(&crew->devices, thread, worker, &stays);
+        bool may_move = gi_devices_may_move(&crew->devices, thread, worker);
+        task->rows = (struct gi_rows){ y, may_move ? GI_MIN(piece, end - y) : end - y };
+        gi_worker_do(worker, task, 1);
+    }
+    task->rows = all;
+    pthread_mutex_lock(&crew->lock);
+    crew->outcome->device.cpu_tasks += !worker->lane->on_host; /* it counts for both */
+    pthread_mutex_unlock(&crew->lock);
+}
+
+static bool do_next_tasks(struct crew *crew, int thread, struct gi_worker *worker,
+                          struct gi_task *tasks)
+{
+    bool may_move = gi_devices_may_move(&crew->devices, thread, worker);
+    bool stays_on_host = worker->lane->on_host && !may_move;
     int count = gi_scheduler_next(&crew->scheduler, tasks, stays_on_host ? GI_MOST_ABREAST : 1);
-    if (count > 0 && !tasks->failed)
+    if (count > 0 && may_move)
+        do_until_moved(crew, thread, worker, tasks);
+    else if (count > 0 && !tasks->failed)
         gi_worker_do(worker, tasks, count);
     for (int i = 0; i < count; i++)
         end_task(crew, worker, &tasks[i]);
@@ -93,7 +117,7 @@ static void work(void *context, int thread)
                                 .phase_start = gi_seconds() };
     gi_devices_make_way(&crew->devices, thread, &crew->scheduler);
     while (gi_devices_equip(&crew->devices, thread, &worker, &tasks->fault) &&
-           do_next_tasks(crew, &worker, tasks))
+           do_next_tasks(crew, thread, &worker, tasks))
         continue;
     /* Freeing on a GPU holds up all the workers, and a plain run's process is about to end. */
     if (!worker.lane)

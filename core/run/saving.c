@@ -123,7 +123,7 @@ bool gi_saving_write(struct gi_saving *saving, const struct gi_job *job, struct 
     bool ok = progress->writer || progress->given_up || open_output(saving, job->output, err);
     struct gi_writer *writer = progress->given_up ? NULL : progress->writer;
     pthread_mutex_unlock(&progress->lock);
-    return writer ? gi_writer_write(writer, job->page, rows, samples, err) : ok;
+    return writer && rows.count > 0 ? gi_writer_write(writer, job->page, rows, samples, err) : ok;
 }
 
 void gi_saving_add_counts(struct gi_saving *saving, const struct gi_job *job,

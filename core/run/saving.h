@@ -23,7 +23,7 @@ void gi_saving_start(struct gi_saving *saving);
 /* Discards whatever is unfinished, and tells what was written. */
 void gi_saving_end(struct gi_saving *saving, struct gi_outcome *outcome);
 
-/* Does nothing if the output has been given up. */
+/* With no rows, it only makes the file. Does nothing if the output has been given up. */
 bool gi_saving_write(struct gi_saving *saving, const struct gi_job *job, struct gi_rows rows,
                      void *samples, struct gi_error *err);
 /* Those of packing some of the job's rows. */

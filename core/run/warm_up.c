@@ -56,9 +56,3 @@ bool gi_warm_up_result(struct gi_gpu_info *info, uint64_t *free_bytes, struct gi
     *err = start.err;
     return start.warmth == GI_GPU_UP;
 }
-
-void gi_cool_down(void)
-{
-    if (start.warmth == GI_GPU_UP)
-        gi_gpu_stop(start.gpu);
-}

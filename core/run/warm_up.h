@@ -14,7 +14,4 @@ enum gi_warmth gi_warmth(void);
 /* Waits for the start. */
 bool gi_warm_up_result(struct gi_gpu_info *info, uint64_t *free_bytes, struct gi_error *err);
 
-/* For the process's end, once no lane is in use. Does nothing unless the GPU is up. */
-void gi_cool_down(void);
-
 #endif

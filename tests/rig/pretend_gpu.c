@@ -112,10 +112,10 @@ static void destroy(struct gi_lane *lane)
     free(lane);
 }
 
-struct gi_lane *WRAPPED(gi_gpu_lane)(int gpu, enum gi_reads reads, size_t slab_bytes,
-                                     struct gi_error *err)
+struct gi_lane *WRAPPED(gi_gpu_lane)(int gpu, enum gi_reads reads,
+                                     const struct gi_lane_slabs *slabs, struct gi_error *err)
 {
-    (void)gpu, (void)reads, (void)slab_bytes, (void)err;
+    (void)gpu, (void)reads, (void)slabs, (void)err;
     static const struct gi_lane_api api = { reserve, staging, copy,    clear,
                                             launch,  finish,  release, destroy };
     struct pretend_lane *pretend = GI_NEW(struct pretend_lane, 1);
@@ -133,9 +133,16 @@ bool WRAPPED(gi_gpu_start)(int gpu, uint64_t *free_bytes, struct gi_error *err)
     return true;
 }
 
-void WRAPPED(gi_gpu_stop)(int gpu)
+bool WRAPPED(gi_gpu_pin)(void *data, size_t bytes, struct gi_error *err)
 {
-    (void)gpu;
+    (void)data, (void)bytes, (void)err;
+    return true;
+}
+
+bool WRAPPED(gi_gpu_unpin)(void *data, struct gi_error *err)
+{
+    (void)data, (void)err;
+    return true;
 }
 
 bool WRAPPED(gi_gpu_describe)(int gpu, struct gi_gpu_info *info, struct gi_error *err)

@@ -27,14 +27,22 @@ bool gi_gpu_start(int gpu, uint64_t *free_bytes, struct gi_error *err)
     return absent(err);
 }
 
-void gi_gpu_stop(int gpu)
+bool gi_gpu_pin(void *data, size_t bytes, struct gi_error *err)
 {
-    (void)gpu;
+    (void)data, (void)bytes;
+    return absent(err);
 }
 
-struct gi_lane *gi_gpu_lane(int gpu, enum gi_reads reads, size_t slab_bytes, struct gi_error *err)
+bool gi_gpu_unpin(void *data, struct gi_error *err)
 {
-    (void)gpu, (void)reads, (void)slab_bytes;
+    (void)data;
+    return absent(err);
+}
+
+struct gi_lane *gi_gpu_lane(int gpu, enum gi_reads reads, const struct gi_lane_slabs *slabs,
+                            struct gi_error *err)
+{
+    (void)gpu, (void)reads, (void)slabs;
     absent(err);
     return NULL;
 }

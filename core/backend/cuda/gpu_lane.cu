@@ -4,13 +4,14 @@
 #include "core/backend/backend.h"
 #include "core/backend/cuda/check.cuh"
 #include "core/backend/cuda/pinned.cuh"
-#include "core/backend/cuda/slab.cuh"
 #include "core/backend/cuda/textures.cuh"
 #include "core/base/memory.h"
 
 struct buffers {
     gi_buffer *slots;
     int count;
+    gi_slab slab;
+    size_t slab_used;
 };
 
 struct gpu_lane {
@@ -18,7 +19,6 @@ struct gpu_lane {
     gi_reads reads;
     cudaStream_t stream;
     gi_textures textures;
-    gi_slab slab;
     buffers device, pinned;
 };
 
@@ -27,6 +27,23 @@ static gi_buffer *slot_of(buffers *list, int slot)
     for (; list->count <= slot; list->count++)
         list->slots = (gi_buffer *)gi_grow(list->slots, (size_t)list->count, sizeof(gi_buffer));
     return &list->slots[slot];
+}
+
+/* False if the slab has too little left. No part is cut again before the lane's release, so
+ * queued work may go on using an outgrown buffer. */
+static bool cut_from_slab(buffers *list, size_t bytes, gi_buffer *buffer)
+{
+    bytes = GI_ROUND_UP(bytes, GI_DEVICE_ALIGN);
+    if (bytes > list->slab.bytes - list->slab_used)
+        return false;
+    *buffer = { list->slab.data + list->slab_used, bytes };
+    list->slab_used += bytes;
+    return true;
+}
+
+static bool is_allocated(const buffers *list, const void *data)
+{
+    return data && (uintptr_t)data - (uintptr_t)list->slab.data >= list->slab.bytes;
 }
 
 static bool finish(gi_lane *lane, gi_error *err)
@@ -38,7 +55,7 @@ static bool free_device(gpu_lane *gpu, gi_buffer *buffer, gi_error *err)
 {
     void *data = buffer->data;
     *buffer = {};
-    return !data || gi_slab_holds(&gpu->slab, data) ||
+    return !is_allocated(&gpu->device, data) ||
            (gi_textures_drop(&gpu->textures, gpu->stream, err) &&
             gi_cuda_ok(cudaFree(data), "free memory", err));
 }
@@ -47,7 +64,20 @@ static bool free_pinned(gpu_lane *gpu, gi_buffer *buffer, gi_error *err)
 {
     gi_buffer pinned = *buffer;
     *buffer = {};
-    return !pinned.data || (finish(&gpu->lane, err) && gi_unpin(pinned, err));
+    return !is_allocated(&gpu->pinned, pinned.data) ||
+           (finish(&gpu->lane, err) && gi_pinned_free(pinned, err));
+}
+
+static bool allocate(gpu_lane *gpu, const gi_block *block, gi_buffer *buffer, gi_error *err)
+{
+    size_t pitch;
+    if (!gi_cuda_ok(cudaMallocPitch(&buffer->data, &pitch, block->pitch, block->rows),
+                    "allocate memory", err))
+        return gi_error_wrap(err, "%zu more bytes are needed:", block->pitch * block->rows);
+    buffer->capacity = pitch * block->rows;
+    /* A row's last texel takes in padding, which should never be memory that nothing wrote. */
+    return gi_cuda_ok(cudaMemsetAsync(buffer->data, 0, buffer->capacity, gpu->stream),
+                      "clear memory", err);
 }
 
 static bool reserve(gi_lane *lane, int slot, gi_block *block, gi_error *err)
@@ -55,27 +85,22 @@ static bool reserve(gi_lane *lane, int slot, gi_block *block, gi_error *err)
     gpu_lane *gpu = (gpu_lane *)lane;
     gi_buffer *buffer = slot_of(&gpu->device, slot);
     block->pitch = gi_device_pitch(block->row_bytes);
-    if (block->pitch * block->rows > buffer->capacity) {
-        if (!free_device(gpu, buffer, err) ||
-            !gi_slab_take(&gpu->slab, block->pitch, block->rows, &buffer->data, err))
-            return false;
-        buffer->capacity = block->pitch * block->rows;
-        /* A row's last texel takes in padding, which should never be memory that nothing wrote. */
-        if (!gi_cuda_ok(cudaMemsetAsync(buffer->data, 0, buffer->capacity, gpu->stream),
-                        "clear memory", err))
-            return false;
-    }
+    size_t bytes = block->pitch * block->rows;
+    bool ok = bytes <= buffer->capacity ||
+              (free_device(gpu, buffer, err) &&
+               (cut_from_slab(&gpu->device, bytes, buffer) || allocate(gpu, block, buffer, err)));
     block->data = buffer->data;
-    return true;
+    return ok;
 }
 
 static void *staging(gi_lane *lane, int slot, size_t bytes, gi_error *err)
 {
     gpu_lane *gpu = (gpu_lane *)lane;
     gi_buffer *buffer = slot_of(&gpu->pinned, slot);
-    if (bytes > buffer->capacity && !(free_pinned(gpu, buffer, err) && gi_pin(buffer, bytes, err)))
-        return NULL;
-    return buffer->data;
+    bool ok = bytes <= buffer->capacity ||
+              (free_pinned(gpu, buffer, err) &&
+               (cut_from_slab(&gpu->pinned, bytes, buffer) || gi_pinned_make(buffer, bytes, err)));
+    return ok ? buffer->data : NULL;
 }
 
 static bool copy(gi_lane *lane, gi_direction direction, gi_block to, gi_block from, gi_error *err)
@@ -131,10 +156,10 @@ static void release(gi_lane *lane)
     gi_error repeated;
     for (int i = 0; i < gpu->device.count; i++)
         free_device(gpu, &gpu->device.slots[i], &repeated);
-    gi_textures_drop(&gpu->textures, gpu->stream, &repeated);
-    gi_slab_free(&gpu->slab, &repeated);
     for (int i = 0; i < gpu->pinned.count; i++)
         free_pinned(gpu, &gpu->pinned.slots[i], &repeated);
+    finish(lane, &repeated);
+    gpu->device.slab_used = gpu->pinned.slab_used = 0;
 }
 
 static void destroy(gi_lane *lane)
@@ -142,13 +167,14 @@ static void destroy(gi_lane *lane)
     gpu_lane *gpu = (gpu_lane *)lane;
     gi_error repeated;
     release(lane);
-    gi_cuda_ok(cudaStreamDestroy(gpu->stream), "close a stream", &repeated);
+    if (gi_textures_drop(&gpu->textures, gpu->stream, &repeated))
+        gi_cuda_ok(cudaStreamDestroy(gpu->stream), "close a stream", &repeated);
     free(gpu->device.slots);
     free(gpu->pinned.slots);
     free(gpu);
 }
 
-gi_lane *gi_gpu_lane(int number, gi_reads reads, size_t slab_bytes, gi_error *err)
+gi_lane *gi_gpu_lane(int number, gi_reads reads, const gi_lane_slabs *slabs, gi_error *err)
 {
     static const gi_lane_api api = {
         reserve, staging, copy, clear, launch, finish, release, destroy
@@ -163,7 +189,10 @@ gi_lane *gi_gpu_lane(int number, gi_reads reads, size_t slab_bytes, gi_error *er
     }
     gpu->lane = { &api, false, gpu->textures.max_rows };
     gpu->reads = reads;
-    gpu->slab.bytes = slab_bytes;
+    if (slabs) {
+        gpu->device.slab = slabs->device;
+        gpu->pinned.slab = slabs->pinned;
+    }
     return &gpu->lane;
 }
 

@@ -65,10 +65,3 @@ bool gi_gpu_start(int gpu, uint64_t *free_bytes, gi_error *err)
     *free_bytes = free_now;
     return true;
 }
-
-/* This ends only our own context. If it fails, the process's end frees the same things. */
-void gi_gpu_stop(int gpu)
-{
-    if (cudaSetDevice(gpu) == cudaSuccess)
-        (void)cudaDeviceReset();
-}

@@ -5,11 +5,27 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/backend/backend.h"
 #include "core/backend/cuda/check.cuh"
 
 static const size_t HUGE_PAGE_BYTES = 2 << 20;
 
-bool gi_pin(gi_buffer *buffer, size_t bytes, gi_error *err)
+bool gi_gpu_pin(void *data, size_t bytes, gi_error *err)
+{
+    cudaError_t code = cudaHostRegister(data, bytes, cudaHostRegisterDefault);
+    (void)cudaGetLastError();
+    /* Where that is not offered, copies still work, only more slowly. */
+    return code == cudaErrorNotSupported || gi_cuda_ok(code, "pin host memory", err);
+}
+
+bool gi_gpu_unpin(void *data, gi_error *err)
+{
+    cudaError_t code = cudaHostUnregister(data);
+    (void)cudaGetLastError();
+    return code == cudaErrorHostMemoryNotRegistered || gi_cuda_ok(code, "free pinned memory", err);
+}
+
+bool gi_pinned_make(gi_buffer *buffer, size_t bytes, gi_error *err)
 {
     size_t page = bytes >= HUGE_PAGE_BYTES / 2 ? HUGE_PAGE_BYTES : (size_t)sysconf(_SC_PAGESIZE);
     bytes = GI_ROUND_UP(bytes, page);
@@ -19,21 +35,17 @@ bool gi_pin(gi_buffer *buffer, size_t bytes, gi_error *err)
     if (page == HUGE_PAGE_BYTES)
         madvise(data, bytes, MADV_HUGEPAGE);
     memset(data, 0, bytes);
-    cudaError_t code = cudaHostRegister(data, bytes, cudaHostRegisterDefault);
-    /* Where that is not offered, copies still work, only more slowly. */
-    if (code != cudaErrorNotSupported && !gi_cuda_ok(code, "pin host memory", err)) {
+    if (!gi_gpu_pin(data, bytes, err)) {
         free(data);
         return false;
     }
-    (void)cudaGetLastError();
     *buffer = { data, bytes };
     return true;
 }
 
-bool gi_unpin(gi_buffer buffer, gi_error *err)
+bool gi_pinned_free(gi_buffer buffer, gi_error *err)
 {
-    cudaError_t code = cudaHostUnregister(buffer.data);
-    (void)cudaGetLastError();
+    bool ok = gi_gpu_unpin(buffer.data, err);
     free(buffer.data);
-    return code == cudaErrorHostMemoryNotRegistered || gi_cuda_ok(code, "free pinned memory", err);
+    return ok;
 }

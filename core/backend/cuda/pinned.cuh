@@ -4,7 +4,7 @@
 
 #include "core/base/memory.h"
 
-bool gi_pin(gi_buffer *buffer, size_t bytes, gi_error *err);
-bool gi_unpin(gi_buffer buffer, gi_error *err);
+bool gi_pinned_make(gi_buffer *buffer, size_t bytes, gi_error *err);
+bool gi_pinned_free(gi_buffer buffer, gi_error *err);
 
 #endif

@@ -385,8 +385,8 @@ int trial_open_gpu(void **state)
         return 0;
     if (!gi_gpu_start(0, &free_bytes, err))
         fail_msg("%s", err->text);
-    add_lane(lanes, gi_gpu_lane(0, GI_READS_TEXTURE, 0, err), "the GPU with texture reads");
-    add_lane(lanes, gi_gpu_lane(0, GI_READS_GLOBAL, 0, err), "the GPU with global reads");
+    add_lane(lanes, gi_gpu_lane(0, GI_READS_TEXTURE, NULL, err), "the GPU with texture reads");
+    add_lane(lanes, gi_gpu_lane(0, GI_READS_GLOBAL, NULL, err), "the GPU with global reads");
     return 0;
 }
 
