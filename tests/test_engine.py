@@ -109,7 +109,7 @@ def test_auto_never_waits_for_the_gpu_and_moves_to_it(auto, tmp_path, threads):
 @pytest.mark.parametrize("threads", [1, 3])
 def test_every_band_adds_to_the_counts(pipeline, tmp_path, device, threads):
     text, nans, infs = "", 0, 0
-    for height in (100, 300, 600, 1000):  # one to four bands on a GPU
+    for height in (50, 100, 600, 1100):  # on a GPU, one piece to three bands
         image = noise(height, (height, 2048))
         image[::3, 5], image[::7, -1] = np.nan, np.inf
         write(tmp_path / f"a{height}.tif", image)
@@ -145,7 +145,7 @@ def test_a_worker_moves_to_the_gpu_within_a_frame(auto, long_job, tmp_path):
 def test_a_long_job_on_a_real_gpu(gpu, pipeline, long_job, tmp_path, choice):
     """Only such a job's workers share pinned memory. A small cap leaves one of them without."""
     text, expected = long_job(40)
-    for memory in ("4G", "420M"):
+    for memory in ("4G", "200M"):
         pipeline(text, "--device", choice, "-j", 3, "--memory", memory)
         assert file_hashes(tmp_path / "out") == expected
 

@@ -11,7 +11,7 @@ enum {
     /* A few buffers of this size stay in a core's second-level cache. */
     HOST_BAND_BYTES = 256 << 10,
     /* Enough to make a launch and a transfer worth starting, and little to pin. */
-    DEVICE_BAND_BYTES = 2 << 20,
+    DEVICE_BAND_BYTES = 4 << 20,
     /* What that cache holds of masters, beside the buffers. */
     CACHED_MASTER_BYTES = 1 << 20,
     /* Of all a group's frames together. Less would mean many short reads. */

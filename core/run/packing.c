@@ -2,6 +2,10 @@
 #include "core/run/worker.h"
 #include "kernels/samples/pack.h"
 
+/* What a GPU sends home at a time. Larger pieces are slower to write, and smaller ones cost more in
+ * calls to the driver than they save. */
+enum { PIECE_BYTES = 512 << 10 };
+
 static struct gi_pack_args pack_args(const struct gi_worker *worker)
 {
     const struct gi_layout *layout = &worker->plan->outputs.all[worker->job->output].layout;
@@ -25,7 +29,7 @@ static struct gi_pack_args pack_args(const struct gi_worker *worker)
     return args;
 }
 
-/* A band on its way from the lane to its file. */
+/* Rows on their way from the lane to its file. */
 struct parcel {
     struct gi_rows rows;
     struct gi_block samples;
@@ -47,6 +51,32 @@ static bool write_parcel(struct gi_worker *worker, struct parcel parcel, struct 
     if (!ok)
         worker->failed_file = worker->plan->outputs.all[worker->job->output].path;
     return ok;
+}
+
+/* Each piece is written while the next comes home, and the last waits for the next band's launch.
+ * While the GPU works on the first band, there is only the file to make. */
+static bool send_home(struct gi_worker *worker, struct packing *packing, struct parcel band,
+                      struct gi_error *err)
+{
+    struct gi_lane *lane = worker->lane;
+    size_t row_bytes = band.samples.row_bytes / (size_t)band.rows.count;
+    int step = gi_job_row_step(worker->plan, worker->job);
+    int most = GI_MAX((int)(PIECE_BYTES / row_bytes) / step, 1) * step;
+    for (int done = 0; done < band.rows.count; done += most) {
+        struct parcel earlier = packing->waiting, *piece = &packing->waiting;
+        piece->rows =
+            (struct gi_rows){ band.rows.first + done, GI_MIN(most, band.rows.count - done) };
+        piece->samples = band.samples;
+        piece->samples.data = (char *)band.samples.data + (size_t)done * row_bytes;
+        piece->samples.row_bytes = (size_t)piece->rows.count * row_bytes;
+        packing->turn ^= 1;
+        /* A band starts only once the lane has finished. */
+        if ((done > 0 && !lane->api->finish(lane, err)) ||
+            !gi_bring_home(lane, GI_STAGING_RESULT + packing->turn, &piece->samples, err) ||
+            !write_parcel(worker, earlier, err))
+            return false;
+    }
+    return true;
 }
 
 /* Where the file's rows would do as a plane, the last kernel writes them, which saves a copy. */
@@ -80,18 +110,10 @@ static bool save_band(struct gi_worker *worker, struct gi_rows rows, void *conte
     if (in_place && worker->result_is_finite && !args->has_nodata)
         return write_parcel(worker, parcel, err); /* there is nothing to change or count */
     struct gi_call call = { .args = args, .in_count = 1, .counts = packing->counts.data };
-    packing->turn ^= 1;
-    if (!gi_band_launch(worker, args->wide ? &gi_pack_wide_kernel : &gi_pack_kernel, call,
-                        (const struct gi_view *[]){ &band }, &packed, err) ||
-        !gi_bring_home(lane, GI_STAGING_RESULT + packing->turn, &parcel.samples, err))
-        return false;
-    if (lane->on_host)
-        return write_parcel(worker, parcel, err);
-    /* The band before came home before this one started. If there is none, the file is made while
-     * the GPU works. */
-    struct parcel earlier = packing->waiting;
-    packing->waiting = parcel;
-    return write_parcel(worker, earlier, err);
+    return gi_band_launch(worker, args->wide ? &gi_pack_wide_kernel : &gi_pack_kernel, call,
+                          (const struct gi_view *[]){ &band }, &packed, err) &&
+           (lane->on_host ? write_parcel(worker, parcel, err)
+                          : send_home(worker, packing, parcel, err));
 }
 
 /* Small integers that are only loaded and saved again, as in recompressing, would come back from
@@ -128,7 +150,7 @@ bool gi_save_rows(struct gi_worker *worker, struct gi_rows rows, struct gi_error
     struct gi_lane *lane = worker->lane;
     if (lane->on_host && passes_through(worker, &packing.args))
         return gi_each_band(worker, rows, pass_band, NULL, err);
-    /* The counts come home in the buffer that the last band has not taken. */
+    /* The counts come home in the buffer that the last piece has not taken. */
     if (!gi_clear_counts(lane, GI_PACK_COUNTS, &packing.counts, err) ||
         !gi_each_band(worker, rows, save_band, &packing, err) ||
         !gi_bring_home(lane, GI_STAGING_RESULT + (packing.turn ^ 1), &packing.counts, err) ||

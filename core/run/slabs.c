@@ -3,9 +3,9 @@
 #include "core/plan/budget.h"
 
 enum {
-    /* Most stages pin less: a band on its way in, and two on their way home. */
-    HOST_SLAB_BYTES = 13 << 20,
-    TOUCH_BYTES = HOST_SLAB_BYTES / 13,
+    /* Most stages pin less: a band on its way in, and two pieces on their way home. */
+    HOST_SLAB_BYTES = 6 << 20,
+    TOUCH_BYTES = HOST_SLAB_BYTES / 8,
     PAGE_BYTES = 4096,
 };
 

@@ -17,7 +17,7 @@ enum {
 /* The lane's staging buffers. */
 enum {
     GI_STAGING_ROUNDED,
-    GI_STAGING_RESULT, /* two, so that one band is written while the next is computed */
+    GI_STAGING_RESULT, /* two, so that one piece is written while the next comes home */
     /* One for each read of the stage, and then one for each fetch. */
     GI_STAGING_LEAVES = GI_STAGING_RESULT + 2,
 };
