@@ -4,6 +4,7 @@ import argparse
 import io
 import statistics
 import sys
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,8 @@ LABELS = {
     "cupy": "CuPy script",
     "vips": "vips loop",
 }
+GPU_USERS = ("auto", "cuda", "cupy")
+IDLE_SECONDS = 2
 VIPS_FRAMES = 32
 SAMPLED_OUTPUTS = 8
 TOLERANCE = 1e-5
@@ -97,6 +100,7 @@ class Referee:
 class Contest:
     options: argparse.Namespace
     folder: Path
+    has_gpu: bool
     warmed: set[tuple[str, str]] = field(default_factory=set)
     early_failures: dict[str, Exception] = field(default_factory=dict)
     early_runs: dict[str, list[tuple[float, str]]] = field(default_factory=dict)
@@ -116,11 +120,20 @@ class Contest:
             return ["bash", BENCH / "peers/vips_loop.sh", *arguments]
         return [sys.executable, BENCH / f"peers/with_{name}.py", *arguments]
 
+    def settle_gpu(self) -> None:
+        """CUDA starts more slowly on a GPU left idle, which would make the order of turns count."""
+        if self.options.idle:
+            time.sleep(IDLE_SECONDS)
+        else:
+            run_process([self.options.gpuimg, "devices"], self.folder)
+
     def run_once(self, name: str, job: Job, frames: int) -> tuple[float, str]:
         command = self.command(name, job, frames)
         empty_folder(self.folder / "out")
         if self.options.prime:
             prime_folder(self.folder / "out", job.outputs(frames), FLOAT_BYTES)
+        if self.has_gpu and name in GPU_USERS:
+            self.settle_gpu()
         return run_process(command, self.folder, self.options.timeout)
 
     def warm_up(self, name: str, job: Job) -> None:

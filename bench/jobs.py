@@ -52,6 +52,7 @@ def parse_options() -> argparse.Namespace:
     add("--peer-runs", type=positive, default=1, help="of the scripts and vips")
     add("--timeout", type=positive, default=300, help="seconds after which a run has failed")
     add("--prime", action="store_true", help="fill and empty the output folder before each run")
+    add("--idle", action="store_true", help="leave the GPU idle before each run, not just used")
     add("--json", type=Path, metavar="FILE", help="also write the results there")
     return parser.parse_args()
 
@@ -141,7 +142,7 @@ def main() -> None:
         )
         contestants = present(options.contestants, gpu)
         make_frames(folder, frames)
-        contest = Contest(options, folder)
+        contest = Contest(options, folder, has_gpu=gpu is not None)
         for name, job in jobs.items():
             print(f"\n**{name}**, {heading(job)}\n\n{markdown(COLUMNS, [])}", flush=True)
             results[name], referee = {}, Referee()
