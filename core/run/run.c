@@ -4,7 +4,7 @@
 #include "core/run/devices.h"
 #include "core/run/warnings.h"
 
-enum { PIECES = 4 }; /* of a frame, while its worker waits to move to the GPU */
+enum { SHARES = 4 }; /* of a frame, while its worker waits to move to the GPU */
 
 struct crew {
     const struct gi_plan *plan;
@@ -70,18 +70,18 @@ static void end_task(struct crew *crew, struct gi_worker *worker, struct gi_task
     count_task(crew, worker, task, outcome != GI_JOB_GOES_ON);
 }
 
-/* Takes the task in pieces, so that the worker need not finish it before it moves to the GPU. */
+/* Takes the task in shares, so that the worker need not finish it before it moves to the GPU. */
 static void do_until_moved(struct crew *crew, int thread, struct gi_worker *worker,
                            struct gi_task *task)
 {
     struct gi_rows all = task->rows;
-    int end = all.first + all.count, piece = gi_job_share_rows(crew->plan, task->job, PIECES);
+    int end = all.first + all.count, share = gi_job_share_rows(crew->plan, task->job, SHARES);
     struct gi_error stays;
     for (int y = all.first; y < end && !task->failed; y += task->rows.count) {
         if (y > all.first)
             gi_devices_equip(&crew->devices, thread, worker, &stays);
         bool may_move = gi_devices_may_move(&crew->devices, thread, worker);
-        task->rows = (struct gi_rows){ y, may_move ? GI_MIN(piece, end - y) : end - y };
+        task->rows = (struct gi_rows){ y, may_move ? GI_MIN(share, end - y) : end - y };
         gi_worker_do(worker, task, 1);
     }
     task->rows = all;
