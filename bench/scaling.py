@@ -5,7 +5,7 @@ import argparse
 import io
 import shutil
 import statistics
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +49,7 @@ class Work:
     frames: int
     command: list[Any]
     primed_bytes: int = 0  # of each frame
+    repeats: int = 1  # runs in a row, whose outputs are all kept
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,20 @@ class Runner:
         return [*run, "--device", self.options.device, *arguments]
 
     def once(self, work: Work) -> Cost:
-        empty_folder(self.folder / "out")
+        """The mean time of its repeats. The last one's outputs stay in out/."""
+        out, kept = self.folder / "out", self.folder / "kept"
+        empty_folder(out)
+        empty_folder(kept)
         if self.options.prime and work.primed_bytes:
-            prime_folder(self.folder / "out", work.frames, work.primed_bytes)
+            prime_folder(out, work.repeats * work.frames, work.primed_bytes)
+        runs = [self.measure(work)]
+        for repeat in range(1, work.repeats):
+            out.rename(kept / str(repeat))
+            out.mkdir()
+            runs.append(self.measure(work))
+        return Cost(statistics.mean(r.seconds for r in runs), max(r.peak_mib for r in runs))
+
+    def measure(self, work: Work) -> Cost:
         # Through GNU time, since a child of Python starts with Python's own peak.
         meter = ["time", "--format", "%M", "--output", "peak", "timeout", self.options.timeout]
         seconds, _ = run_process([*meter, *work.command], self.folder)
@@ -141,8 +153,10 @@ def show_frames(runner: Runner, count: int) -> None:
     make_frames(runner.folder, GROWTH * count)
     counts = (count, GROWTH * count)
     works = [frames_work(runner, n) for n in counts]
+    works += [floor_work(runner.folder, n) for n in counts]
+    # A RAM disk's first gigabyte is its quickest, so both counts fill as much of it.
     few, many, few_floor, many_floor = runner.costs(
-        works + [floor_work(runner.folder, n) for n in counts]
+        [replace(work, repeats=GROWTH * count // work.frames) for work in works]
     )
     print_growth(f"Frames of {SIDE} x {SIDE}, formula and boxcar", count, few, many)
     print_growth("Their file floor", count, few_floor, many_floor, judged=False)
