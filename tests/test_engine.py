@@ -81,21 +81,20 @@ def test_auto_skips_cuda_for_a_short_job(auto):
     assert "on the CPU (too short a job to start CUDA)" in summary
 
 
-# Of 16 threads, two leave their processors to CUDA's start.
-@pytest.mark.parametrize("threads", [1, 16])
+def list_wide_frames(folder, side, count):
+    """By their bytes these outlast the start of CUDA, though one channel takes little work."""
+    wide = np.zeros((side, side, 64))
+    wide[..., 0] = noise(4, (side, side))
+    layout = {"planarconfig": "contig", "photometric": "minisblack"}
+    tifffile.imwrite(folder / "wide.tif", wide, compression="zlib", **layout)
+    (folder / "list.txt").write_text("wide.tif\n" * count)
+    return step("a", "load", list="list.txt", channel=0)
+
+
+# Of eight threads, one leaves its processor to CUDA's start, unless there are more processors.
+@pytest.mark.parametrize("threads", [1, 8])
 def test_auto_never_waits_for_the_gpu_and_moves_to_it(auto, tmp_path, threads):
-    # By its bytes this outlasts the start of CUDA, though it takes little work.
-    wide = np.zeros((192, 192, 64))
-    wide[..., 0] = noise(4, (192, 192))
-    tifffile.imwrite(
-        tmp_path / "wide.tif",
-        wide,
-        compression="zlib",
-        planarconfig="contig",
-        photometric="minisblack",
-    )
-    (tmp_path / "list.txt").write_text("wide.tif\n" * 14 * threads)
-    text = step("a", "load", list="list.txt", channel=0) + step("b", "median", size=15) + save("b")
+    text = list_wide_frames(tmp_path, 192, 14 * threads) + step("b", "median", size=15) + save("b")
     summary, report = auto(text, 1_000_000, threads)
     assert (report["device"], report["device_reason"]) == ("cpu", "done before CUDA was up")
     expected = file_hashes(tmp_path / "out")
@@ -118,33 +117,27 @@ def test_every_band_adds_to_the_counts(pipeline, tmp_path, device, threads):
     assert f"; {nans} NaN, {infs} Inf" in pipeline(text, "-j", threads, *device).stderr
 
 
-@pytest.fixture
-def long_job(pipeline, tmp_path):
-    """A pipeline that is worth starting CUDA for, and the hashes of what the CPU makes of it."""
-
-    def make(frames):
-        tifffile.imwrite(tmp_path / "a.tif", noise(5, (1500, 1400)), compression="zlib")
-        (tmp_path / "list.txt").write_text("a.tif\n" * frames)
-        text = step("a", "load", list="list.txt") + step("b", "expr", expr="a + index")
-        text += step("c", "median", size=15) + step("d", "accumulate", "c")
-        text += save("c", compression="zstd") + save("d")
-        pipeline(text)
-        return text, file_hashes(tmp_path / "out")
-
-    return make
-
-
-def test_a_worker_moves_to_the_gpu_within_a_frame(auto, long_job, tmp_path):
-    text, expected = long_job(6)
-    for delay_ms in (15, 70):
+def test_a_worker_moves_to_the_gpu_within_a_frame(auto, pipeline, tmp_path):
+    text = list_wide_frames(tmp_path, 512, 3) + step("b", "expr", expr="a + index")
+    text += step("c", "boxcar", size="9x31") + step("d", "accumulate", "c")
+    text += save("c", compression="zstd") + save("d")
+    pipeline(text)
+    expected = file_hashes(tmp_path / "out")
+    for delay_ms in (10, 30):
         assert auto(text, delay_ms)[1]["device"] in ("cpu+cuda", "cuda")
         assert file_hashes(tmp_path / "out") == expected
 
 
 @pytest.mark.parametrize("choice", ["cuda", "auto"])
-def test_a_long_job_on_a_real_gpu(gpu, pipeline, long_job, tmp_path, choice):
+def test_a_long_job_on_a_real_gpu(gpu, pipeline, tmp_path, choice):
     """Only such a job's workers share pinned memory. A small cap leaves one of them without."""
-    text, expected = long_job(40)
+    tifffile.imwrite(tmp_path / "a.tif", noise(5, (1500, 1400)), compression="zlib")
+    (tmp_path / "list.txt").write_text("a.tif\n" * 40)
+    text = step("a", "load", list="list.txt") + step("b", "expr", expr="a + index")
+    text += step("c", "median", size=15) + step("d", "accumulate", "c")
+    text += save("c", compression="zstd") + save("d")
+    pipeline(text)
+    expected = file_hashes(tmp_path / "out")
     for memory in ("4G", "200M"):
         pipeline(text, "--device", choice, "-j", 3, "--memory", memory)
         assert file_hashes(tmp_path / "out") == expected
