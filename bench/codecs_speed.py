@@ -33,7 +33,7 @@ from harness import (
     work_folder,
 )
 
-LEVEL = 1  # gpuimg's, in core/io/strips.c
+LEVEL = 1  # gpuimg's, in core/formats/tiff/strips.c
 PIPELINE = """
 [load]
 path = ${source}

@@ -8,7 +8,7 @@ static void print_commands(FILE *stream)
           "Usage: gpuimg COMMAND [OPTION...]\n\nCommands:\n",
           stream);
     for (const struct cli_command *command = cli_commands; command->name; command++) {
-        char *usage = gi_format("%s %s", command->name, command->operands);
+        char *usage = gi_sprintf("%s %s", command->name, command->operands);
         fprintf(stream, "  %-33s %s\n", usage, command->summary);
         free(usage);
     }
@@ -21,7 +21,7 @@ static void print_options(FILE *stream, unsigned commands)
         if (!(option->commands & commands))
             continue;
         char letter[] = { '-', option->letter, ',', '\0' };
-        char *usage = gi_format("%s %s", option->name, option->value ? option->value : "");
+        char *usage = gi_sprintf("%s %s", option->name, option->value ? option->value : "");
         fprintf(stream, "  %3s %-16s %s\n", option->letter ? letter : "", usage, option->help);
         free(usage);
     }

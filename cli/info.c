@@ -4,7 +4,7 @@
 #include "cli/cli.h"
 #include "cli/info_metadata.h"
 #include "core/base/memory.h"
-#include "core/io/reader.h"
+#include "core/formats/reader.h"
 #include "kernels/samples/value.h"
 
 enum { BAND_BYTES = 1 << 20 };

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
-#include "core/io/gdal_items.h"
-#include "core/io/georeference.h"
+#include "core/meta/gdal_items.h"
+#include "core/meta/georeference.h"
 
 static const char *const dialect_names[] = { [GI_IMAGEJ] = "ImageJ", [GI_OME] = "OME" };
 static const char *const resolution_units[] = {
@@ -24,19 +24,21 @@ static void print_row(const char *name, char *value)
 static void print_quantity(const char *name, const struct gi_quantity *quantity)
 {
     if (quantity->value != 0)
-        print_row(name, gi_format("%.10g%s%s", quantity->value, *quantity->unit ? " " : "",
-                                  quantity->unit));
+        print_row(name, gi_sprintf("%.10g%s%s", quantity->value, *quantity->unit ? " " : "",
+                                   quantity->unit));
 }
 
-static void print_stack(const struct gi_image_file *file, const struct gi_stack *stack)
+static void print_hyperstack(const struct gi_image_file *file,
+                             const struct gi_hyperstack *hyperstack)
 {
-    print_quantity("z spacing", &stack->z_spacing);
-    print_quantity("interval", &stack->interval);
+    print_quantity("z spacing", &hyperstack->z_spacing);
+    print_quantity("interval", &hyperstack->interval);
     struct gi_text text = { 0 };
-    gi_text_printf(&text, "%s, c=%d z=%d t=%d, order XY%s", dialect_names[stack->dialect],
-                   stack->lengths.channel, stack->lengths.z, stack->lengths.t, stack->order);
-    if (file->stack_count > 1)
-        gi_text_printf(&text, " (the first of %d images)", file->stack_count);
+    gi_text_printf(&text, "%s, c=%d z=%d t=%d, order XY%s", dialect_names[hyperstack->dialect],
+                   hyperstack->lengths.channel, hyperstack->lengths.z, hyperstack->lengths.t,
+                   hyperstack->order);
+    if (file->hyperstack_count > 1)
+        gi_text_printf(&text, " (the first of %d images)", file->hyperstack_count);
     print_row("stack", gi_text_take(&text));
 }
 
@@ -46,18 +48,18 @@ static void print_georeference(const struct gi_page_tags *tags)
     int epsg = gi_geo_epsg(tags);
     if (epsg)
         print_row("projection",
-                  gi_format("EPSG:%d%s%s", epsg, citation ? ", " : "", citation ? citation : ""));
+                  gi_sprintf("EPSG:%d%s%s", epsg, citation ? ", " : "", citation ? citation : ""));
     else
         print_row("projection", gi_copy(citation ? citation : "unnamed"));
     free(citation);
     struct gi_affine map;
     if (gi_geo_transform(tags, &map)) {
-        print_row("map origin", gi_format("%.15g, %.15g", map.x0, map.y0));
-        print_row("map pixel", gi_format("%.15g, %.15g", map.xx, map.yy));
+        print_row("map origin", gi_sprintf("%.15g, %.15g", map.x0, map.y0));
+        print_row("map pixel", gi_sprintf("%.15g, %.15g", map.xx, map.yy));
         if (map.xy != 0 || map.yx != 0)
-            print_row("map rotation", gi_format("%.15g, %.15g", map.xy, map.yx));
+            print_row("map rotation", gi_sprintf("%.15g, %.15g", map.xy, map.yx));
     } else if (gi_geo_control_points(tags) > 0) {
-        print_row("tiepoints", gi_format("%d", gi_geo_control_points(tags)));
+        print_row("tiepoints", gi_sprintf("%d", gi_geo_control_points(tags)));
     }
 }
 
@@ -66,9 +68,9 @@ static void print_items(const struct gi_page_tags *tags)
     struct gi_gdal_items items = gi_gdal_items_read(tags);
     for (size_t i = 0; i < items.count; i++) {
         const struct gi_gdal_item *item = &items.all[i];
-        print_row("GDAL item", item->channel < 0 ? gi_format("%s = %s", item->name, item->value)
-                                                 : gi_format("%s of channel %d = %s", item->name,
-                                                             item->channel, item->value));
+        print_row("GDAL item", item->channel < 0 ? gi_sprintf("%s = %s", item->name, item->value)
+                                                 : gi_sprintf("%s of channel %d = %s", item->name,
+                                                              item->channel, item->value));
     }
     gi_gdal_items_free(&items);
 }
@@ -78,15 +80,15 @@ void cli_print_metadata(const struct gi_image_file *file)
     const struct gi_page *page = file->pages;
     struct gi_resolution resolution = gi_page_resolution(page);
     struct gi_quantity size[2];
-    gi_pixel_size(page->stack, &resolution, size);
+    gi_pixel_size(page->hyperstack, &resolution, size);
     if (resolution.unit != GI_NO_RESOLUTION)
         print_row("resolution",
-                  gi_format("%.10g x %.10g per %s", gi_ratio_value(resolution.x),
-                            gi_ratio_value(resolution.y), resolution_units[resolution.unit]));
+                  gi_sprintf("%.10g x %.10g per %s", gi_ratio_value(resolution.x),
+                             gi_ratio_value(resolution.y), resolution_units[resolution.unit]));
     if (*size->unit)
         print_row("pixel size", gi_pixel_size_label(size));
-    if (page->stack)
-        print_stack(file, page->stack);
+    if (page->hyperstack)
+        print_hyperstack(file, page->hyperstack);
     if (gi_is_georeferenced(page->tags))
         print_georeference(page->tags);
     print_items(page->tags);
@@ -122,19 +124,19 @@ static void add_resolution(struct gi_json *json, struct gi_resolution resolution
     gi_json_close(json);
 }
 
-static void add_stack(struct gi_json *json, const struct gi_image_file *file)
+static void add_hyperstack(struct gi_json *json, const struct gi_image_file *file)
 {
-    const struct gi_stack *stack = file->pages->stack;
-    add_quantity(json, "z_spacing", stack ? &stack->z_spacing : NULL);
-    add_quantity(json, "interval", stack ? &stack->interval : NULL);
-    if (!open_if(json, "stack", stack != NULL))
+    const struct gi_hyperstack *hyperstack = file->pages->hyperstack;
+    add_quantity(json, "z_spacing", hyperstack ? &hyperstack->z_spacing : NULL);
+    add_quantity(json, "interval", hyperstack ? &hyperstack->interval : NULL);
+    if (!open_if(json, "stack", hyperstack != NULL))
         return;
-    gi_json_string(json, "format", dialect_names[stack->dialect]);
-    gi_json_int(json, "channels", stack->lengths.channel);
-    gi_json_int(json, "z", stack->lengths.z);
-    gi_json_int(json, "t", stack->lengths.t);
-    gi_json_string(json, "order", stack->order);
-    gi_json_int(json, "images", file->stack_count);
+    gi_json_string(json, "format", dialect_names[hyperstack->dialect]);
+    gi_json_int(json, "channels", hyperstack->lengths.channel);
+    gi_json_int(json, "z", hyperstack->lengths.z);
+    gi_json_int(json, "t", hyperstack->lengths.t);
+    gi_json_string(json, "order", hyperstack->order);
+    gi_json_int(json, "images", file->hyperstack_count);
     gi_json_close(json);
 }
 
@@ -184,11 +186,11 @@ void cli_add_metadata(struct gi_json *json, const struct gi_image_file *file)
     const struct gi_page *page = file->pages;
     struct gi_resolution resolution = gi_page_resolution(page);
     struct gi_quantity size[2];
-    gi_pixel_size(page->stack, &resolution, size);
+    gi_pixel_size(page->hyperstack, &resolution, size);
     add_resolution(json, resolution);
     add_quantity(json, "pixel_width", *size[0].unit ? &size[0] : NULL);
     add_quantity(json, "pixel_height", *size[1].unit ? &size[1] : NULL);
-    add_stack(json, file);
+    add_hyperstack(json, file);
     add_georeference(json, page->tags);
     add_items(json, page->tags);
 }

@@ -7,7 +7,7 @@
 #include "cli/command_line.h"
 #include "cli/signals.h"
 #include "core/base/memory.h"
-#include "core/run/warm_up.h"
+#include "core/run/cuda_start.h"
 
 const struct cli_command cli_commands[] = {
     { "run", CLI_RUN, cli_run, "PIPELINE [NAME=VALUE...]", 1, 1, true,
@@ -82,7 +82,7 @@ int main(int argc, char **argv)
     status = finish_output(status);
     cli_pass_signal_on();
     /* CUDA's exit handlers would wait for its start, only to undo what the system undoes anyway. */
-    if (gi_warmth() == GI_GPU_STARTING || gi_warmth() == GI_GPU_UP)
+    if (gi_cuda_state() == GI_GPU_STARTING || gi_cuda_state() == GI_GPU_UP)
         _exit(status);
     return status;
 }

@@ -29,8 +29,8 @@ static void add_in(struct keys *keys, const struct gi_op *op)
                        : "by default, the image that the nearest earlier step made or changed";
     char *count = gi_operand_count_text(op);
     add_key(keys, in, "operands",
-            gi_format("%s image%s%s", count, gi_plural((uint64_t)op->max_inputs),
-                      op->takes_numbers ? " or numbers" : ""));
+            gi_sprintf("%s image%s%s", count, gi_plural((uint64_t)op->max_inputs),
+                       op->takes_numbers ? " or numbers" : ""));
     free(count);
 }
 
@@ -69,8 +69,8 @@ static void print_op(const struct gi_op *op)
         printf("  %-14s %s", param->name, keys.items[i].form);
         if (param->required)
             printf(" (required)");
-        else if (param->fallback)
-            printf(" (default: %s)", param->fallback);
+        else if (param->default_value)
+            printf(" (default: %s)", param->default_value);
         printf("\n  %-14s %s\n", "", param->help);
     }
     free_keys(keys);
@@ -85,7 +85,7 @@ static void add_key_json(struct gi_json *json, const struct key *key)
     gi_json_string(json, "type", key->type);
     gi_json_string(json, "form", key->form);
     gi_json_bool(json, "required", param->required);
-    gi_json_string(json, "default", param->fallback);
+    gi_json_string(json, "default", param->default_value);
     if (gi_value_is_bounded(param)) {
         gi_json_number(json, "min", param->min);
         gi_json_number(json, "max", param->max);

@@ -52,8 +52,8 @@ static void print_stage(const struct gi_plan *plan, int number)
 
 static uint64_t spilled_bytes(const struct gi_plan *plan)
 {
-    uint64_t kept = gi_plan_kept_bytes(plan),
-             budget = gi_budget(plan->settings->memory_bytes, GI_SHARE_KEPT);
+    uint64_t kept = gi_plan_materialized_bytes(plan),
+             budget = gi_budget(plan->settings->memory_bytes, GI_BUDGET_FRAMES);
     return kept > budget ? kept - budget : 0;
 }
 
@@ -87,7 +87,7 @@ static void print_plan(const struct gi_plan *plan, bool verbose)
     printf("memory: %s in bands on %d thread%s, %s in kept frames",
            gi_size_label(gi_plan_band_bytes(plan)).chars, plan->host_bands.workers,
            gi_plural((uint64_t)plan->host_bands.workers),
-           gi_size_label(gi_plan_kept_bytes(plan)).chars);
+           gi_size_label(gi_plan_materialized_bytes(plan)).chars);
     if (spilled_bytes(plan) > 0)
         printf(", of which %s or more spills to scratch", gi_size_label(spilled_bytes(plan)).chars);
     printf("; the cap is %s\n", gi_size_label(plan->settings->memory_bytes).chars);
@@ -161,7 +161,7 @@ static void print_plan_json(const struct gi_plan *plan)
     gi_json_object(&json, "memory");
     gi_json_int(&json, "cap_bytes", (int64_t)plan->settings->memory_bytes);
     gi_json_int(&json, "band_bytes", (int64_t)gi_plan_band_bytes(plan));
-    gi_json_int(&json, "kept_bytes", (int64_t)gi_plan_kept_bytes(plan));
+    gi_json_int(&json, "kept_bytes", (int64_t)gi_plan_materialized_bytes(plan));
     gi_json_int(&json, "spilled_bytes", (int64_t)spilled_bytes(plan));
     gi_json_close(&json);
     add_outputs(&json, plan);
@@ -179,8 +179,8 @@ int cli_plan(struct cli_options *options)
     bool is_sound = cli_read_pipelines(options, &pipeline, &failures);
     bool is_planned =
         is_sound &&
-        gi_plan_outline(&pipeline, &options->settings, &plan, &warnings, &failures, &err) &&
-        gi_plan_schedule(&plan, &err);
+        gi_plan_resolve(&pipeline, &options->settings, &plan, &warnings, &failures, &err) &&
+        gi_plan_compile(&plan, &err);
     if (is_sound && !is_planned)
         gi_failures_add(&failures, NULL, &err);
     cli_print_warnings(&warnings);

@@ -48,8 +48,8 @@ static void show_failure(void *context, const char *cause)
     cli_print_line(stderr, "", cause);
 }
 
-struct gi_audience cli_progress_start(struct cli_progress *progress,
-                                      const struct cli_options *options)
+struct gi_callbacks cli_progress_start(struct cli_progress *progress,
+                                       const struct cli_options *options)
 {
     const char *terminal = getenv("TERM");
     bool on_terminal = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
@@ -58,8 +58,8 @@ struct gi_audience cli_progress_start(struct cli_progress *progress,
                                        .start = gi_seconds(),
                                        .interval = on_terminal ? 0.1 : in_a_log,
                                        .due = on_terminal ? 0 : in_a_log };
-    return (struct gi_audience){ .context = progress,
-                                 .progress = options->quiet ? NULL : show,
-                                 .failure = show_failure,
-                                 .interrupt = cli_catch_signals() };
+    return (struct gi_callbacks){ .context = progress,
+                                  .progress = options->quiet ? NULL : show,
+                                  .failure = show_failure,
+                                  .interrupt = cli_catch_signals() };
 }

@@ -12,8 +12,8 @@ struct cli_progress {
 };
 
 /* Also catches the signals that ask a run to stop. */
-struct gi_audience cli_progress_start(struct cli_progress *progress,
-                                      const struct cli_options *options);
+struct gi_callbacks cli_progress_start(struct cli_progress *progress,
+                                       const struct cli_options *options);
 void cli_progress_clear(struct cli_progress *progress);
 
 #endif

@@ -23,8 +23,8 @@ static void execute(const struct cli_options *options, struct gi_run *run)
 {
     size_t warned = run->outcome.warnings.count;
     struct cli_progress progress;
-    struct gi_audience audience = cli_progress_start(&progress, options);
-    gi_run_execute(run, &audience);
+    struct gi_callbacks callbacks = cli_progress_start(&progress, options);
+    gi_run_execute(run, &callbacks);
     cli_progress_clear(&progress);
     print_warnings_from(&run->outcome.warnings, warned);
 }

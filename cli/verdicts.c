@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "core/compare/report.h"
-#include "core/io/output_file.h"
+#include "core/fs/output_file.h"
 
 enum { PICTURED_FAILURES = 60 }; /* at most 100 MB of page, and mostly a tenth of that */
 
@@ -19,9 +19,9 @@ static void print_verdict(const struct gi_comparison *comparison)
     struct gi_messages lines = gi_comparison_lines(comparison);
     for (size_t i = 0; i < lines.count; i++) {
         char *line = i > 0
-                         ? gi_format("  %s", lines.lines[i])
-                         : gi_format("%s %s: %s", gi_comparison_passed(comparison) ? "ok" : "FAIL",
-                                     comparison->name, lines.lines[i]);
+                         ? gi_sprintf("  %s", lines.lines[i])
+                         : gi_sprintf("%s %s: %s", gi_comparison_passed(comparison) ? "ok" : "FAIL",
+                                      comparison->name, lines.lines[i]);
         cli_print_line(stdout, "", line);
         free(line);
     }
@@ -60,7 +60,7 @@ static void print_summary(const struct cli_options *options, const char *command
 {
     size_t passed = gi_comparisons_score(list).passed;
     char *summary = options->update
-                        ? gi_format("updated %zu reference%s", passed, gi_plural(passed))
+                        ? gi_sprintf("updated %zu reference%s", passed, gi_plural(passed))
                         : gi_comparisons_summary(list);
     fprintf(stderr, "%s: %s\n", command, summary);
     free(summary);

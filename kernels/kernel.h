@@ -12,9 +12,9 @@ GI_BEGIN_C
 
 enum {
     GI_MAX_INPUTS = 8,
-    GI_MAX_TABLE_SIDE = 1023, /* of weights that a user gives */
-    GI_HOST_ALIGN = 64,       /* the widest vector */
-    GI_DEVICE_ALIGN = 512,    /* a texture's base */
+    GI_MAX_WEIGHTS_SIDE = 1023, /* of weights that a user gives */
+    GI_HOST_ALIGN = 64,         /* the widest vector */
+    GI_DEVICE_ALIGN = 512,      /* a texture's base */
 };
 
 /* Some rows of one channel of a frame: float32, or float64 where the kernel says `wide`.
@@ -62,11 +62,11 @@ enum gi_access {
 
 struct gi_kernel {
     const char *name;
-    unsigned wide_inputs; /* bit i: input i is float64 */
-    bool wide_output;
-    /* A fold's state may have several numbers for a pixel: see gi_layer_start. 0 means one. */
-    int in_layers, out_layers; /* of in[0], and of the output */
-    bool takes_table;   /* its last input is weights: always held whole, and not paired by size */
+    unsigned f64_inputs; /* bit i: input i is float64 */
+    bool f64_output;
+    /* A fold's state may have several numbers for a pixel: see gi_component_start. 0 means one. */
+    int in_components, out_components; /* of in[0], and of the output */
+    bool takes_weights; /* its last input is weights: always held whole, and not paired by size */
     bool reads_samples; /* its input is a file's rows, unaligned, so it never gets a texture */
 
     /* The output's size. NULL keeps the input's. Returns NULL, or why the input does not fit. */
@@ -134,9 +134,9 @@ static inline bool gi_always(const void *args)
 }
 
 /* `kernel` may be NULL. */
-static inline bool gi_is_table_input(const struct gi_kernel *kernel, int input, int in_count)
+static inline bool gi_is_weights_input(const struct gi_kernel *kernel, int input, int in_count)
 {
-    return kernel && kernel->takes_table && input == in_count - 1;
+    return kernel && kernel->takes_weights && input == in_count - 1;
 }
 
 /* Row y of the frame, which the plane must hold. */
@@ -157,14 +157,14 @@ static inline int gi_gathered_rows(int rows)
 }
 
 /* Layers lie side by side in a row, each aligned. This is where one starts, in samples. */
-GI_SHARED int gi_layer_start(int width, int layer)
+GI_SHARED int gi_component_start(int width, int component)
 {
-    return GI_ROUND_UP(width, GI_HOST_ALIGN / (int)sizeof(float)) * layer;
+    return GI_ROUND_UP(width, GI_HOST_ALIGN / (int)sizeof(float)) * component;
 }
 
-static inline int gi_row_samples(int width, int layers)
+static inline int gi_row_samples(int width, int components)
 {
-    return width + gi_layer_start(width, GI_MAX(layers, 1) - 1);
+    return width + gi_component_start(width, GI_MAX(components, 1) - 1);
 }
 
 GI_END_C

@@ -83,12 +83,12 @@ struct gi_param {
     enum gi_param_type type;
     size_t offset;
     bool required;
-    const char *fallback; /* the default, as a user would type it */
+    const char *default_value; /* the default, as a user would type it */
     double min, max;
     const char *const *choices;        /* ends with NULL */
     const struct gi_refusal *refusals; /* ends with a NULL word */
     bool changes_image; /* GI_PARAM_IMAGE: the result replaces this image, unless `out` is given */
-    bool incidental;    /* it changes no byte of a given output made from given frames */
+    bool not_hashed;    /* it changes no byte of a given output made from given frames */
     bool has_given;     /* whether `given_offset` names a bool that says the key was typed */
     size_t given_offset;
     const char *help;
@@ -139,9 +139,9 @@ struct gi_builder {
     /* Zeroed memory that lives as long as the graph, for args that `lower` works out. */
     void *(*own)(struct gi_builder *, size_t bytes);
     /* Constant weights for a kernel that takes a table. `values` must live as long as the graph. */
-    gi_value (*table)(struct gi_builder *, struct gi_size, const float *values);
+    gi_value (*weights)(struct gi_builder *, struct gi_size, const float *values);
     /* The size of an image that is to serve as a table. If it cannot, this fails and gives 1x1. */
-    struct gi_size (*table_size)(struct gi_builder *, gi_value);
+    struct gi_size (*weights_size)(struct gi_builder *, gi_value);
 };
 
 enum gi_role {

@@ -29,12 +29,12 @@ typedef float gi_vfloat __attribute__((vector_size(GI_LANES * 4)));
 typedef int32_t gi_vint __attribute__((vector_size(GI_LANES * 4)));
 
 /* A vector of doubles holds half as many lanes. */
-#define GI_WIDE_LANES (GI_LANES / 2)
+#define GI_F64_LANES (GI_LANES / 2)
 typedef double gi_vdouble __attribute__((vector_size(GI_LANES * 4)));
 typedef int64_t gi_vlong __attribute__((vector_size(GI_LANES * 4)));
 typedef float gi_vhalf_float __attribute__((vector_size(GI_LANES * 2)));
 
-GI_INLINE gi_vdouble gi_vload_wide(const double *from)
+GI_INLINE gi_vdouble gi_vload_f64(const double *from)
 {
     gi_vdouble value;
     memcpy(&value, from, sizeof value);
@@ -54,7 +54,7 @@ GI_INLINE gi_vdouble gi_vload_widened(const float *from)
 #endif
 }
 
-GI_INLINE void gi_vstore_wide(double *to, gi_vdouble value)
+GI_INLINE void gi_vstore_f64(double *to, gi_vdouble value)
 {
     memcpy(to, &value, sizeof value);
 }
@@ -65,7 +65,7 @@ GI_INLINE void gi_vstore_narrowed(float *to, gi_vdouble value)
     memcpy(to, &narrow, sizeof narrow);
 }
 
-GI_INLINE gi_vdouble gi_vselect_wide(gi_vlong mask, gi_vdouble yes, gi_vdouble no)
+GI_INLINE gi_vdouble gi_vselect_f64(gi_vlong mask, gi_vdouble yes, gi_vdouble no)
 {
     return (gi_vdouble)((mask & (gi_vlong)yes) | (~mask & (gi_vlong)no));
 }
@@ -77,18 +77,18 @@ GI_INLINE gi_vfloat gi_vload(const float *from)
     return value;
 }
 
-GI_INLINE gi_vfloat gi_vload_words(const uint16_t *from)
+GI_INLINE gi_vfloat gi_vload_uint16(const uint16_t *from)
 {
     uint16_t __attribute__((vector_size(GI_LANES * 2))) words;
     memcpy(&words, from, sizeof words);
 #if defined(__AVX512F__) /* gcc 12 would convert each half apart */
-    gi_vint wide = (gi_vint)_mm512_cvtepu16_epi32((__m256i)words);
+    gi_vint f64 = (gi_vint)_mm512_cvtepu16_epi32((__m256i)words);
 #elif defined(__AVX2__)
-    gi_vint wide = (gi_vint)_mm256_cvtepu16_epi32((__m128i)words);
+    gi_vint f64 = (gi_vint)_mm256_cvtepu16_epi32((__m128i)words);
 #else
-    gi_vint wide = __builtin_convertvector(words, gi_vint);
+    gi_vint f64 = __builtin_convertvector(words, gi_vint);
 #endif
-    return __builtin_convertvector(wide, gi_vfloat);
+    return __builtin_convertvector(f64, gi_vfloat);
 }
 
 GI_INLINE void gi_vstore(float *to, gi_vfloat value)
@@ -148,7 +148,7 @@ GI_INLINE gi_vint gi_vlanes(void)
 GI_INLINE bool gi_vany(gi_vint mask)
 {
     int64_t any = 0;
-    for (int i = 0; i < GI_WIDE_LANES; i++)
+    for (int i = 0; i < GI_F64_LANES; i++)
         any |= ((gi_vlong)mask)[i];
     return any != 0;
 }

@@ -2,8 +2,8 @@
 # Holds the source to its layers: a file may include its own layer and those before it.
 set -euo pipefail
 
-readonly LAYERS='kernels core/base core/backend core/io core/pipeline core/plan core/resume
-    core/run core/compare core/bench cli'
+readonly LAYERS='kernels core/base core/backend core/fs core/codec core/meta core/formats
+    core/pipeline core/graph core/plan core/resume core/run core/compare core/bench cli'
 
 grep -rnE '^\s*#\s*include\s*"' cli core kernels | awk -F '[:"]' -v layers="$LAYERS" '
     function layer_of(path, i) {

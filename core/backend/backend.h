@@ -32,28 +32,29 @@ static inline size_t gi_device_pitch(size_t row_bytes)
 enum gi_reads { GI_READS_TEXTURE, GI_READS_GLOBAL };
 enum gi_direction { GI_TO_DEVICE, GI_TO_HOST, GI_WITHIN_DEVICE };
 
-struct gi_lane {
-    const struct gi_lane_api *api;
+struct gi_queue {
+    const struct gi_queue_api *api;
     bool on_host; /* its buffers are host memory, so kernels can use host memory as it lies */
     int max_rows; /* that one plane may hold */
 };
 
-struct gi_lane_api {
+struct gi_queue_api {
     /* Sets `data` and `pitch` of a block of `row_bytes` by `rows` in the buffer `slot`. What the
      * slot held is lost if it has to grow. */
-    bool (*reserve)(struct gi_lane *, int slot, struct gi_block *block, struct gi_error *);
+    bool (*reserve)(struct gi_queue *, int slot, struct gi_block *block, struct gi_error *);
     /* Host memory that copies fast, likewise kept by number. */
-    void *(*staging)(struct gi_lane *, int slot, size_t bytes, struct gi_error *);
+    void *(*staging)(struct gi_queue *, int slot, size_t bytes, struct gi_error *);
     /* Copies `from.row_bytes` by `from.rows`. */
-    bool (*copy)(struct gi_lane *, enum gi_direction, struct gi_block to, struct gi_block from,
+    bool (*copy)(struct gi_queue *, enum gi_direction, struct gi_block to, struct gi_block from,
                  struct gi_error *);
-    bool (*clear)(struct gi_lane *, struct gi_block block, struct gi_error *);
+    bool (*clear)(struct gi_queue *, struct gi_block block, struct gi_error *);
     /* Fills in the call's textures and stream. */
-    bool (*launch)(struct gi_lane *, const struct gi_kernel *, struct gi_call *, struct gi_error *);
-    bool (*finish)(struct gi_lane *, struct gi_error *);
+    bool (*launch)(struct gi_queue *, const struct gi_kernel *, struct gi_call *,
+                   struct gi_error *);
+    bool (*finish)(struct gi_queue *, struct gi_error *);
     /* Frees every buffer, so that the next work starts from none. */
-    void (*release)(struct gi_lane *);
-    void (*destroy)(struct gi_lane *);
+    void (*release)(struct gi_queue *);
+    void (*destroy)(struct gi_queue *);
 };
 
 /* The processor's best level, capped by GPUIMG_SIMD. Fails if that names no level. */
@@ -61,7 +62,7 @@ bool gi_simd_choose(enum gi_simd_level *level, struct gi_error *err);
 enum gi_simd_level gi_simd_supported(void);
 extern const char *const gi_simd_names[GI_SIMD_LEVELS];
 
-struct gi_lane *gi_cpu_lane(enum gi_simd_level level);
+struct gi_queue *gi_cpu_queue(enum gi_simd_level level);
 
 struct gi_gpu_info {
     char name[256];
@@ -77,7 +78,7 @@ struct gi_slab {
     size_t bytes;
 };
 
-struct gi_lane_slabs {
+struct gi_queue_slabs {
     struct gi_slab device, pinned;
 };
 
@@ -91,11 +92,11 @@ bool gi_gpu_pin(void *data, size_t bytes, struct gi_error *err);
 bool gi_gpu_unpin(void *data, struct gi_error *err);
 /* The lane belongs to the calling thread. It cuts its buffers from the slabs while they last. With
  * NULL each is an allocation, past whose end compute-sanitizer sees any step. */
-struct gi_lane *gi_gpu_lane(int gpu, enum gi_reads reads, const struct gi_lane_slabs *slabs,
-                            struct gi_error *err);
+struct gi_queue *gi_gpu_queue(int gpu, enum gi_reads reads, const struct gi_queue_slabs *slabs,
+                              struct gi_error *err);
 
 /* Runs `work` once and gives the time that the device spent on what it queued on the GPU lane. */
-bool gi_gpu_time(struct gi_lane *lane, bool (*work)(void *context, struct gi_error *),
+bool gi_gpu_time(struct gi_queue *queue, bool (*work)(void *context, struct gi_error *),
                  void *context, double *seconds, struct gi_error *err);
 
 GI_END_C

@@ -44,7 +44,7 @@ void gi_messages_free(struct gi_messages *messages)
 char *gi_file_tally_label(const struct gi_file_tally *tally)
 {
     int others = tally->count - 1;
-    return others ? gi_format("%s and %d more file%s", tally->first_path, others,
-                              gi_plural((uint64_t)others))
+    return others ? gi_sprintf("%s and %d more file%s", tally->first_path, others,
+                               gi_plural((uint64_t)others))
                   : gi_copy(tally->first_path);
 }

@@ -15,7 +15,7 @@
 static uint64_t read_number(const char *folder, const char *name, const char *label, int position,
                             uint64_t otherwise)
 {
-    char *path = gi_format("%s/%s", folder, name);
+    char *path = gi_sprintf("%s/%s", folder, name);
     FILE *file = fopen(path, "re");
     free(path);
     if (!file)
@@ -72,7 +72,7 @@ static uint64_t group_memory(const char *folder, bool unified)
 static uint64_t tightest_upwards(const char *controller, const char *group,
                                  group_limit_fn *limit_of)
 {
-    char *folder = gi_format("/sys/fs/cgroup/%s%s/", controller, group);
+    char *folder = gi_sprintf("/sys/fs/cgroup/%s%s/", controller, group);
     char *below_root = folder + strlen(folder) - strlen(group) - 1;
     uint64_t tightest = NO_LIMIT;
     for (char *slash; (slash = strrchr(below_root, '/'));) {

@@ -93,7 +93,7 @@ char *gi_copy(const char *string)
     return gi_copy_part(string, strlen(string));
 }
 
-char *gi_format(const char *format, ...)
+char *gi_sprintf(const char *format, ...)
 {
     struct gi_text text = { 0 };
     va_list args;

@@ -24,7 +24,7 @@ char *gi_text_take(struct gi_text *text);
 
 char *gi_copy(const char *string);
 char *gi_copy_part(const char *chars, size_t length);
-char *gi_format(const char *format, ...) GI_PRINTF(1);
+char *gi_sprintf(const char *format, ...) GI_PRINTF(1);
 
 /* A size as --memory takes it, rounded up: "900K", "512M", "1.5G". */
 struct gi_size_label {

@@ -17,7 +17,7 @@ enum {
 /* A lane, and the name of the way it runs kernels. */
 struct way {
     const char *name;
-    struct gi_lane *lane;
+    struct gi_queue *queue;
 };
 
 /* A CPU has one way. A GPU has two, of which the last reads global memory. */
@@ -33,7 +33,7 @@ static void open_cpu(const struct gi_settings *settings, struct device *device,
     snprintf(report->device, sizeof report->device, "cpu");
     snprintf(report->name, sizeof report->name, "one core");
     device->ways[device->way_count++] =
-        (struct way){ gi_simd_names[settings->simd], gi_cpu_lane(settings->simd) };
+        (struct way){ gi_simd_names[settings->simd], gi_cpu_queue(settings->simd) };
     device->free_bytes = gi_usable_memory();
 }
 
@@ -49,10 +49,10 @@ static bool open_gpu(int gpu, struct device *device, struct gi_bench_report *rep
     snprintf(report->device, sizeof report->device, "cuda:%d", gpu);
     snprintf(report->name, sizeof report->name, "%s", info.name);
     for (enum gi_reads reads = GI_READS_TEXTURE; reads <= GI_READS_GLOBAL; reads++) {
-        struct gi_lane *lane = gi_gpu_lane(gpu, reads, NULL, err);
-        if (!lane)
+        struct gi_queue *queue = gi_gpu_queue(gpu, reads, NULL, err);
+        if (!queue)
             return false;
-        device->ways[device->way_count++] = (struct way){ names[reads], lane };
+        device->ways[device->way_count++] = (struct way){ names[reads], queue };
     }
     return true;
 }
@@ -85,14 +85,14 @@ static bool add_row(struct gi_bench_report *report, struct gi_trial *trial, stru
     row->label = trial->bench_case->label;
     row->op = trial->bench_case->op;
     row->variant = way.name;
-    return gi_bench_measure(trial, way.lane, study, row, err) ||
+    return gi_bench_measure(trial, way.queue, study, row, err) ||
            gi_error_wrap(err, "%s, %s:", row->label, row->variant);
 }
 
 static bool add_rows(struct gi_bench_report *report, struct gi_trial *trial,
                      const struct device *device, struct gi_error *err)
 {
-    struct gi_lane *plain = device->ways[device->way_count - 1].lane;
+    struct gi_queue *plain = device->ways[device->way_count - 1].queue;
     if (!trial->bench_case->kernel)
         return add_row(report, trial,
                        (struct way){ plain->on_host ? "memcpy" : "cudaMemcpy", plain }, NULL, err);
@@ -140,7 +140,7 @@ bool gi_bench_run(const struct gi_settings *settings, bool on_gpu, const char *o
             ok = run_case(report, next, &device, err);
 
     for (int i = 0; i < device.way_count; i++)
-        device.ways[i].lane->api->destroy(device.ways[i].lane);
+        device.ways[i].queue->api->destroy(device.ways[i].queue);
     return ok;
 }
 

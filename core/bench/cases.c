@@ -53,7 +53,7 @@ static void prepare_gaussian(struct gi_bench_case *bench_case)
     double sigma = (window->size.width - 1) / (2.0 * TRUNCATE);
     gi_gaussian_weights((struct gi_pair){ sigma, sigma }, window->size, table);
     bench_case->table = table;
-    bench_case->table_size = gi_gaussian_table_size(window->size);
+    bench_case->weights_size = gi_gaussian_weights_size(window->size);
 }
 
 static const struct gi_convolve_args convolve_args = {
@@ -84,7 +84,7 @@ const struct gi_bench_case gi_bench_cases[] = {
     { GAUSSIAN("gaussian 2 symmetric", 2, GI_BORDER_SYMMETRIC) },
     { GAUSSIAN("gaussian 8 symmetric", 8, GI_BORDER_SYMMETRIC) },
     { "convolve 3", "convolve", &gi_convolve_kernel, &convolve_args, .inputs = 2,
-      .table = convolve_weights, .table_size = { 3, 3 } },
+      .table = convolve_weights, .weights_size = { 3, 3 } },
     { SQUARE(minimum, 31) },
     { SQUARE(minimum, 101) },
     { SQUARE(deviation, 5) },

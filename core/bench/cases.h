@@ -2,7 +2,7 @@
 #ifndef GI_CORE_BENCH_CASES_H
 #define GI_CORE_BENCH_CASES_H
 
-#include "kernels/study/study.h"
+#include "core/bench/study/study.h"
 
 /* A kernel with float32 planes that needs no rows off the frame. */
 struct gi_bench_case {
@@ -16,7 +16,7 @@ struct gi_bench_case {
     int least_side;                 /* that the kernel takes; smaller frames are enlarged */
     int depth;                      /* of a kernel that gathers */
     const float *table;             /* the last input, of a kernel that takes one */
-    struct gi_size table_size;
+    struct gi_size weights_size;
     void (*prepare)(struct gi_bench_case *); /* fills in the table; may be NULL */
 };
 

@@ -9,7 +9,7 @@ enum { MAX_RUNS = 21 };
 static const double enough_seconds = 0.3; /* slow kernels get fewer runs */
 
 struct work {
-    struct gi_lane *lane;
+    struct gi_queue *queue;
     const struct gi_kernel *kernel;
     struct gi_call call;
 };
@@ -18,7 +18,7 @@ static bool launch(void *context, struct gi_error *err)
 {
     const struct work *work = context;
     struct gi_call call = work->call;
-    return gi_trial_launch(work->lane, work->kernel, &call, err);
+    return gi_trial_launch(work->queue, work->kernel, &call, err);
 }
 
 static double now(void)
@@ -30,10 +30,10 @@ static double now(void)
 
 static bool time_once(struct work *work, double *seconds, struct gi_error *err)
 {
-    if (!work->lane->on_host)
-        return gi_gpu_time(work->lane, launch, work, seconds, err);
+    if (!work->queue->on_host)
+        return gi_gpu_time(work->queue, launch, work, seconds, err);
     double start = now();
-    bool ok = launch(work, err) && work->lane->api->finish(work->lane, err);
+    bool ok = launch(work, err) && work->queue->api->finish(work->queue, err);
     *seconds = now() - start;
     return ok;
 }
@@ -48,7 +48,7 @@ static int compare_times(const void *left, const void *right)
 static bool check_and_time(struct gi_trial *trial, struct work *work, struct gi_bench_row *row,
                            struct gi_error *err)
 {
-    if (!launch(work, err) || !gi_trial_check(trial, work->lane, &work->call, err))
+    if (!launch(work, err) || !gi_trial_check(trial, work->queue, &work->call, err))
         return false;
     double times[MAX_RUNS], total = 0;
     int runs = 0;
@@ -65,13 +65,13 @@ static bool check_and_time(struct gi_trial *trial, struct work *work, struct gi_
     return true;
 }
 
-static bool measure(struct gi_trial *trial, struct gi_lane *lane, const struct gi_study *study,
+static bool measure(struct gi_trial *trial, struct gi_queue *queue, const struct gi_study *study,
                     struct gi_bench_row *row, struct gi_error *err)
 {
-    if (GI_MAX(trial->in.height, trial->out.height) > lane->max_rows)
-        return gi_fail(err, GI_BAD_USAGE, "one launch takes at most %d rows", lane->max_rows);
-    struct work work = { .lane = lane, .kernel = trial->bench_case->kernel };
-    if (!gi_trial_load(trial, lane, &work.call, err))
+    if (GI_MAX(trial->in.height, trial->out.height) > queue->max_rows)
+        return gi_fail(err, GI_BAD_USAGE, "one launch takes at most %d rows", queue->max_rows);
+    struct work work = { .queue = queue, .kernel = trial->bench_case->kernel };
+    if (!gi_trial_load(trial, queue, &work.call, err))
         return false;
 #if GI_WITH_CUDA
     if (study) {
@@ -89,11 +89,11 @@ static bool measure(struct gi_trial *trial, struct gi_lane *lane, const struct g
     return check_and_time(trial, &work, row, err);
 }
 
-bool gi_bench_measure(struct gi_trial *trial, struct gi_lane *lane, const struct gi_study *study,
+bool gi_bench_measure(struct gi_trial *trial, struct gi_queue *queue, const struct gi_study *study,
                       struct gi_bench_row *row, struct gi_error *err)
 {
-    bool timed = measure(trial, lane, study, row, err);
-    lane->api->release(lane);
+    bool timed = measure(trial, queue, study, row, err);
+    queue->api->release(queue);
     if (timed) {
         row->outcome = GI_BENCH_TIMED;
         return true;

@@ -3,7 +3,7 @@
 #define GI_CORE_BENCH_STUDY_SETUP_H
 
 #include "core/base/error.h"
-#include "kernels/study/study.h"
+#include "core/bench/study/study.h"
 
 GI_BEGIN_C
 

@@ -31,11 +31,11 @@ static bool reserve_host(struct gi_buffer *buffer, struct gi_size size, struct g
     return true;
 }
 
-static bool reserve_lane(struct gi_lane *lane, int slot, struct gi_size size,
-                         struct gi_plane *plane, struct gi_error *err)
+static bool reserve_queue(struct gi_queue *queue, int slot, struct gi_size size,
+                          struct gi_plane *plane, struct gi_error *err)
 {
     struct gi_block block = { NULL, 0, (size_t)size.width * sizeof(float), (size_t)size.height };
-    if (!lane->api->reserve(lane, slot, &block, err))
+    if (!queue->api->reserve(queue, slot, &block, err))
         return false;
     *plane = (struct gi_plane){ block.data,  block.pitch,        size.width,
                                 size.height, { 0, size.height }, 0 };
@@ -54,9 +54,9 @@ static int image_count(const struct gi_bench_case *bench_case)
     return bench_case->inputs - (bench_case->table != NULL);
 }
 
-static struct gi_plane table_plane(const struct gi_bench_case *bench_case)
+static struct gi_plane weights_plane(const struct gi_bench_case *bench_case)
 {
-    struct gi_size size = bench_case->table_size;
+    struct gi_size size = bench_case->weights_size;
     return (struct gi_plane){ (void *)bench_case->table,
                               (size_t)size.width * sizeof(float),
                               size.width,
@@ -140,7 +140,7 @@ static bool compute_band(struct gi_trial *trial, int band, struct gi_error *err)
     for (int i = 0; ok && i < image_count(bench_case); i++)
         ok = gather_input(trial, i, needed, columns, &inputs[i], &call.in[i], err);
     if (bench_case->table)
-        call.in[call.in_count - 1] = table_plane(bench_case);
+        call.in[call.in_count - 1] = weights_plane(bench_case);
     if (ok)
         kernel->cpu[GI_SIMD_SCALAR](&call);
 
@@ -190,45 +190,45 @@ void gi_trial_free(struct gi_trial *trial)
 }
 
 /* The tile crosses the bus once, and the device repeats it. */
-static bool fill_input(const struct gi_trial *trial, int input, struct gi_lane *lane,
+static bool fill_input(const struct gi_trial *trial, int input, struct gi_queue *queue,
                        const struct gi_plane *plane, struct gi_error *err)
 {
     struct gi_plane tile = host_plane(&trial->tiles[input], trial->in, tile_rows(trial));
-    bool ok = lane->api->copy(lane, GI_TO_DEVICE, block_of(plane, tile.rows),
-                              block_of(&tile, tile.rows), err);
+    bool ok = queue->api->copy(queue, GI_TO_DEVICE, block_of(plane, tile.rows),
+                               block_of(&tile, tile.rows), err);
     for (int filled = tile.rows.count; ok && filled < plane->height; filled *= 2) {
         int count = GI_MIN(filled, plane->height - filled);
-        ok = lane->api->copy(lane, GI_WITHIN_DEVICE,
-                             block_of(plane, (struct gi_rows){ filled, count }),
-                             block_of(plane, (struct gi_rows){ 0, count }), err);
+        ok = queue->api->copy(queue, GI_WITHIN_DEVICE,
+                              block_of(plane, (struct gi_rows){ filled, count }),
+                              block_of(plane, (struct gi_rows){ 0, count }), err);
     }
     return ok;
 }
 
-static bool load_table(const struct gi_bench_case *bench_case, struct gi_lane *lane,
+static bool load_table(const struct gi_bench_case *bench_case, struct gi_queue *queue,
                        struct gi_call *call, struct gi_error *err)
 {
     int slot = call->in_count - 1;
-    struct gi_plane table = table_plane(bench_case);
-    return reserve_lane(lane, slot, bench_case->table_size, &call->in[slot], err) &&
-           lane->api->copy(lane, GI_TO_DEVICE, block_of(&call->in[slot], table.rows),
-                           block_of(&table, table.rows), err);
+    struct gi_plane table = weights_plane(bench_case);
+    return reserve_queue(queue, slot, bench_case->weights_size, &call->in[slot], err) &&
+           queue->api->copy(queue, GI_TO_DEVICE, block_of(&call->in[slot], table.rows),
+                            block_of(&table, table.rows), err);
 }
 
-static bool poison_bands(struct gi_trial *trial, struct gi_lane *lane, const struct gi_plane *out,
+static bool poison_bands(struct gi_trial *trial, struct gi_queue *queue, const struct gi_plane *out,
                          struct gi_error *err)
 {
     memset(trial->actual.data, 0xff, host_pitch(out->width) * (size_t)trial->bands[0].count);
     for (int band = 0; band < GI_TRIAL_BANDS; band++) {
         struct gi_plane poison = host_plane(&trial->actual, trial->out, trial->bands[band]);
-        if (!lane->api->copy(lane, GI_TO_DEVICE, block_of(out, poison.rows),
-                             block_of(&poison, poison.rows), err))
+        if (!queue->api->copy(queue, GI_TO_DEVICE, block_of(out, poison.rows),
+                              block_of(&poison, poison.rows), err))
             return false;
     }
     return true;
 }
 
-bool gi_trial_load(struct gi_trial *trial, struct gi_lane *lane, struct gi_call *call,
+bool gi_trial_load(struct gi_trial *trial, struct gi_queue *queue, struct gi_call *call,
                    struct gi_error *err)
 {
     *call = (struct gi_call){ .args = trial->bench_case->args,
@@ -236,26 +236,26 @@ bool gi_trial_load(struct gi_trial *trial, struct gi_lane *lane, struct gi_call 
                               .depth = trial->bench_case->depth,
                               .frame_rows = trial->out.height };
     for (int i = 0; i < image_count(trial->bench_case); i++)
-        if (!reserve_lane(lane, i, trial->in, &call->in[i], err) ||
-            !fill_input(trial, i, lane, &call->in[i], err))
+        if (!reserve_queue(queue, i, trial->in, &call->in[i], err) ||
+            !fill_input(trial, i, queue, &call->in[i], err))
             return false;
-    if (trial->bench_case->table && !load_table(trial->bench_case, lane, call, err))
+    if (trial->bench_case->table && !load_table(trial->bench_case, queue, call, err))
         return false;
-    struct gi_size temp = temp_size(trial, trial->out.height, !lane->on_host);
-    if (temp.height > 0 && !reserve_lane(lane, SLOT_TEMP, temp, &call->temp, err))
+    struct gi_size temp = temp_size(trial, trial->out.height, !queue->on_host);
+    if (temp.height > 0 && !reserve_queue(queue, SLOT_TEMP, temp, &call->temp, err))
         return false;
-    return reserve_lane(lane, SLOT_OUT, trial->out, &call->out, err) &&
-           poison_bands(trial, lane, &call->out, err) && lane->api->finish(lane, err);
+    return reserve_queue(queue, SLOT_OUT, trial->out, &call->out, err) &&
+           poison_bands(trial, queue, &call->out, err) && queue->api->finish(queue, err);
 }
 
-bool gi_trial_launch(struct gi_lane *lane, const struct gi_kernel *kernel, struct gi_call *call,
+bool gi_trial_launch(struct gi_queue *queue, const struct gi_kernel *kernel, struct gi_call *call,
                      struct gi_error *err)
 {
     if (kernel)
-        return lane->api->launch(lane, kernel, call, err);
+        return queue->api->launch(queue, kernel, call, err);
     struct gi_block to = block_of(&call->out, call->out.rows);
     struct gi_block from = block_of(&call->in[0], call->out.rows);
-    return lane->api->copy(lane, GI_WITHIN_DEVICE, to, from, err);
+    return queue->api->copy(queue, GI_WITHIN_DEVICE, to, from, err);
 }
 
 static bool same_pixels(const struct gi_plane *actual, const struct gi_plane *expected,
@@ -273,16 +273,16 @@ static bool same_pixels(const struct gi_plane *actual, const struct gi_plane *ex
     return true;
 }
 
-bool gi_trial_check(struct gi_trial *trial, struct gi_lane *lane, const struct gi_call *call,
+bool gi_trial_check(struct gi_trial *trial, struct gi_queue *queue, const struct gi_call *call,
                     struct gi_error *err)
 {
     for (int band = 0; band < GI_TRIAL_BANDS; band++) {
         struct gi_rows rows = trial->bands[band];
         struct gi_plane actual = host_plane(&trial->actual, trial->out, rows);
         struct gi_plane expected = host_plane(&trial->expected[band], trial->out, rows);
-        if (!lane->api->copy(lane, GI_TO_HOST, block_of(&actual, rows), block_of(&call->out, rows),
-                             err) ||
-            !lane->api->finish(lane, err) || !same_pixels(&actual, &expected, err))
+        if (!queue->api->copy(queue, GI_TO_HOST, block_of(&actual, rows),
+                              block_of(&call->out, rows), err) ||
+            !queue->api->finish(queue, err) || !same_pixels(&actual, &expected, err))
             return false;
     }
     return true;

@@ -25,16 +25,16 @@ void gi_trial_free(struct gi_trial *trial);
 
 /* Makes a call over whole frames in the lane's buffers, with the inputs filled in and NaN in the
  * bands of the output, so that pixels left by an earlier run cannot pass. */
-bool gi_trial_load(struct gi_trial *trial, struct gi_lane *lane, struct gi_call *call,
+bool gi_trial_load(struct gi_trial *trial, struct gi_queue *queue, struct gi_call *call,
                    struct gi_error *err);
 
 /* Queues `kernel`, or the plain copy for NULL. */
-bool gi_trial_launch(struct gi_lane *lane, const struct gi_kernel *kernel, struct gi_call *call,
+bool gi_trial_launch(struct gi_queue *queue, const struct gi_kernel *kernel, struct gi_call *call,
                      struct gi_error *err);
 
 /* Fails with GI_DIFFERENT, and the first wrong pixel, unless the bands hold the reference's bits.
  */
-bool gi_trial_check(struct gi_trial *trial, struct gi_lane *lane, const struct gi_call *call,
+bool gi_trial_check(struct gi_trial *trial, struct gi_queue *queue, const struct gi_call *call,
                     struct gi_error *err);
 
 /* The least that a run must read and write. */

@@ -6,8 +6,8 @@
 
 #include "core/base/memory.h"
 #include "core/compare/images.h"
-#include "core/io/paths.h"
-#include "core/io/tree.h"
+#include "core/fs/paths.h"
+#include "core/fs/tree.h"
 #include "core/pipeline/path_template.h"
 #include "core/plan/references.h"
 #include "core/run/run.h"
@@ -71,8 +71,8 @@ static void judge_output(void *context, int output, const char *temporary)
     struct gi_comparison *comparison = &judging->comparisons[output];
     if (access(comparison->reference, F_OK) != 0 && errno == ENOENT)
         gi_comparison_settle(comparison, GI_FOUND_NO_REFERENCE,
-                             gi_format("its reference %s does not exist; check --update makes it",
-                                       comparison->reference));
+                             gi_sprintf("its reference %s does not exist; check --update makes it",
+                                        comparison->reference));
     else
         gi_compare_images(judging->comparing, judging->threads, temporary, comparison);
 }
@@ -85,9 +85,9 @@ static void execute(struct gi_check *check, struct gi_run *run)
     struct judging judging = { check->comparing, check->list->all + first,
                                GI_DIV_UP(check->settings->threads,
                                          GI_MAX(plan->outputs.count, 1)) };
-    gi_run_execute(run, &(struct gi_audience){ .context = &judging,
-                                               .inspect = judge_output,
-                                               .interrupt = check->interrupt });
+    gi_run_execute(run, &(struct gi_callbacks){ .context = &judging,
+                                                .inspect = judge_output,
+                                                .interrupt = check->interrupt });
     for (int i = 0; i < plan->outputs.count && run->outcome.outputs; i++)
         if (run->outcome.outputs[i].written)
             gi_comparison_settle(&judging.comparisons[i], GI_FOUND_UPDATED, gi_copy("updated"));

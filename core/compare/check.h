@@ -18,7 +18,7 @@ struct gi_check {
     const struct gi_settings *settings;
     struct gi_override override;
     struct gi_comparisons *list;
-    const atomic_int *interrupt; /* as in struct gi_audience */
+    const atomic_int *interrupt; /* as in struct gi_callbacks */
 
     struct gi_messages warnings;
     char **claimed; /* the resolved paths of all inputs, outputs and references so far */

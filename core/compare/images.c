@@ -5,7 +5,7 @@
 #include "core/compare/pictures.h"
 #include "core/compare/row_walk.h"
 #include "core/compare/tables.h"
-#include "core/io/georeference.h"
+#include "core/meta/georeference.h"
 
 /* Files are cut by size alone, so that sums do not depend on the number of threads. */
 enum { PIECE_SAMPLES = 4 << 20 };
@@ -30,16 +30,16 @@ static char *describe_misfit(const struct gi_image_file *result,
                              const struct gi_image_file *reference)
 {
     if (result->page_count != reference->page_count)
-        return gi_format("it has %d frame%s, and the reference has %d", result->page_count,
-                         gi_plural((uint64_t)result->page_count), reference->page_count);
+        return gi_sprintf("it has %d frame%s, and the reference has %d", result->page_count,
+                          gi_plural((uint64_t)result->page_count), reference->page_count);
     for (int page = 0; page < result->page_count; page++) {
         struct gi_shape a = result->pages[page].shape, b = reference->pages[page].shape;
         if (a.width != b.width || a.height != b.height)
-            return gi_format("page %d has the size %dx%d, and the reference has %dx%d", page,
-                             a.width, a.height, b.width, b.height);
+            return gi_sprintf("page %d has the size %dx%d, and the reference has %dx%d", page,
+                              a.width, a.height, b.width, b.height);
         if (a.channels != b.channels)
-            return gi_format("page %d has %d channel%s, and the reference has %d", page, a.channels,
-                             gi_plural((uint64_t)a.channels), b.channels);
+            return gi_sprintf("page %d has %d channel%s, and the reference has %d", page,
+                              a.channels, gi_plural((uint64_t)a.channels), b.channels);
     }
     return NULL;
 }
@@ -48,19 +48,19 @@ static char *describe_misfit(const struct gi_image_file *result,
 static char *describe_drift(const char *name, const struct gi_page *a, const struct gi_page *b)
 {
     if (!gi_geo_agree(a->tags, b->tags, (struct gi_size){ a->shape.width, a->shape.height }))
-        return gi_format("%s: the georeferencing differs from the reference's", name);
+        return gi_sprintf("%s: the georeferencing differs from the reference's", name);
     struct gi_resolution resolutions[] = { gi_page_resolution(a), gi_page_resolution(b) };
     struct gi_quantity size[2], expected[2];
-    gi_pixel_size(a->stack, &resolutions[0], size);
-    gi_pixel_size(b->stack, &resolutions[1], expected);
+    gi_pixel_size(a->hyperstack, &resolutions[0], size);
+    gi_pixel_size(b->hyperstack, &resolutions[1], expected);
     if (gi_quantities_agree(&size[0], &expected[0]) && gi_quantities_agree(&size[1], &expected[1]))
-        return a->stack && b->stack &&
-                       !gi_quantities_agree(&a->stack->z_spacing, &b->stack->z_spacing)
-                   ? gi_format("%s: the z spacing differs from the reference's", name)
+        return a->hyperstack && b->hyperstack &&
+                       !gi_quantities_agree(&a->hyperstack->z_spacing, &b->hyperstack->z_spacing)
+                   ? gi_sprintf("%s: the z spacing differs from the reference's", name)
                    : NULL;
     char *found = gi_pixel_size_label(size), *wanted = gi_pixel_size_label(expected);
     char *text =
-        gi_format("%s: the pixel size is %s, and the reference's is %s", name, found, wanted);
+        gi_sprintf("%s: the pixel size is %s, and the reference's is %s", name, found, wanted);
     free(found);
     free(wanted);
     return text;

@@ -5,8 +5,8 @@
 
 #include "core/base/threads.h"
 #include "core/compare/images.h"
-#include "core/io/paths.h"
-#include "core/io/tree.h"
+#include "core/fs/paths.h"
+#include "core/fs/tree.h"
 
 static const char *name_in_tree(const struct gi_file_list *tree, size_t at)
 {
@@ -27,10 +27,10 @@ static void pair_up(const struct gi_file_list *results, const struct gi_file_lis
         struct gi_comparison *comparison = gi_comparisons_add(list, name, NULL, result, reference);
         if (!result)
             gi_comparison_settle(comparison, GI_FOUND_NO_RESULT,
-                                 gi_format("only the references have it, as %s", reference));
+                                 gi_sprintf("only the references have it, as %s", reference));
         else if (!reference)
             gi_comparison_settle(comparison, GI_FOUND_NO_REFERENCE,
-                                 gi_format("only the results have it, as %s", result));
+                                 gi_sprintf("only the results have it, as %s", result));
     }
 }
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/compare/heat_map.h"
-#include "core/io/output_file.h"
+#include "core/fs/output_file.h"
 
 enum { FILE_SIDE = 1024, PANEL_SIDE = 420, MOST_PAGES = 16 };
 

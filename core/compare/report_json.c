@@ -1,21 +1,21 @@
 #include "core/compare/report.h"
 
-static void add_sighting(struct gi_json *json, const char *key, const struct gi_sighting *sighting,
+static void add_mismatch(struct gi_json *json, const char *key, const struct gi_mismatch *mismatch,
                          bool with_error)
 {
-    if (sighting->error == 0) {
+    if (mismatch->error == 0) {
         gi_json_string(json, key, NULL);
         return;
     }
     gi_json_object(json, key);
     if (with_error)
-        gi_json_any_number(json, "error", sighting->error);
-    gi_json_int(json, "page", sighting->place.page);
-    gi_json_int(json, "x", sighting->place.x);
-    gi_json_int(json, "y", sighting->place.y);
-    gi_json_int(json, "channel", sighting->place.channel);
-    gi_json_any_number(json, "result", (double)sighting->result);
-    gi_json_any_number(json, "reference", (double)sighting->reference);
+        gi_json_any_number(json, "error", mismatch->error);
+    gi_json_int(json, "page", mismatch->place.page);
+    gi_json_int(json, "x", mismatch->place.x);
+    gi_json_int(json, "y", mismatch->place.y);
+    gi_json_int(json, "channel", mismatch->place.channel);
+    gi_json_any_number(json, "result", (double)mismatch->result);
+    gi_json_any_number(json, "reference", (double)mismatch->reference);
     gi_json_close(json);
 }
 
@@ -30,9 +30,9 @@ static void add_samples(struct gi_json *json, const struct gi_comparison *compar
     gi_json_int(json, "bad_pages", comparison->bad_page_count);
     gi_json_int(json, "nan_mismatches", (int64_t)tally->nan_mismatches);
     gi_json_int(json, "inf_mismatches", (int64_t)tally->inf_mismatches);
-    add_sighting(json, "first_mismatch", &tally->first_mismatch, false);
+    add_mismatch(json, "first_mismatch", &tally->first_mismatch, false);
     for (int kind = 0; kind < GI_ERROR_KINDS; kind++)
-        add_sighting(json, keys[kind], &tally->largest[kind], true);
+        add_mismatch(json, keys[kind], &tally->largest[kind], true);
     gi_json_number(json, "rmse", tally->unequal ? gi_tally_rmse(tally) : 0);
     gi_json_number(json, "psnr", gi_comparison_psnr(comparison));
     gi_json_object(json, "would_pass");

@@ -29,18 +29,18 @@ static void add_value(struct gi_text *text, gi_exact value)
 }
 
 /* Takes over `line`. */
-static void add_sighting(struct gi_messages *lines, struct gi_text line,
-                         const struct gi_sighting *sighting, bool is_table)
+static void add_mismatch(struct gi_messages *lines, struct gi_text line,
+                         const struct gi_mismatch *mismatch, bool is_table)
 {
-    struct gi_place place = sighting->place;
+    struct gi_place place = mismatch->place;
     if (is_table)
         gi_text_printf(&line, " on line %d, field %d: ", place.y + 1, place.x + 1);
     else
         gi_text_printf(&line, " at page %d, x %d, y %d, channel %d: ", place.page, place.x, place.y,
                        place.channel);
-    add_value(&line, sighting->result);
+    add_value(&line, mismatch->result);
     gi_text_printf(&line, ", reference ");
-    add_value(&line, sighting->reference);
+    add_value(&line, mismatch->reference);
     gi_messages_add(lines, "%s", line.chars);
     free(line.chars);
 }
@@ -71,7 +71,7 @@ static void add_errors(struct gi_messages *lines, const struct gi_comparison *co
     for (int kind = 0; kind < GI_ERROR_KINDS; kind++) {
         struct gi_text line = { 0 };
         gi_text_printf(&line, formats[kind], tally->largest[kind].error);
-        add_sighting(lines, line, &tally->largest[kind], comparison->is_table);
+        add_mismatch(lines, line, &tally->largest[kind], comparison->is_table);
     }
     double psnr = gi_comparison_psnr(comparison);
     gi_messages_add(lines, isnan(psnr) ? "RMSE %.6g" : "RMSE %.6g, PSNR %.2f dB",
@@ -103,7 +103,7 @@ struct gi_messages gi_comparison_lines(const struct gi_comparison *comparison)
         struct gi_text line = { 0 };
         gi_text_printf(&line, "NaN mismatches %" PRIu64 ", Inf mismatches %" PRIu64 "; the first",
                        tally->nan_mismatches, tally->inf_mismatches);
-        add_sighting(&lines, line, &tally->first_mismatch, comparison->is_table);
+        add_mismatch(&lines, line, &tally->first_mismatch, comparison->is_table);
     }
     if (tally->largest[GI_ABSOLUTE].error > 0)
         add_errors(&lines, comparison);

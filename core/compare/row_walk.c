@@ -1,7 +1,7 @@
 #include "core/compare/row_walk.h"
 
 #include "core/base/memory.h"
-#include "core/io/reader.h"
+#include "core/formats/reader.h"
 
 enum { BAND_SAMPLES = 64 << 10 }; /* both bands stay in a core's cache */
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/io/paths.h"
+#include "core/fs/paths.h"
 #include "core/pipeline/scan.h"
 
 enum { LONGEST_FIELD = 4 << 20 };
@@ -86,11 +86,11 @@ static char *compare_fields(struct table *result, struct table *reference,
         if (read_number(result, &a) && read_number(reference, &b))
             gi_tally_pair(&comparison->tally, &comparison->tolerance, result->place, a, b);
         else if (strcmp(text_of(result), text_of(reference)) != 0)
-            return gi_format("line %d has '%.80s', and the reference has '%.80s'",
-                             result->place.y + 1, result->field.chars, reference->field.chars);
+            return gi_sprintf("line %d has '%.80s', and the reference has '%.80s'",
+                              result->place.y + 1, result->field.chars, reference->field.chars);
         if (result->end != reference->end)
-            return gi_format("from line %d on, it has other rows or columns than the reference",
-                             result->place.y + 1);
+            return gi_sprintf("from line %d on, it has other rows or columns than the reference",
+                              result->place.y + 1);
     } while (result->end != EOF);
     return NULL;
 }

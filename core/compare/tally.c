@@ -46,11 +46,11 @@ static double steps_from_zero(double value)
     return copysign(steps, value);
 }
 
-static inline void note(struct gi_sighting *largest, double error, struct gi_place place,
+static inline void note(struct gi_mismatch *largest, double error, struct gi_place place,
                         gi_exact result, gi_exact reference)
 {
     if (error > largest->error)
-        *largest = (struct gi_sighting){ error, place, result, reference };
+        *largest = (struct gi_mismatch){ error, place, result, reference };
 }
 
 static enum gi_verdict add_mismatch(struct gi_tally *tally, struct gi_place place, gi_exact result,

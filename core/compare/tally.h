@@ -2,7 +2,7 @@
 #ifndef GI_CORE_COMPARE_TALLY_H
 #define GI_CORE_COMPARE_TALLY_H
 
-#include "core/io/image_file.h"
+#include "core/formats/image_file.h"
 
 /* Wide enough for every stored type, 64-bit integers included. */
 typedef long double gi_exact;
@@ -13,7 +13,7 @@ struct gi_place {
     int page, x, y, channel;
 };
 
-struct gi_sighting {
+struct gi_mismatch {
     double error; /* 0 if there has been none */
     struct gi_place place;
     gi_exact result, reference;
@@ -23,7 +23,7 @@ struct gi_sighting {
 struct gi_tally {
     uint64_t samples, unequal, bad;
     uint64_t nan_mismatches, inf_mismatches; /* always bad */
-    struct gi_sighting largest[GI_ERROR_KINDS], first_mismatch;
+    struct gi_mismatch largest[GI_ERROR_KINDS], first_mismatch;
     uint64_t finite_pairs;
     double squared_errors;
     double reference_min, reference_max;

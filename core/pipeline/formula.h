@@ -2,12 +2,12 @@
 #ifndef GI_CORE_PIPELINE_FORMULA_H
 #define GI_CORE_PIPELINE_FORMULA_H
 
-#include "core/pipeline/images.h"
+#include "core/pipeline/scope.h"
 #include "kernels/pointwise/formula.h"
 
 /* Marks the images that it names as used by the pipeline's last step, and reports faults on `line`.
  * `formula` starts zeroed, and its terms need free() either way. */
-bool gi_formula_parse(const char *text, struct gi_image_scope *images, int line,
+bool gi_formula_parse(const char *text, struct gi_scope *images, int line,
                       struct gi_formula *formula);
 
 #endif

@@ -48,8 +48,9 @@ static bool parse_row(char *row, struct gi_matrix *matrix, struct gi_error *err)
                        "no fraction)",
                        size->height, width, gi_plural((uint64_t)width), size->width);
     size->width = width;
-    if (size->width > GI_MAX_TABLE_SIDE || size->height > GI_MAX_TABLE_SIDE)
-        return gi_fail(err, GI_BAD_USAGE, "it has more than %d rows or columns", GI_MAX_TABLE_SIDE);
+    if (size->width > GI_MAX_WEIGHTS_SIDE || size->height > GI_MAX_WEIGHTS_SIDE)
+        return gi_fail(err, GI_BAD_USAGE, "it has more than %d rows or columns",
+                       GI_MAX_WEIGHTS_SIDE);
     return true;
 }
 

@@ -9,7 +9,7 @@
 enum { GI_MAX_PIPELINE_BYTES = 1 << 20, GI_MAX_LINE_BYTES = 64 << 10, GI_MAX_STEPS = 4096 };
 
 /* One version of a name. A step that writes to an existing name makes a new version. */
-struct gi_image {
+struct gi_symbol {
     char *name;
     int step;     /* that makes it */
     int replaces; /* the image that had the name before, or -1 */
@@ -40,7 +40,7 @@ struct gi_pipeline {
     char *folder; /* ${here} */
     struct gi_step *steps;
     int step_count;
-    struct gi_image *images;
+    struct gi_symbol *images;
     int image_count;
 };
 

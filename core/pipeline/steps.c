@@ -6,8 +6,8 @@
 #include "core/base/memory.h"
 #include "core/base/text.h"
 #include "core/pipeline/formula.h"
-#include "core/pipeline/images.h"
 #include "core/pipeline/matrix.h"
+#include "core/pipeline/scope.h"
 #include "core/pipeline/values.h"
 
 /* A key that the step's operation takes, and what was typed for it. */
@@ -29,7 +29,7 @@ struct draft {
     const char *result_name;
     struct gi_operand *second_result; /* in the args, or NULL */
     const struct gi_entry *second_name;
-    struct gi_image_scope *images;
+    struct gi_scope *images;
     struct gi_faults *faults;
 };
 
@@ -106,7 +106,7 @@ static void bind_known_key(struct draft *draft, struct slot *slot, const struct 
                  slot->entry->line);
         if (!slot->param || slot->param->type == GI_PARAM_IMAGE ||
             slot->param->type == GI_PARAM_MATRIX || slot->param->type == GI_PARAM_FORMULA)
-            gi_images_excuse_all(draft->images);
+            gi_scope_use_all(draft->images);
         return;
     }
     slot->entry = entry;
@@ -130,8 +130,8 @@ static void bind_unknown_key(struct draft *draft, const struct gi_entry *entry)
     if (nearest && !nearest->entry) {
         nearest->entry = entry;
         nearest->is_guess = true;
-    } else if (entry->value && gi_images_has(draft->images, entry->value)) {
-        gi_images_find(draft->images, entry->value, entry->line);
+    } else if (entry->value && gi_scope_has(draft->images, entry->value)) {
+        gi_scope_find(draft->images, entry->value, entry->line);
     }
 }
 
@@ -154,9 +154,9 @@ static bool read_image_param(struct draft *draft, const struct gi_param *param, 
 {
     struct gi_operand *operand = (void *)((char *)draft->step->args + param->offset);
     if (name)
-        *operand = gi_images_find(draft->images, name, line);
+        *operand = gi_scope_find(draft->images, name, line);
     else
-        gi_images_excuse_all(draft->images);
+        gi_scope_use_all(draft->images);
     bool found = operand->kind == GI_OPERAND_IMAGE;
     if (param->changes_image) {
         draft->result_name = found ? draft->images->pipeline->images[operand->image].name : NULL;
@@ -167,14 +167,14 @@ static bool read_image_param(struct draft *draft, const struct gi_param *param, 
 
 static bool names_image(const struct draft *draft, const char *text)
 {
-    return text[0] && (gi_images_has(draft->images, text) || !gi_looks_like_matrix(text));
+    return text[0] && (gi_scope_has(draft->images, text) || !gi_looks_like_matrix(text));
 }
 
 static bool read_matrix_image(struct draft *draft, const struct gi_param *param, const char *name,
                               int line)
 {
     struct gi_matrix *matrix = (void *)((char *)draft->step->args + param->offset);
-    matrix->image = gi_images_find_name(draft->images, name, line);
+    matrix->image = gi_scope_find_name(draft->images, name, line);
     return matrix->image.kind == GI_OPERAND_IMAGE;
 }
 
@@ -185,7 +185,7 @@ static bool read_formula(struct draft *draft, const struct gi_param *param, cons
     struct gi_formula *formula = (void *)((char *)step->args + param->offset);
     bool is_sound = text && gi_formula_parse(text, draft->images, line, formula);
     if (!is_sound)
-        gi_images_excuse_all(draft->images);
+        gi_scope_use_all(draft->images);
     draft->formula_gives_operands = !is_sound || step->use_count > 0;
     if (draft->formula_gives_operands) /* operands that do not fit are blamed on `in` */
         add_key_line(step, "in", line);
@@ -223,7 +223,7 @@ static void define_second_result(struct draft *draft)
                  entry->key);
         return;
     }
-    gi_images_define(draft->images, entry->value);
+    gi_scope_define(draft->images, entry->value);
     draft->second_result->image = draft->step->result;
 }
 
@@ -232,15 +232,15 @@ static bool read_param(struct draft *draft, const struct gi_param *param,
 {
     struct gi_step *step = draft->step;
     if (!entry && (param->type == GI_PARAM_FORMULA || param->type == GI_PARAM_MATRIX))
-        gi_images_excuse_all(draft->images);
+        gi_scope_use_all(draft->images);
     if (!entry && param->required)
         return !draft->section->damaged && gi_fault(draft->faults, step->line, "%s needs %s: %s",
                                                     step->op->name, param->name, param->help);
-    if (!entry && !param->fallback)
+    if (!entry && !param->default_value)
         return true;
     if (param->has_given)
         *((bool *)step->args + param->given_offset) = entry != NULL;
-    const char *text = entry ? entry->value : param->fallback;
+    const char *text = entry ? entry->value : param->default_value;
     if (entry && param->type == GI_PARAM_TEMPLATE)
         text = entry->as_template;
     int line = entry ? entry->line : step->line;
@@ -261,11 +261,11 @@ static void read_in(struct draft *draft, const struct gi_entry *in)
 {
     draft->faults->muted |= !in && draft->section->damaged;
     if (!draft->formula_gives_operands) {
-        gi_images_read_in(draft->images, draft->step, in);
+        gi_scope_read_in(draft->images, draft->step, in);
     } else if (in && draft->step->use_count > 0) {
         gi_fault(draft->faults, in->line,
                  "the formula names its own images, so the step takes no in");
-        gi_images_excuse_all(draft->images);
+        gi_scope_use_all(draft->images);
     }
 }
 
@@ -292,7 +292,7 @@ static uint64_t sign(const struct draft *draft)
 {
     uint64_t signature = gi_hash_string(0, draft->step->op->name);
     for (const struct slot *slot = draft->slots; slot < draft->slots + draft->slot_count; slot++) {
-        bool counts = slot->param ? !slot->param->incidental : strcmp(slot->key, "in") == 0;
+        bool counts = slot->param ? !slot->param->not_hashed : strcmp(slot->key, "in") == 0;
         if (counts && slot->entry && slot->entry->value)
             signature += gi_hash_string(gi_hash_string(0, slot->key), slot->entry->value);
     }
@@ -316,7 +316,7 @@ static void read_keys(struct draft *draft)
         gi_fault(draft->faults, gi_step_line(step, problem.key), "%s", problem.cause);
 }
 
-static void build_step(const struct gi_section *section, struct gi_image_scope *images)
+static void build_step(const struct gi_section *section, struct gi_scope *images)
 {
     struct gi_step *step = GI_APPEND(images->pipeline->steps, images->pipeline->step_count);
     *step = (struct gi_step){ .name = gi_copy(section->name), .line = section->line, .result = -1 };
@@ -335,15 +335,15 @@ static void build_step(const struct gi_section *section, struct gi_image_scope *
     if (draft.second_result)
         define_second_result(&draft);
     if (!step->op || !gi_op_writes(step->op))
-        gi_images_define(images, draft.result_name ? draft.result_name : section->name);
+        gi_scope_define(images, draft.result_name ? draft.result_name : section->name);
     if (!step->op || !draft.result_name || section->damaged)
-        gi_images_excuse_all(images);
+        gi_scope_use_all(images);
 }
 
 void gi_steps_build(const struct gi_document *document, struct gi_pipeline *pipeline,
                     struct gi_faults *faults)
 {
-    struct gi_image_scope images = { .pipeline = pipeline, .document = document, .faults = faults };
+    struct gi_scope images = { .pipeline = pipeline, .document = document, .faults = faults };
     struct gi_name_table section_lines = { 0 };
     for (int i = 0; i < document->section_count; i++) {
         const struct gi_section *section = &document->sections[i];
@@ -358,10 +358,10 @@ void gi_steps_build(const struct gi_document *document, struct gi_pipeline *pipe
         if (!gi_section_is_vars(section))
             build_step(section, &images);
         if (first_line >= 0)
-            gi_images_excuse_all(&images);
+            gi_scope_use_all(&images);
     }
     gi_name_table_free(&section_lines);
-    gi_images_finish(&images);
+    gi_scope_finish(&images);
     if (pipeline->step_count == 0 && faults->count == 0)
         gi_fault(faults, 0, "the pipeline has no steps; it needs at least a [load] and a [save]");
 }

@@ -268,10 +268,10 @@ char *gi_value_form(const struct gi_param *param)
 char *gi_operand_count_text(const struct gi_op *op)
 {
     if (op->min_inputs == op->max_inputs)
-        return gi_format("%d", op->min_inputs);
+        return gi_sprintf("%d", op->min_inputs);
     if (op->max_inputs == GI_ANY_COUNT)
-        return gi_format("%d or more", op->min_inputs);
-    return gi_format("%d to %d", op->min_inputs, op->max_inputs);
+        return gi_sprintf("%d or more", op->min_inputs);
+    return gi_sprintf("%d to %d", op->min_inputs, op->max_inputs);
 }
 
 static bool has_decimal_comma(const char *text)

@@ -39,7 +39,7 @@ static int stage_height(const struct sizing *sizing)
  * frame. Then one at an end has. */
 static void find_needs(const struct sizing *sizing, int rows)
 {
-    int spare = stage_height(sizing) - rows, count = sizing->stage->item_count;
+    int spare = stage_height(sizing) - rows, count = sizing->stage->instruction_count;
     struct gi_rows middle = { spare / 2, rows }, ends[] = { { 0, rows }, { spare, rows } };
     struct gi_rows *at_end = GI_NEW(struct gi_rows, (size_t)count);
     gi_stage_needs(sizing->graph, sizing->stage, -1, middle, sizing->needs);
@@ -66,12 +66,14 @@ static uint64_t band_bytes(const struct sizing *sizing, gi_value value, int rows
 }
 
 /* Of the rows that find_needs has found. A reader may give more columns than it is asked for. */
-static uint64_t item_bytes(const struct sizing *sizing, const struct gi_item *item, int rows)
+static uint64_t instruction_bytes(const struct sizing *sizing,
+                                  const struct gi_instruction *instruction, int rows)
 {
-    const struct gi_node *node = &sizing->graph->nodes[item->node];
-    if (item->kind == GI_ITEM_READ)
-        return band_bytes(sizing, item->node, rows);
-    int width = gi_item_columns(sizing->stage, item, node->largest, sizing->needs).count;
+    const struct gi_node *node = &sizing->graph->nodes[instruction->node];
+    if (instruction->kind == GI_READ)
+        return band_bytes(sizing, instruction->node, rows);
+    int width =
+        gi_instruction_columns(sizing->stage, instruction, node->largest, sizing->needs).count;
     return block_bytes(sizing, gi_node_row_bytes(node, width),
                        (uint64_t)rows * (uint64_t)node->largest.channels);
 }
@@ -85,12 +87,15 @@ static uint64_t kernel_temp_bytes(const struct sizing *sizing, const struct gi_k
     return block_bytes(sizing, (size_t)size.width * sizeof(float), (uint64_t)size.height);
 }
 
-static uint64_t temp_bytes(const struct sizing *sizing, const struct gi_item *item, int rows)
+static uint64_t temp_bytes(const struct sizing *sizing, const struct gi_instruction *instruction,
+                           int rows)
 {
-    if (item->kind != GI_ITEM_KERNEL)
+    if (instruction->kind != GI_KERNEL)
         return 0;
-    const struct gi_node *in = &sizing->graph->nodes[sizing->stage->items[item->in[0]].node];
-    return kernel_temp_bytes(sizing, item->kernel, item->args, gi_shape_size(in->largest), rows);
+    const struct gi_node *in =
+        &sizing->graph->nodes[sizing->stage->instructions[instruction->in[0]].node];
+    return kernel_temp_bytes(sizing, instruction->kernel, instruction->args,
+                             gi_shape_size(in->largest), rows);
 }
 
 static uint64_t gathered_bytes(const struct sizing *sizing, int rows)
@@ -105,14 +110,15 @@ static uint64_t gathered_bytes(const struct sizing *sizing, int rows)
 }
 
 /* What a leaf holds on its way to its buffer. */
-static uint64_t staging_bytes(const struct sizing *sizing, const struct gi_item *item, int rows)
+static uint64_t staging_bytes(const struct sizing *sizing, const struct gi_instruction *instruction,
+                              int rows)
 {
-    const struct gi_source *source = sizing->graph->nodes[item->node].source;
-    if (item->kind == GI_ITEM_READ)
+    const struct gi_source *source = sizing->graph->nodes[instruction->node].source;
+    if (instruction->kind == GI_READ)
         return source->reader_bytes +
                source->row_bytes * (uint64_t)rows * (sizing->limits.on_device ? 2 : 1);
-    bool staged = item->kind == GI_ITEM_FETCH && sizing->limits.on_device;
-    return staged ? item_bytes(sizing, item, rows) : 0;
+    bool staged = instruction->kind == GI_FETCH && sizing->limits.on_device;
+    return staged ? instruction_bytes(sizing, instruction, rows) : 0;
 }
 
 /* Two totals, or packed rows and their compressed form; on a device, also their way home. */
@@ -138,14 +144,15 @@ static uint64_t worker_bytes(const struct sizing *sizing, int rows)
     uint64_t total = ending_bytes(sizing, rows), temp = 0;
     bool too_tall = false;
     find_needs(sizing, rows);
-    for (int at = 0; at < stage->item_count; at++) {
-        const struct gi_item *item = &stage->items[at];
+    for (int at = 0; at < stage->instruction_count; at++) {
+        const struct gi_instruction *instruction = &stage->instructions[at];
         int held = sizing->needs[at].count;
-        uint64_t own = item_bytes(sizing, item, held), own_temp = temp_bytes(sizing, item, held);
-        buffers[item->buffer] = GI_MAX(buffers[item->buffer], own);
+        uint64_t own = instruction_bytes(sizing, instruction, held),
+                 own_temp = temp_bytes(sizing, instruction, held);
+        buffers[instruction->buffer] = GI_MAX(buffers[instruction->buffer], own);
         temp = GI_MAX(temp, own_temp);
-        total += staging_bytes(sizing, item, held);
-        too_tall |= held > sizing->limits.max_rows && !gi_item_lies_across(stage, item);
+        total += staging_bytes(sizing, instruction, held);
+        too_tall |= held > sizing->limits.max_rows && !gi_holds_columns(stage, instruction);
     }
     for (int i = 0; i < stage->buffer_count; i++)
         total += buffers[i];
@@ -157,10 +164,10 @@ static int find_halo(const struct sizing *sizing)
 {
     int halo = 0;
     find_needs(sizing, 1);
-    for (int at = 0; at < sizing->stage->item_count; at++) {
-        const struct gi_item *item = &sizing->stage->items[at];
-        int rows = (int)ceil(sizing->needs[at].count / fmax(item->scale, 1));
-        if (!gi_item_lies_across(sizing->stage, item))
+    for (int at = 0; at < sizing->stage->instruction_count; at++) {
+        const struct gi_instruction *instruction = &sizing->stage->instructions[at];
+        int rows = (int)ceil(sizing->needs[at].count / fmax(instruction->scale, 1));
+        if (!gi_holds_columns(sizing->stage, instruction))
             halo = GI_MAX(halo, rows - 1);
     }
     return halo;
@@ -171,13 +178,14 @@ static int rows_across(const struct sizing *sizing, int columns_from_scratch)
 {
     const struct gi_stage *stage = sizing->stage;
     double rows = 1;
-    for (const struct gi_item *item = stage->items; item <= gi_stage_last(stage); item++) {
-        if (!gi_item_lies_across(stage, item))
+    for (const struct gi_instruction *instruction = stage->instructions;
+         instruction <= gi_stage_last(stage); instruction++) {
+        if (!gi_holds_columns(stage, instruction))
             continue;
-        bool may_spill = gi_node_bytes(&sizing->graph->nodes[item->node]) >
-                         gi_budget(sizing->limits.memory_bytes, GI_SHARE_KEPT) / 2;
+        bool may_spill = gi_node_bytes(&sizing->graph->nodes[instruction->node]) >
+                         gi_budget(sizing->limits.memory_bytes, GI_BUDGET_FRAMES) / 2;
         int columns = may_spill ? columns_from_scratch : COLUMNS_FROM_MEMORY;
-        rows = fmax(rows, columns / fmax(stage->items[item->cut_by].scale, 1));
+        rows = fmax(rows, columns / fmax(stage->instructions[instruction->cut_by].scale, 1));
     }
     return (int)rows;
 }
@@ -185,9 +193,10 @@ static int rows_across(const struct sizing *sizing, int columns_from_scratch)
 static int ideal_rows(const struct sizing *sizing, int halo)
 {
     uint64_t row_bytes = 1;
-    for (int at = 0; at < sizing->stage->item_count; at++) {
-        const struct gi_item *item = &sizing->stage->items[at];
-        uint64_t own = (uint64_t)((double)band_bytes(sizing, item->node, 1) * item->scale);
+    for (int at = 0; at < sizing->stage->instruction_count; at++) {
+        const struct gi_instruction *instruction = &sizing->stage->instructions[at];
+        uint64_t own =
+            (uint64_t)((double)band_bytes(sizing, instruction->node, 1) * instruction->scale);
         row_bytes = GI_MAX(row_bytes, own);
     }
     uint64_t wanted = sizing->limits.on_device ? DEVICE_BAND_BYTES : HOST_BAND_BYTES;
@@ -218,7 +227,7 @@ static int fitting_rows(const struct sizing *sizing, int most, uint64_t budget)
 
 /* Masters too large for the cache come from memory for each frame, unless frames share each band.
  * Only plain files can take turns so, as a decoder or an encoder holds rows of its own. */
-static bool gains_abreast(const struct sizing *sizing, const int *item_rows)
+static bool gains_abreast(const struct sizing *sizing, const int *instruction_rows)
 {
     const struct gi_stage *stage = sizing->stage;
     if (stage->kind != GI_STAGE_SAVE || sizing->limits.on_device)
@@ -229,14 +238,14 @@ static bool gains_abreast(const struct sizing *sizing, const int *item_rows)
     if (format == GI_FORMAT_PNG || args->compression != GI_UNCOMPRESSED)
         return false;
     uint64_t whole = 0, band = 0;
-    for (int at = 0; at < stage->item_count; at++) {
-        const struct gi_item *item = &stage->items[at];
-        const struct gi_node *node = &sizing->graph->nodes[item->node];
-        if (item->kind == GI_ITEM_READ && node->source->needs_decoder)
+    for (int at = 0; at < stage->instruction_count; at++) {
+        const struct gi_instruction *instruction = &stage->instructions[at];
+        const struct gi_node *node = &sizing->graph->nodes[instruction->node];
+        if (instruction->kind == GI_READ && node->source->needs_decoder)
             return false;
-        if (item->kind == GI_ITEM_FETCH && !node->is_series) {
+        if (instruction->kind == GI_FETCH && !node->is_series) {
             whole += gi_node_bytes(node);
-            band += item_bytes(sizing, item, item_rows[at]);
+            band += instruction_bytes(sizing, instruction, instruction_rows[at]);
         }
     }
     return whole > CACHED_MASTER_BYTES && band <= CACHED_MASTER_BYTES;
@@ -245,10 +254,10 @@ static bool gains_abreast(const struct sizing *sizing, const int *item_rows)
 static uint64_t overlap_bytes(const struct sizing *sizing, int rows)
 {
     uint64_t bytes = 0;
-    for (const struct gi_item *item = sizing->stage->items; item < gi_stage_last(sizing->stage);
-         item++)
-        if (item->kind == GI_ITEM_KERNEL)
-            bytes += band_bytes(sizing, item->node, rows);
+    for (const struct gi_instruction *instruction = sizing->stage->instructions;
+         instruction < gi_stage_last(sizing->stage); instruction++)
+        if (instruction->kind == GI_KERNEL)
+            bytes += band_bytes(sizing, instruction->node, rows);
     return bytes;
 }
 
@@ -256,15 +265,15 @@ static void set_rows(const struct sizing *sizing, int rows, struct gi_stage_band
 {
     bands->rows = rows;
     bands->bytes = worker_bytes(sizing, rows);
-    for (int at = 0; at < sizing->stage->item_count; at++)
-        bands->item_rows[at] = sizing->needs[at].count;
+    for (int at = 0; at < sizing->stage->instruction_count; at++)
+        bands->instruction_rows[at] = sizing->needs[at].count;
 }
 
 static void settle(const struct sizing *sizing, uint64_t budget, struct gi_stage_bands *bands)
 {
-    bands->item_rows = GI_NEW(int, (size_t)sizing->stage->item_count);
+    bands->instruction_rows = GI_NEW(int, (size_t)sizing->stage->instruction_count);
     set_rows(sizing, fitting_rows(sizing, ideal_rows(sizing, bands->halo), budget), bands);
-    bands->abreast = gains_abreast(sizing, bands->item_rows);
+    bands->abreast = gains_abreast(sizing, bands->instruction_rows);
     if (!bands->abreast)
         return;
     /* The masters' rows must outlast the other frames' turns in the cache. */
@@ -284,7 +293,7 @@ static bool refuse(const struct sizing *sizing, uint64_t bytes, struct gi_error 
     else
         gi_error_set(err, GI_BAD_DEVICE, "%s of memory is too little: it needs --memory %s",
                      gi_size_label(sizing->limits.memory_bytes).chars,
-                     gi_size_label(gi_cap_for(bytes, GI_SHARE_BANDS)).chars);
+                     gi_size_label(gi_cap_for(bytes, GI_BUDGET_BANDS)).chars);
     const struct gi_node *node = &sizing->graph->nodes[sizing->stage->result];
     return gi_step_blame(pipeline, &pipeline->steps[node->step], NULL, err);
 }
@@ -293,7 +302,7 @@ static bool refuse(const struct sizing *sizing, uint64_t bytes, struct gi_error 
 static bool count_workers(struct sizing *sizing, const struct gi_stages *stages,
                           struct gi_bands *bands, struct gi_error *err)
 {
-    uint64_t budget = gi_budget(sizing->limits.memory_bytes, GI_SHARE_BANDS), neediest = 0;
+    uint64_t budget = gi_budget(sizing->limits.memory_bytes, GI_BUDGET_BANDS), neediest = 0;
     const struct gi_stage *neediest_stage = stages->all;
     bands->workers = sizing->limits.threads;
     for (int i = 0; i < stages->count; i++) {
@@ -315,14 +324,15 @@ static bool count_workers(struct sizing *sizing, const struct gi_stages *stages,
 bool gi_bands_choose(const struct gi_graph *graph, const struct gi_stages *stages,
                      struct gi_band_limits limits, struct gi_bands *bands, struct gi_error *err)
 {
-    int most_items = 1;
+    int most_instructions = 1;
     for (int i = 0; i < stages->count; i++)
-        most_items = GI_MAX(most_items, stages->all[i].item_count);
-    struct sizing sizing = { graph, NULL, limits, GI_NEW(struct gi_rows, (size_t)most_items) };
+        most_instructions = GI_MAX(most_instructions, stages->all[i].instruction_count);
+    struct sizing sizing = { graph, NULL, limits,
+                             GI_NEW(struct gi_rows, (size_t)most_instructions) };
     *bands = (struct gi_bands){ .stages = GI_NEW(struct gi_stage_bands, (size_t)stages->count),
                                 .stage_count = stages->count };
     bool ok = count_workers(&sizing, stages, bands, err);
-    uint64_t budget = gi_budget(limits.memory_bytes, GI_SHARE_BANDS) / (uint64_t)bands->workers;
+    uint64_t budget = gi_budget(limits.memory_bytes, GI_BUDGET_BANDS) / (uint64_t)bands->workers;
     for (int i = 0; i < stages->count && ok; i++) {
         sizing.stage = &stages->all[i];
         settle(&sizing, budget, &bands->stages[i]);
@@ -336,7 +346,7 @@ bool gi_bands_choose(const struct gi_graph *graph, const struct gi_stages *stage
 void gi_bands_free(struct gi_bands *bands)
 {
     for (int i = 0; i < bands->stage_count; i++)
-        free(bands->stages[i].item_rows);
+        free(bands->stages[i].instruction_rows);
     free(bands->stages);
     *bands = (struct gi_bands){ 0 };
 }

@@ -16,11 +16,11 @@ struct gi_band_limits {
 
 struct gi_stage_bands {
     int rows;
-    int halo;         /* what is read besides a band's own rows, in rows of the result */
-    bool abreast;     /* a worker should take each band through several frames in turn */
-    int overlap_rows; /* the most that each of them keeps of an item, for its next band */
-    uint64_t bytes;   /* for one worker */
-    int *item_rows;   /* the most that each item holds */
+    int halo;              /* what is read besides a band's own rows, in rows of the result */
+    bool abreast;          /* a worker should take each band through several frames in turn */
+    int overlap_rows;      /* the most that each of them keeps of an item, for its next band */
+    uint64_t bytes;        /* for one worker */
+    int *instruction_rows; /* the most that each item holds */
 };
 
 struct gi_bands {

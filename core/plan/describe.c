@@ -12,15 +12,15 @@ static struct gi_buffer_name buffer_name(int buffer)
     return name;
 }
 
-static char *step_names(const struct gi_plan *plan, const struct gi_item *item)
+static char *step_names(const struct gi_plan *plan, const struct gi_instruction *instruction)
 {
     const struct gi_step *steps = plan->pipeline->steps;
-    if (!item->fused)
-        return gi_copy(steps[plan->graph.nodes[item->node].step].name);
+    if (!instruction->fused)
+        return gi_copy(steps[plan->graph.nodes[instruction->node].step].name);
     struct gi_text text = { 0 };
-    for (int i = 0; i < item->fused->program.length; i++) {
-        int first = 0, step = item->fused->steps[i];
-        while (item->fused->steps[first] != step)
+    for (int i = 0; i < instruction->fused->program.length; i++) {
+        int first = 0, step = instruction->fused->steps[i];
+        while (instruction->fused->steps[first] != step)
             first++;
         if (first == i)
             gi_text_printf(&text, "%s%s", i ? "+" : "", steps[step].name);
@@ -34,31 +34,33 @@ static bool is_in_place(const struct gi_plan *plan, const struct gi_node *node)
     return node->name && step->result >= 0 && plan->pipeline->images[step->result].replaces >= 0;
 }
 
-static struct gi_action describe_item(const struct gi_plan *plan, const struct gi_stage *stage,
-                                      const struct gi_item *item)
+static struct gi_action describe_instruction(const struct gi_plan *plan,
+                                             const struct gi_stage *stage,
+                                             const struct gi_instruction *instruction)
 {
-    struct gi_action action = { .step = step_names(plan, item),
-                                .kernel = item->kind == GI_ITEM_READ ? "read" : "fetch",
-                                .writes = buffer_name(item->buffer),
-                                .read_count = item->in_count };
-    if (item->kind == GI_ITEM_KERNEL) {
-        action.kernel = item->kernel->name;
-        action.in_place = is_in_place(plan, &plan->graph.nodes[item->node]);
+    struct gi_action action = { .step = step_names(plan, instruction),
+                                .kernel = instruction->kind == GI_READ ? "read" : "fetch",
+                                .writes = buffer_name(instruction->buffer),
+                                .read_count = instruction->in_count };
+    if (instruction->kind == GI_KERNEL) {
+        action.kernel = instruction->kernel->name;
+        action.in_place = is_in_place(plan, &plan->graph.nodes[instruction->node]);
     }
-    if (item->kind == GI_ITEM_TABLE)
+    if (instruction->kind == GI_WEIGHTS)
         action.kernel = "weights";
-    if (item->kind == GI_ITEM_NUMBERS)
+    if (instruction->kind == GI_FETCH_NUMBERS)
         action = (struct gi_action){ .step = action.step, .kernel = "statistic" };
-    for (int i = 0; i < item->in_count; i++)
-        action.reads[i] = buffer_name(stage->items[item->in[i]].buffer);
+    for (int i = 0; i < instruction->in_count; i++)
+        action.reads[i] = buffer_name(stage->instructions[instruction->in[i]].buffer);
     return action;
 }
 
 struct gi_actions gi_describe_stage(const struct gi_plan *plan, const struct gi_stage *stage)
 {
     struct gi_actions actions = { 0 };
-    for (int at = 0; at < stage->item_count; at++)
-        *GI_APPEND(actions.all, actions.count) = describe_item(plan, stage, &stage->items[at]);
+    for (int at = 0; at < stage->instruction_count; at++)
+        *GI_APPEND(actions.all, actions.count) =
+            describe_instruction(plan, stage, &stage->instructions[at]);
 
     const struct gi_node *node = &plan->graph.nodes[stage->result];
     const char *step = plan->pipeline->steps[stage->sink ? stage->sink->step : node->step].name;
@@ -83,8 +85,8 @@ struct gi_actions gi_describe_stage(const struct gi_plan *plan, const struct gi_
         last = gather.writes;
     }
     static const char *const endings[] = {
-        [GI_STAGE_KEEP] = "keep",       [GI_STAGE_FOLD] = "keep",      [GI_STAGE_GATHER] = "keep",
-        [GI_STAGE_MEASURE] = "measure", [GI_STAGE_TABLE] = "tabulate", [GI_STAGE_SAVE] = "write"
+        [GI_STAGE_MATERIALIZE] = "keep", [GI_STAGE_FOLD] = "keep",      [GI_STAGE_GATHER] = "keep",
+        [GI_STAGE_MEASURE] = "measure",  [GI_STAGE_TABLE] = "tabulate", [GI_STAGE_SAVE] = "write"
     };
     *GI_APPEND(actions.all, actions.count) = (struct gi_action){
         .step = gi_copy(step), .kernel = endings[stage->kind], .reads = { last }, .read_count = 1
@@ -108,24 +110,24 @@ uint64_t gi_plan_band_bytes(const struct gi_plan *plan)
     return bytes * (uint64_t)bands->workers;
 }
 
-static uint64_t kept_by(const struct gi_plan *plan, const struct gi_job *job)
+static uint64_t materialized_by(const struct gi_plan *plan, const struct gi_job *job)
 {
     const struct gi_stage *stage = gi_job_stage(plan, job);
-    return gi_stage_keeps_frame(stage) ? gi_node_bytes(&plan->graph.nodes[stage->result]) : 0;
+    return gi_stage_materializes(stage) ? gi_node_bytes(&plan->graph.nodes[stage->result]) : 0;
 }
 
-uint64_t gi_plan_kept_bytes(const struct gi_plan *plan)
+uint64_t gi_plan_materialized_bytes(const struct gi_plan *plan)
 {
     const struct gi_jobs *jobs = &plan->jobs;
     int *uses = GI_NEW(int, (size_t)jobs->count);
     uint64_t held = 0, most = 0;
     for (const struct gi_job *job = jobs->all; job < jobs->all + jobs->count; job++) {
-        held += kept_by(plan, job);
+        held += materialized_by(plan, job);
         most = GI_MAX(most, held);
         for (int i = 0; i < job->need_count; i++) {
             int need = jobs->needs[job->first_need + (size_t)i];
             if (++uses[need] == jobs->all[need].users)
-                held -= kept_by(plan, &jobs->all[need]);
+                held -= materialized_by(plan, &jobs->all[need]);
         }
     }
     free(uses);

@@ -37,6 +37,6 @@ static inline const struct gi_node *gi_stage_frames(const struct gi_plan *plan,
 /* The most that the workers' bands take together. */
 uint64_t gi_plan_band_bytes(const struct gi_plan *plan);
 /* The most that kept frames take if jobs run in order; what passes the budget spills. */
-uint64_t gi_plan_kept_bytes(const struct gi_plan *plan);
+uint64_t gi_plan_materialized_bytes(const struct gi_plan *plan);
 
 #endif

@@ -86,8 +86,8 @@ static void write_node(struct writing *writing, gi_value value, int temporary)
 {
     const struct gi_node *node = &writing->graph->nodes[value];
     struct gi_program *program = &writing->fused->program;
-    struct gi_instruction instruction = { .opcode = (uint8_t)node->opcode,
-                                          .to = (uint8_t)temporary };
+    struct gi_program_op instruction = { .opcode = (uint8_t)node->opcode,
+                                         .to = (uint8_t)temporary };
     for (int i = 0; i < node->in_count; i++) {
         const struct gi_node *in = &writing->graph->nodes[node->in[i]];
         if (is_number(in)) {

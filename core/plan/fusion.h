@@ -15,10 +15,10 @@ struct gi_program_size {
 struct gi_member {
     bool computed; /* here, rather than read or fetched */
     int uses;
-    int course; /* see gi_input_course; of a leaf, that of its latest item */
-    bool fused; /* into its one user */
+    int row_class; /* see gi_input_row_class; of a leaf, that of its latest item */
+    bool fused;    /* into its one user */
     struct gi_program_size size;
-    int item; /* or -1 */
+    int instruction; /* or -1 */
 };
 
 /* Decides which of the node's inputs fuse into it. Inputs must have been decided first. */

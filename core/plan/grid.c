@@ -12,11 +12,11 @@ static int compare_ints(const void *left, const void *right)
 static int sort_unique(int *values, int count)
 {
     qsort(values, (size_t)count, sizeof *values, compare_ints);
-    int kept = 1;
+    int materialized = 1;
     for (int i = 1; i < count; i++)
-        if (values[i] != values[kept - 1])
-            values[kept++] = values[i];
-    return kept;
+        if (values[i] != values[materialized - 1])
+            values[materialized++] = values[i];
+    return materialized;
 }
 
 /* False if only some of the frames have the axis. */
@@ -45,16 +45,16 @@ static bool fit_axis(struct gi_axes *positions, int count, char axis, struct gi_
 
 bool gi_fit_grid(struct gi_axes *positions, int count, struct gi_axes_grid *grid)
 {
-    struct gi_stack stack = { .order = "CZT" };
+    struct gi_hyperstack hyperstack = { .order = "CZT" };
     bool ok = true;
-    for (const char *axis = stack.order; *axis; axis++)
+    for (const char *axis = hyperstack.order; *axis; axis++)
         ok &= fit_axis(positions, count, *axis, grid);
-    stack.lengths = grid->lengths;
-    if (!ok || gi_stack_plane_count(&stack) != count)
+    hyperstack.lengths = grid->lengths;
+    if (!ok || gi_hyperstack_plane_count(&hyperstack) != count)
         return false;
     bool *taken = GI_NEW(bool, (size_t)count);
     for (int i = 0; i < count && ok; i++) {
-        int plane = gi_stack_plane(&stack, positions[i]);
+        int plane = gi_hyperstack_plane(&hyperstack, positions[i]);
         ok = !taken[plane];
         taken[plane] = true;
     }

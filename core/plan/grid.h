@@ -2,7 +2,7 @@
 #ifndef GI_CORE_PLAN_GRID_H
 #define GI_CORE_PLAN_GRID_H
 
-#include "core/io/stack.h"
+#include "core/meta/hyperstack.h"
 
 struct gi_axes_grid {
     struct gi_axes lengths;

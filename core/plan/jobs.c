@@ -10,7 +10,7 @@ enum {
 };
 
 /* The latest job to keep a frame, and the latest to use it. Both count from 1; 0 means none. */
-struct kept_frame {
+struct materialized_frame {
     int job, last_user;
 };
 
@@ -19,7 +19,7 @@ struct listing {
     const struct gi_stages *stages;
     const struct gi_settings *settings;
     struct gi_jobs *jobs;
-    struct kept_frame **kept; /* by stage, then by position */
+    struct materialized_frame **materialized; /* by stage, then by position */
     int depth;
     bool too_deep;
 };
@@ -32,10 +32,10 @@ static int add_job(struct listing *listing, struct gi_job job)
     struct gi_jobs *jobs = listing->jobs;
     int *needs = NULL;
     for (int member = 0; member < job.frame_count; member++)
-        for (int at = 0; at < stage->item_count; at++)
-            if (stage->items[at].kind == GI_ITEM_FETCH ||
-                stage->items[at].kind == GI_ITEM_NUMBERS) {
-                int need = require(listing, stage->items[at].node,
+        for (int at = 0; at < stage->instruction_count; at++)
+            if (stage->instructions[at].kind == GI_FETCH ||
+                stage->instructions[at].kind == GI_FETCH_NUMBERS) {
+                int need = require(listing, stage->instructions[at].node,
                                    gi_member_position(listing->graph, stage, &job, member));
                 *GI_APPEND(needs, job.need_count) = need;
             }
@@ -47,7 +47,7 @@ static int add_job(struct listing *listing, struct gi_job job)
         *GI_APPEND(jobs->needs, jobs->need_count) = needs[i];
         struct gi_job *need = &jobs->all[needs[i]];
         need->users++;
-        listing->kept[need->stage][need->position].last_user = jobs->count;
+        listing->materialized[need->stage][need->position].last_user = jobs->count;
     }
     free(needs);
     jobs->stage_counts[job.stage]++;
@@ -69,12 +69,12 @@ static struct gi_job job_for(int stage, int position)
 static int frames_in_a_fold_job(const struct listing *listing, const struct gi_stage *stage)
 {
     uint64_t bytes = 1;
-    for (int at = 0; at < stage->item_count; at++) {
-        const struct gi_node *node = &listing->graph->nodes[stage->items[at].node];
-        if (stage->items[at].kind == GI_ITEM_FETCH && node->is_series)
+    for (int at = 0; at < stage->instruction_count; at++) {
+        const struct gi_node *node = &listing->graph->nodes[stage->instructions[at].node];
+        if (stage->instructions[at].kind == GI_FETCH && node->is_series)
             bytes += gi_node_bytes(node);
     }
-    uint64_t affordable = gi_budget(listing->settings->memory_bytes, GI_SHARE_KEPT) / 4 / bytes;
+    uint64_t affordable = gi_budget(listing->settings->memory_bytes, GI_BUDGET_FRAMES) / 4 / bytes;
     if (bytes > 1) /* enough for every thread to make some; more would only hold memory */
         affordable = GI_MIN(affordable, 2 * (uint64_t)listing->settings->threads);
     return (int)GI_MAX(GI_MIN(affordable, FRAMES_IN_A_FOLD_JOB), 1);
@@ -102,11 +102,11 @@ static int add_group_jobs(struct listing *listing, int number, int position)
 /* A single is made once. A frame of a series is made again if its last use lies far back, as in an
  * earlier pass: holding it until now would mean holding the whole series. */
 static bool can_reuse(const struct listing *listing, const struct gi_node *node,
-                      const struct kept_frame *kept)
+                      const struct materialized_frame *materialized)
 {
     int recent = 2 * listing->stages->count;
-    return kept->job > 0 &&
-           (node->frame_count == 1 || listing->jobs->count - kept->last_user <= recent);
+    return materialized->job > 0 &&
+           (node->frame_count == 1 || listing->jobs->count - materialized->last_user <= recent);
 }
 
 static int require(struct listing *listing, gi_value value, int position)
@@ -118,17 +118,17 @@ static int require(struct listing *listing, gi_value value, int position)
         return -1;
     if (!node->is_series)
         position = 0;
-    if (!listing->kept[stage])
-        listing->kept[stage] = GI_NEW(struct kept_frame, (size_t)node->frame_count);
-    struct kept_frame *kept = &listing->kept[stage][position];
-    if (!can_reuse(listing, node, kept)) {
+    if (!listing->materialized[stage])
+        listing->materialized[stage] = GI_NEW(struct materialized_frame, (size_t)node->frame_count);
+    struct materialized_frame *materialized = &listing->materialized[stage][position];
+    if (!can_reuse(listing, node, materialized)) {
         listing->depth++;
-        kept->job = 1 + (node->members ? add_group_jobs(listing, stage, position)
-                                       : add_job(listing, job_for(stage, position)));
+        materialized->job = 1 + (node->members ? add_group_jobs(listing, stage, position)
+                                               : add_job(listing, job_for(stage, position)));
         listing->depth--;
     }
-    kept->last_user = listing->jobs->count;
-    return kept->job - 1;
+    materialized->last_user = listing->jobs->count;
+    return materialized->job - 1;
 }
 
 static void add_output_jobs(struct listing *listing, const struct gi_output *output, int number)
@@ -156,13 +156,14 @@ bool gi_jobs_list(const struct gi_graph *graph, const struct gi_stages *stages,
                                .stages = stages,
                                .settings = settings,
                                .jobs = jobs,
-                               .kept = GI_NEW(struct kept_frame *, (size_t)stages->count) };
+                               .materialized =
+                                   GI_NEW(struct materialized_frame *, (size_t)stages->count) };
     for (int i = 0; i < outputs->count; i++)
         if (outputs->all[i].state == GI_OUTPUT_DUE)
             add_output_jobs(&listing, &outputs->all[i], i);
     for (int i = 0; i < stages->count; i++)
-        free(listing.kept[i]);
-    free(listing.kept);
+        free(listing.materialized[i]);
+    free(listing.materialized);
     return !listing.too_deep ||
            gi_fail(err, GI_BAD_USAGE, "%s: more than %d steps in a row each need whole frames",
                    graph->pipeline->source, MAX_DEPTH);

@@ -3,11 +3,11 @@
 #include <math.h>
 
 #include "core/base/memory.h"
-#include "core/io/gdal_items.h"
-#include "core/io/georeference.h"
-#include "core/io/png_write.h"
-#include "core/plan/lineage.h"
-#include "core/plan/output_stacks.h"
+#include "core/formats/png/write.h"
+#include "core/graph/lineage.h"
+#include "core/meta/gdal_items.h"
+#include "core/meta/georeference.h"
+#include "core/plan/output_hyperstacks.h"
 
 static const char *const dropped_texts[GI_DROPPED_KINDS] = {
     [GI_DROPPED_GEOREFERENCE] = "the georeferencing, as a PNG cannot hold it",
@@ -40,21 +40,21 @@ static void renew_gdal_items(struct marking *marking, const struct gi_frame *fra
     const struct gi_inputs *inputs = marking->graph->inputs;
     int picked = gi_frame_picked_channel(inputs, frame);
     int loaded_channels = picked < 0 ? gi_frame_page(inputs, frame)->shape.channels : 1;
-    struct gi_gdal_items items = gi_gdal_items_read(tags);
+    struct gi_gdal_items instructions = gi_gdal_items_read(tags);
     if (!marking->keeps_units || frame->shape.channels != loaded_channels ||
         marking->output->layout.format == GI_FORMAT_PNG) {
-        drop(marking, GI_DROPPED_UNITS, gi_gdal_items_have_units(&items));
-        gi_gdal_items_free(&items);
+        drop(marking, GI_DROPPED_UNITS, gi_gdal_items_have_units(&instructions));
+        gi_gdal_items_free(&instructions);
     }
-    gi_gdal_items_write(&items, picked, tags);
-    gi_gdal_items_free(&items);
+    gi_gdal_items_write(&instructions, picked, tags);
+    gi_gdal_items_free(&instructions);
 }
 
 /* ImageJ's description has only the unit, and takes the size from the resolution. */
 static void match_imagej(struct marking *marking, struct gi_resolution *resolution)
 {
-    const struct gi_stack *stack = &marking->described.imagej;
-    double width = stack->pixel_width.value, height = stack->pixel_height.value;
+    const struct gi_hyperstack *hyperstack = &marking->described.imagej;
+    double width = hyperstack->pixel_width.value, height = hyperstack->pixel_height.value;
     if (!marking->described.is_imagej || width == 0)
         return;
     height = height != 0 ? height : width;
@@ -69,15 +69,15 @@ static void match_imagej(struct marking *marking, struct gi_resolution *resoluti
 static struct gi_resolution png_resolution(struct marking *marking, const struct gi_frame *frame,
                                            const struct gi_resolution *resolution)
 {
-    const struct gi_stack *source = gi_frame_page(marking->graph->inputs, frame)->stack;
-    struct gi_stack stack = source ? *source : (struct gi_stack){ 0 };
+    const struct gi_hyperstack *source = gi_frame_page(marking->graph->inputs, frame)->hyperstack;
+    struct gi_hyperstack hyperstack = source ? *source : (struct gi_hyperstack){ 0 };
     struct gi_quantity size[2];
-    gi_stack_move(&stack, gi_frame_map(marking->graph, frame));
-    gi_pixel_size(&stack, resolution, size);
+    gi_hyperstack_move(&hyperstack, gi_frame_map(marking->graph, frame));
+    gi_pixel_size(&hyperstack, resolution, size);
     struct gi_resolution held = gi_png_resolution(size);
     bool says_only_square = !*size->unit && size[0].value == size[1].value;
     drop(marking, GI_DROPPED_PNG_SIZE, held.unit == GI_NO_RESOLUTION && !says_only_square);
-    drop(marking, GI_DROPPED_UNITS, *stack.value_scale);
+    drop(marking, GI_DROPPED_UNITS, *hyperstack.value_scale);
     return held;
 }
 
@@ -141,7 +141,7 @@ void gi_outputs_add_metadata(const struct gi_graph *graph, struct gi_outputs *ou
     for (struct gi_output *output = outputs->all; output < outputs->all + outputs->count;
          output++) {
         bool takes_tags =
-            output->state != GI_OUTPUT_BROKEN && !gi_format_is_text(output->layout.format);
+            output->state != GI_OUTPUT_FAILED && !gi_format_is_text(output->layout.format);
         unsigned dropped = takes_tags ? mark(graph, outputs, output) : 0;
         for (int kind = 0; kind < GI_DROPPED_KINDS; kind++)
             if (dropped >> kind & 1)

@@ -4,7 +4,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/text.h"
-#include "core/io/paths.h"
+#include "core/fs/paths.h"
 #include "core/pipeline/path_template.h"
 #include "core/plan/references.h"
 #include "core/plan/replaced.h"
@@ -149,20 +149,20 @@ static bool add_output(const struct gi_graph *graph, struct claim *claims, size_
     gi_any_format_from_path(to->path, &layout.format);
     bool is_table = gi_format_is_text(layout.format);
     bool counts_frames = is_table || gi_path_template_uses(to->path) & GI_PLACEHOLDER_INDEX;
-    bool broken = claims->sink->range != GI_NO_VALUE &&
-                  gi_node_frame(&graph->nodes[claims->sink->range], claims->position)->broken;
+    bool failed = claims->sink->range != GI_NO_VALUE &&
+                  gi_node_frame(&graph->nodes[claims->sink->range], claims->position)->failed;
     for (size_t i = 0; i < count; i++) {
         const struct gi_frame *frame = frame_of(graph, &claims[i]);
-        broken |= frame->broken || (frame->adrift && counts_frames);
+        failed |= frame->failed || (frame->index_unknown && counts_frames);
         if (i > 0 && !check_sharing(graph, claims, &claims[i], layout.format, err))
             return false;
         outputs->positions[at + i] = claims[i].position;
         outputs->shapes[at + i] = frame->shape;
     }
-    if (!is_table && !broken && !choose_samples(graph, claims, &layout, err))
+    if (!is_table && !failed && !choose_samples(graph, claims, &layout, err))
         return gi_step_blame(graph->pipeline, step, "path", err);
     *GI_APPEND(outputs->all, outputs->count) =
-        (struct gi_output){ .state = broken ? GI_OUTPUT_BROKEN : GI_OUTPUT_DUE,
+        (struct gi_output){ .state = failed ? GI_OUTPUT_FAILED : GI_OUTPUT_DUE,
                             .path = claims->path,
                             .resolved = claims->resolved,
                             .sink = claims->sink,

@@ -2,13 +2,13 @@
 #ifndef GI_CORE_PLAN_OUTPUTS_H
 #define GI_CORE_PLAN_OUTPUTS_H
 
-#include "core/io/writer.h"
-#include "core/plan/graph.h"
+#include "core/formats/writer.h"
+#include "core/graph/graph.h"
 #include "core/plan/settings.h"
 
 enum gi_output_state {
     GI_OUTPUT_DUE,
-    GI_OUTPUT_BROKEN, /* it needs a bad file */
+    GI_OUTPUT_FAILED, /* it needs a bad file */
     GI_OUTPUT_UP_TO_DATE,
     GI_OUTPUT_READY, /* an earlier run made it, and stopped before it could replace its input */
 };

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/plan/keeping.h"
+#include "core/plan/materialize.h"
 #include "core/plan/output_metadata.h"
-#include "core/plan/share.h"
+#include "core/plan/shard.h"
 
 enum {
     SMALLEST_TASK_BYTES = 256 << 10, /* less is not worth another thread */
@@ -25,7 +25,7 @@ static int threads_within_open_files(const struct gi_settings *settings, int fil
     return GI_MIN(settings->threads, sharers_of_open_files(settings, files_each));
 }
 
-bool gi_plan_outline(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
+bool gi_plan_resolve(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
                      struct gi_plan *plan, struct gi_messages *warnings,
                      struct gi_failures *failures, struct gi_error *err)
 {
@@ -38,7 +38,7 @@ bool gi_plan_outline(const struct gi_pipeline *pipeline, const struct gi_setting
     if (!gi_inputs_find(pipeline, threads, &plan->inputs, err) ||
         !gi_graph_build(pipeline, &plan->inputs, &plan->graph, warnings, err) ||
         !gi_outputs_find(&plan->graph, settings->purpose, &plan->outputs, err) ||
-        (is_shard && !gi_take_share(plan, err)))
+        (is_shard && !gi_take_shard(plan, err)))
         return false;
     gi_outputs_add_metadata(&plan->graph, &plan->outputs, warnings);
     return true;
@@ -52,12 +52,12 @@ static int files_of_a_worker(const struct gi_stages *stages)
     return GI_MIN(reads, GI_OPEN_READERS + 1) + FILES_TO_WRITE;
 }
 
-bool gi_plan_schedule(struct gi_plan *plan, struct gi_error *err)
+bool gi_plan_compile(struct gi_plan *plan, struct gi_error *err)
 {
     const struct gi_settings *settings = plan->settings;
-    bool *kept = gi_choose_kept(&plan->graph, settings);
-    gi_stages_build(&plan->graph, kept, &plan->stages);
-    free(kept);
+    bool *materialized = gi_choose_materialized(&plan->graph, settings);
+    gi_stages_build(&plan->graph, materialized, &plan->stages);
+    free(materialized);
     int files_each = files_of_a_worker(&plan->stages);
     struct gi_band_limits limits = { .memory_bytes = settings->memory_bytes,
                                      .threads = threads_within_open_files(settings, files_each),
@@ -89,17 +89,18 @@ static int tallest_block(const struct gi_plan *plan, const struct gi_job *job)
 {
     const struct gi_stage *stage = gi_job_stage(plan, job);
     int rows = 1;
-    for (int at = 0; at < stage->item_count; at++) {
-        if (stage->items[at].kind != GI_ITEM_READ)
+    for (int at = 0; at < stage->instruction_count; at++) {
+        if (stage->instructions[at].kind != GI_READ)
             continue;
-        const struct gi_node *node = &plan->graph.nodes[stage->items[at].node];
+        const struct gi_node *node = &plan->graph.nodes[stage->instructions[at].node];
         const struct gi_page *page =
             gi_frame_page(&plan->inputs, gi_node_frame(node, gi_job_input(plan, job, 0)));
         int block = GI_MIN(page->block_rows, page->shape.height);
         if (block > 1 && block == page->shape.height)
             return gi_job_shape(plan, job).height;
         if (block > 1)
-            rows = GI_MAX(rows, (int)fmin(ceil(block / stage->items[at].scale), GI_MAX_HEIGHT));
+            rows =
+                GI_MAX(rows, (int)fmin(ceil(block / stage->instructions[at].scale), GI_MAX_HEIGHT));
     }
     return rows;
 }
@@ -109,16 +110,18 @@ static int64_t row_weight(const struct gi_plan *plan, const struct gi_job *job)
 {
     const struct gi_stage *stage = gi_job_stage(plan, job);
     double bytes = (double)gi_row_bytes(gi_job_shape(plan, job), GI_FLOAT32);
-    for (const struct gi_item *item = stage->items; item <= gi_stage_last(stage); item++) {
+    for (const struct gi_instruction *instruction = stage->instructions;
+         instruction <= gi_stage_last(stage); instruction++) {
         const struct gi_frame *frame =
-            gi_node_frame(&plan->graph.nodes[item->node], gi_job_input(plan, job, 0));
-        if (!item->cut_by)
-            bytes = fmax(bytes, (double)gi_row_bytes(frame->shape, GI_FLOAT32) * item->scale);
+            gi_node_frame(&plan->graph.nodes[instruction->node], gi_job_input(plan, job, 0));
+        if (!instruction->cut_by)
+            bytes =
+                fmax(bytes, (double)gi_row_bytes(frame->shape, GI_FLOAT32) * instruction->scale);
     }
     return (int64_t)bytes;
 }
 
-int gi_job_share_rows(const struct gi_plan *plan, const struct gi_job *job, int shares)
+int gi_job_split_rows(const struct gi_plan *plan, const struct gi_job *job, int shares)
 {
     const struct gi_stage *stage = gi_job_stage(plan, job);
     const struct gi_stage_bands *bands = &plan->host_bands.stages[job->stage];
@@ -148,5 +151,5 @@ int gi_job_task_rows(const struct gi_plan *plan, const struct gi_job *job)
     int64_t workers = plan->host_bands.workers;
     int64_t frames = GI_MIN(plan->graph.nodes[gi_job_stage(plan, job)->result].frame_count,
                             plan->jobs.stage_counts[job->stage]);
-    return gi_job_share_rows(plan, job, workers == 1 ? 1 : (int)GI_DIV_UP(2 * workers, frames));
+    return gi_job_split_rows(plan, job, workers == 1 ? 1 : (int)GI_DIV_UP(2 * workers, frames));
 }

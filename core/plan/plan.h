@@ -18,11 +18,11 @@ struct gi_plan {
 
 /* Finds the inputs, the graph and the outputs. The plan points into itself, the pipeline, the
  * settings and the failures, so none of them may move. It needs gi_plan_free either way. */
-bool gi_plan_outline(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
+bool gi_plan_resolve(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
                      struct gi_plan *plan, struct gi_messages *warnings,
                      struct gi_failures *failures, struct gi_error *err);
 /* Then the stages, the bands, and the jobs of the outputs that are due. */
-bool gi_plan_schedule(struct gi_plan *plan, struct gi_error *err);
+bool gi_plan_compile(struct gi_plan *plan, struct gi_error *err);
 void gi_plan_free(struct gi_plan *plan);
 
 static inline const struct gi_stage *gi_job_stage(const struct gi_plan *plan,
@@ -48,6 +48,6 @@ int gi_job_row_step(const struct gi_plan *plan, const struct gi_job *job);
 /* How many of the job's rows one worker takes at a time. */
 int gi_job_task_rows(const struct gi_plan *plan, const struct gi_job *job);
 /* The same, if the job is to go in about that many shares. */
-int gi_job_share_rows(const struct gi_plan *plan, const struct gi_job *job, int shares);
+int gi_job_split_rows(const struct gi_plan *plan, const struct gi_job *job, int shares);
 
 #endif

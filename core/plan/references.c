@@ -2,7 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/text.h"
-#include "core/io/paths.h"
+#include "core/fs/paths.h"
 
 const struct gi_expectation *gi_step_expectation(const struct gi_step *step)
 {
@@ -77,7 +77,7 @@ bool gi_references_find(const struct gi_graph *graph, bool update, struct gi_out
                         struct gi_error *err)
 {
     struct gi_path_resolver resolver = { 0 };
-    int kept = 0;
+    int materialized = 0;
     bool ok = true;
     for (int i = 0; i < outputs->count; i++) {
         struct gi_output *output = &outputs->all[i];
@@ -90,9 +90,9 @@ bool gi_references_find(const struct gi_graph *graph, bool update, struct gi_out
         ok = ok && (name_reference(graph, template, output, err) || blame(graph, output, err));
         if (ok)
             output->resolved_reference = gi_path_resolve(&resolver, output->reference);
-        outputs->all[kept++] = *output;
+        outputs->all[materialized++] = *output;
     }
-    outputs->count = kept;
+    outputs->count = materialized;
     gi_path_resolver_free(&resolver);
     return ok && (!update || update_references(graph, outputs, err));
 }

@@ -2,20 +2,20 @@
 #ifndef GI_CORE_PLAN_STAGE_H
 #define GI_CORE_PLAN_STAGE_H
 
-#include "core/plan/graph.h"
+#include "core/graph/graph.h"
 #include "kernels/pointwise/program.h"
 
-enum gi_item_kind {
-    GI_ITEM_READ,    /* from a file */
-    GI_ITEM_FETCH,   /* from a frame that an earlier stage kept */
-    GI_ITEM_NUMBERS, /* fetched likewise, from a measure; it has no pixels */
-    GI_ITEM_TABLE,   /* constant weights, from the graph */
-    GI_ITEM_KERNEL,
+enum gi_instruction_kind {
+    GI_READ,          /* from a file */
+    GI_FETCH,         /* from a frame that an earlier stage kept */
+    GI_FETCH_NUMBERS, /* fetched likewise, from a measure; it has no pixels */
+    GI_WEIGHTS,       /* constant weights, from the graph */
+    GI_KERNEL,
 };
 
 /* One value within a stage. */
-struct gi_item {
-    enum gi_item_kind kind;
+struct gi_instruction {
+    enum gi_instruction_kind kind;
     gi_value node;
     int buffer;   /* never that of an input: this is the ping-pong */
     int port;     /* its number among the stage's reads, or among its fetches */
@@ -35,11 +35,11 @@ struct gi_fused {
     int steps[GI_PROGRAM_LENGTH]; /* that each instruction comes from */
     /* For each constant that is a frame's statistic, the measure and its item; else GI_NO_VALUE. */
     gi_value measures[GI_PROGRAM_CONSTANTS];
-    int measure_items[GI_PROGRAM_CONSTANTS];
+    int measure_instructions[GI_PROGRAM_CONSTANTS];
 };
 
 enum gi_stage_kind {
-    GI_STAGE_KEEP,
+    GI_STAGE_MATERIALIZE,
     GI_STAGE_FOLD,
     GI_STAGE_GATHER, /* those three keep a frame */
     GI_STAGE_MEASURE,
@@ -53,8 +53,8 @@ struct gi_stage {
     const struct gi_sink *sink;
     bool reduces; /* its items run for each member of a group */
     int pass;
-    struct gi_item *items; /* the last is the band that the stage's end takes */
-    int item_count;
+    struct gi_instruction *instructions; /* the last is the band that the stage's end takes */
+    int instruction_count;
     int buffer_count, read_count, fetch_count;
 };
 
@@ -65,22 +65,24 @@ struct gi_stages {
     int first_sink;
 };
 
-void gi_stages_build(const struct gi_graph *graph, const bool *kept, struct gi_stages *stages);
+void gi_stages_build(const struct gi_graph *graph, const bool *materialized,
+                     struct gi_stages *stages);
 void gi_stages_free(struct gi_stages *stages);
 
-static inline const struct gi_item *gi_stage_last(const struct gi_stage *stage)
+static inline const struct gi_instruction *gi_stage_last(const struct gi_stage *stage)
 {
-    return &stage->items[stage->item_count - 1];
+    return &stage->instructions[stage->instruction_count - 1];
 }
 
 /* Whether the item holds some columns of every row. */
-static inline bool gi_item_lies_across(const struct gi_stage *stage, const struct gi_item *item)
+static inline bool gi_holds_columns(const struct gi_stage *stage,
+                                    const struct gi_instruction *instruction)
 {
-    const struct gi_item *user = &stage->items[item->cut_by];
-    return item->cut_by && gi_kernel_access(user->kernel, user->args) == GI_ACCESS_ACROSS;
+    const struct gi_instruction *user = &stage->instructions[instruction->cut_by];
+    return instruction->cut_by && gi_kernel_access(user->kernel, user->args) == GI_ACCESS_ACROSS;
 }
 
-static inline bool gi_stage_keeps_frame(const struct gi_stage *stage)
+static inline bool gi_stage_materializes(const struct gi_stage *stage)
 {
     return stage->kind <= GI_STAGE_GATHER;
 }
@@ -102,7 +104,8 @@ void gi_stage_needs_beyond(const struct gi_graph *graph, const struct gi_stage *
                            struct gi_rows *fresh);
 
 /* The columns that go with those rows, for an item whose frame has this shape. */
-struct gi_span gi_item_columns(const struct gi_stage *stage, const struct gi_item *item,
-                               struct gi_shape shape, const struct gi_rows *needs);
+struct gi_span gi_instruction_columns(const struct gi_stage *stage,
+                                      const struct gi_instruction *instruction,
+                                      struct gi_shape shape, const struct gi_rows *needs);
 
 #endif

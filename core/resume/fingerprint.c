@@ -115,7 +115,7 @@ struct gi_fingerprint *gi_fingerprint_outputs(const struct gi_plan *plan,
     return prints;
 }
 
-uint64_t *gi_hash_recipes(const struct gi_pipeline *pipeline, const bool *omitted)
+uint64_t *gi_hash_pipelines(const struct gi_pipeline *pipeline, const bool *omitted)
 {
     uint64_t *hashes = GI_NEW(uint64_t, (size_t)pipeline->step_count);
     for (int number = 0; number < pipeline->step_count; number++) {

@@ -17,6 +17,6 @@ struct gi_fingerprint *gi_fingerprint_outputs(const struct gi_plan *plan,
 /* For each step, a hash of the steps that lead to it and of their paths as typed. `omitted` has a
  * flag for each `load` step whose path is to be left out, and may be NULL. The caller frees them.
  */
-uint64_t *gi_hash_recipes(const struct gi_pipeline *pipeline, const bool *omitted);
+uint64_t *gi_hash_pipelines(const struct gi_pipeline *pipeline, const bool *omitted);
 
 #endif

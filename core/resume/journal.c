@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "core/base/memory.h"
-#include "core/io/file_bytes.h"
-#include "core/resume/hideout.h"
+#include "core/fs/file_bytes.h"
+#include "core/resume/state_directory.h"
 
 #define JOURNAL "records-1"
 #define REWRITTEN JOURNAL ".new"
@@ -18,7 +18,7 @@
 
 enum { SMALL_BYTES = 64 << 10 };
 
-static bool read_records(int fd, struct gi_records *records)
+static bool read_records(int fd, struct gi_resume_records *records)
 {
     struct stat status;
     if (fstat(fd, &status) != 0)
@@ -26,15 +26,15 @@ static bool read_records(int fd, struct gi_records *records)
     char *text = gi_alloc((size_t)status.st_size, 1);
     ssize_t length = gi_read_up_to(fd, text, (size_t)status.st_size, 0);
     if (length >= 0)
-        *records = gi_records_parse(text, (size_t)length);
+        *records = gi_resume_records_parse(text, (size_t)length);
     free(text);
     return length >= 0;
 }
 
-bool gi_journal_read(const char *folder, struct gi_records *records, struct gi_error *err)
+bool gi_journal_read(const char *folder, struct gi_resume_records *records, struct gi_error *err)
 {
-    *records = (struct gi_records){ 0 };
-    int fd = gi_hideout_open(folder, JOURNAL, O_RDONLY);
+    *records = (struct gi_resume_records){ 0 };
+    int fd = gi_state_open(folder, JOURNAL, O_RDONLY);
     if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
         return true;
     bool ok = (fd >= 0 && read_records(fd, records)) ||
@@ -44,25 +44,25 @@ bool gi_journal_read(const char *folder, struct gi_records *records, struct gi_e
     return ok;
 }
 
-static bool append(int fd, const struct gi_record *record, bool sync)
+static bool append(int fd, const struct gi_resume_record *record, bool sync)
 {
     struct gi_text text = { 0 };
     off_t end = lseek(fd, 0, SEEK_END);
     if (end == 0)
         gi_text_printf(&text, HEADING "0");
-    gi_record_print(&text, record);
+    gi_resume_record_print(&text, record);
     bool ok = end >= 0 && gi_write_at(fd, text.chars, text.length, (uint64_t)end) &&
               (!sync || fdatasync(fd) == 0);
     free(text.chars);
     return ok;
 }
 
-bool gi_journal_append(const char *folder, const struct gi_record *record, bool sync)
+bool gi_journal_append(const char *folder, const struct gi_resume_record *record, bool sync)
 {
     struct gi_locks locks;
     /* Without locks, O_APPEND must do. It does on Lustre, which is often mounted without. */
     (void)gi_lock_records(folder, &locks);
-    int fd = gi_hideout_open(folder, JOURNAL, O_WRONLY | O_APPEND);
+    int fd = gi_state_open(folder, JOURNAL, O_WRONLY | O_APPEND);
     bool ok = fd >= 0 && append(fd, record, sync);
     int cause = errno;
     if (fd >= 0 && close(fd) != 0 && ok) {
@@ -83,39 +83,40 @@ static struct gi_stamp stamp_at(char *path)
     return gi_stamp_of(identity);
 }
 
-bool gi_journal_has_part(const char *folder, const struct gi_record *record)
+bool gi_journal_has_part(const char *folder, const struct gi_resume_record *record)
 {
-    return gi_stamps_equal(stamp_at(gi_hideout_part(folder, record->run, record->part)),
+    return gi_stamps_equal(stamp_at(gi_state_part(folder, record->run, record->part)),
                            record->stamp);
 }
 
 /* Another run may rename a part meanwhile, so parts are looked at before the file itself. */
-static void print_those_that_hold(const char *folder, struct gi_records named, struct gi_text *text)
+static void print_those_that_hold(const char *folder, struct gi_resume_records named,
+                                  struct gi_text *text)
 {
     bool *holds = GI_NEW(bool, named.count);
     for (size_t i = 0; i < named.count; i++)
         holds[i] = gi_journal_has_part(folder, &named.all[i]);
-    struct gi_stamp now = stamp_at(gi_format("%s/%s", folder, named.all->name));
-    for (const struct gi_record *record = gi_record_of(named, now, NULL); record;
-         record = gi_record_of(named, record->replaced, record))
+    struct gi_stamp now = stamp_at(gi_sprintf("%s/%s", folder, named.all->name));
+    for (const struct gi_resume_record *record = gi_resume_record_of(named, now, NULL); record;
+         record = gi_resume_record_of(named, record->replaced, record))
         holds[record - named.all] = true;
     for (size_t i = named.count; i-- > 0;)
         if (holds[i])
-            gi_record_print(text, &named.all[i]);
+            gi_resume_record_print(text, &named.all[i]);
     free(holds);
 }
 
-static void rewrite(const char *folder, struct gi_records records)
+static void rewrite(const char *folder, struct gi_resume_records records)
 {
     struct gi_text kept = { 0 };
-    struct gi_records named;
+    struct gi_resume_records named;
     for (size_t at = 0; at < records.count; at += named.count) {
-        named = gi_records_named(records, records.all[at].name);
+        named = gi_resume_records_named(records, records.all[at].name);
         print_those_that_hold(folder, named, &kept);
     }
-    char *text = gi_format(HEADING "%zu%s", kept.length, kept.chars ? kept.chars : "");
-    char *from = gi_hideout_path(folder, REWRITTEN), *to = gi_hideout_path(folder, JOURNAL);
-    int fd = gi_hideout_open(folder, REWRITTEN, O_WRONLY | O_TRUNC);
+    char *text = gi_sprintf(HEADING "%zu%s", kept.length, kept.chars ? kept.chars : "");
+    char *from = gi_state_path(folder, REWRITTEN), *to = gi_state_path(folder, JOURNAL);
+    int fd = gi_state_open(folder, REWRITTEN, O_WRONLY | O_TRUNC);
     bool whole = fd >= 0 && gi_write_at(fd, text, strlen(text), 0) && fdatasync(fd) == 0;
     if ((fd >= 0 && close(fd) != 0) || !whole || rename(from, to) != 0)
         unlink(from);
@@ -136,33 +137,34 @@ static bool has_doubled(int fd)
 void gi_journal_compact(const char *folder)
 {
     struct gi_locks locks;
-    struct gi_records records = { 0 };
-    int fd = gi_lock_records(folder, &locks) ? gi_hideout_open(folder, JOURNAL, O_RDONLY) : -1;
+    struct gi_resume_records records = { 0 };
+    int fd = gi_lock_records(folder, &locks) ? gi_state_open(folder, JOURNAL, O_RDONLY) : -1;
     if (fd >= 0 && has_doubled(fd) && read_records(fd, &records))
         rewrite(folder, records);
     if (fd >= 0)
         close(fd);
-    gi_records_free(&records);
+    gi_resume_records_free(&records);
     gi_locks_release(&locks);
 }
 
 static int compare_parts(const void *left, const void *right)
 {
-    const struct gi_record *a = left, *b = right;
+    const struct gi_resume_record *a = left, *b = right;
     if (a->run != b->run)
         return a->run < b->run ? -1 : 1;
     return (a->part > b->part) - (a->part < b->part);
 }
 
-static bool is_ready(const char *folder, struct gi_records by_part, struct gi_record part)
+static bool is_ready(const char *folder, struct gi_resume_records by_part,
+                     struct gi_resume_record part)
 {
-    const struct gi_record *record =
+    const struct gi_resume_record *record =
         bsearch(&part, by_part.all, by_part.count, sizeof part, compare_parts);
     return record && record->replaced.size > 0 &&
-           gi_stamps_equal(stamp_at(gi_format("%s/%s", folder, record->name)), record->replaced);
+           gi_stamps_equal(stamp_at(gi_sprintf("%s/%s", folder, record->name)), record->replaced);
 }
 
-static bool parse_part_name(const char *name, struct gi_record *part)
+static bool parse_part_name(const char *name, struct gi_resume_record *part)
 {
     char *end;
     part->run = strtoull(name, &end, 16);
@@ -172,19 +174,20 @@ static bool parse_part_name(const char *name, struct gi_record *part)
     return strcmp(end, ".part") == 0;
 }
 
-void gi_journal_sweep(const char *folder, struct gi_records records)
+void gi_journal_sweep(const char *folder, struct gi_resume_records records)
 {
-    char *path = gi_hideout_path(folder, "");
+    char *path = gi_state_path(folder, "");
     DIR *dir = opendir(path);
     free(path);
     if (!dir)
         return;
-    struct gi_records by_part = { GI_NEW(struct gi_record, records.count), records.count };
+    struct gi_resume_records by_part = { GI_NEW(struct gi_resume_record, records.count),
+                                         records.count };
     for (size_t i = 0; i < records.count; i++)
         by_part.all[i] = records.all[i];
     qsort(by_part.all, by_part.count, sizeof *by_part.all, compare_parts);
     for (const struct dirent *entry; (entry = readdir(dir));) {
-        struct gi_record part = { 0 };
+        struct gi_resume_record part = { 0 };
         if (parse_part_name(entry->d_name, &part) && !gi_run_is_alive(folder, part.run) &&
             !is_ready(folder, by_part, part))
             unlinkat(dirfd(dir), entry->d_name, 0);

@@ -5,19 +5,19 @@
 #include "core/resume/record.h"
 
 /* A folder without one has no records. */
-bool gi_journal_read(const char *folder, struct gi_records *records, struct gi_error *err);
+bool gi_journal_read(const char *folder, struct gi_resume_records *records, struct gi_error *err);
 
 /* False, with errno set, on failure. */
-bool gi_journal_append(const char *folder, const struct gi_record *record, bool sync);
+bool gi_journal_append(const char *folder, const struct gi_resume_record *record, bool sync);
 
 /* Drops the records that no longer hold, once the file has doubled since the last time. If that
  * fails, the file stays as it is. */
 void gi_journal_compact(const char *folder);
 
 /* Whether the record's temporary file is still there, whole. */
-bool gi_journal_has_part(const char *folder, const struct gi_record *record);
+bool gi_journal_has_part(const char *folder, const struct gi_resume_record *record);
 
 /* Removes dead runs' temporary files, except those that are ready to replace an input. */
-void gi_journal_sweep(const char *folder, struct gi_records records);
+void gi_journal_sweep(const char *folder, struct gi_resume_records records);
 
 #endif

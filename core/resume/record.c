@@ -8,10 +8,10 @@
 enum { NUMBERS = 8 };
 
 /* The line's break comes first, so that a torn line cannot spoil the next. */
-void gi_record_print(struct gi_text *text, const struct gi_record *record)
+void gi_resume_record_print(struct gi_text *text, const struct gi_resume_record *record)
 {
     const uint64_t numbers[NUMBERS] = {
-        record->fingerprint,   record->recipe,
+        record->fingerprint,   record->pipeline_hash,
         record->stamp.size,    (uint64_t)record->stamp.modified_ns,
         record->replaced.size, (uint64_t)record->replaced.modified_ns,
         record->run,           record->part
@@ -32,7 +32,7 @@ static bool take_number(const char **at, const char *end, uint64_t *number)
     return *at > start && *at - start <= 16 && *at < end && *(*at)++ == ' ';
 }
 
-static void parse_line(const char *at, const char *end, struct gi_records *records)
+static void parse_line(const char *at, const char *end, struct gi_resume_records *records)
 {
     uint64_t numbers[NUMBERS];
     for (int i = 0; i < NUMBERS; i++)
@@ -40,14 +40,14 @@ static void parse_line(const char *at, const char *end, struct gi_records *recor
             return;
     if (end - at < 4 || memcmp(end - 3, " /.", 3) != 0 || memchr(at, '\0', (size_t)(end - at)))
         return;
-    struct gi_record record = { .name = gi_copy_part(at, (size_t)(end - at) - 3),
-                                .fingerprint = numbers[0],
-                                .recipe = numbers[1],
-                                .stamp = { numbers[2], (int64_t)numbers[3] },
-                                .replaced = { numbers[4], (int64_t)numbers[5] },
-                                .run = numbers[6],
-                                .part = numbers[7],
-                                .line = records->count };
+    struct gi_resume_record record = { .name = gi_copy_part(at, (size_t)(end - at) - 3),
+                                       .fingerprint = numbers[0],
+                                       .pipeline_hash = numbers[1],
+                                       .stamp = { numbers[2], (int64_t)numbers[3] },
+                                       .replaced = { numbers[4], (int64_t)numbers[5] },
+                                       .run = numbers[6],
+                                       .part = numbers[7],
+                                       .line = records->count };
     for (char *slash = record.name; (slash = strchr(slash, '/'));)
         *slash = '\n';
     *GI_APPEND(records->all, records->count) = record;
@@ -55,14 +55,14 @@ static void parse_line(const char *at, const char *end, struct gi_records *recor
 
 static int compare_records(const void *left, const void *right)
 {
-    const struct gi_record *a = left, *b = right;
+    const struct gi_resume_record *a = left, *b = right;
     int order = strcmp(a->name, b->name);
     return order ? order : (a->line < b->line) - (a->line > b->line);
 }
 
-struct gi_records gi_records_parse(const char *text, size_t length)
+struct gi_resume_records gi_resume_records_parse(const char *text, size_t length)
 {
-    struct gi_records records = { 0 };
+    struct gi_resume_records records = { 0 };
     for (size_t at = 0, end; at < length; at = end + 1) {
         const char *line_break = memchr(text + at, '\n', length - at);
         end = line_break ? (size_t)(line_break - text) : length;
@@ -73,15 +73,15 @@ struct gi_records gi_records_parse(const char *text, size_t length)
     return records;
 }
 
-void gi_records_free(struct gi_records *records)
+void gi_resume_records_free(struct gi_resume_records *records)
 {
     for (size_t i = 0; i < records->count; i++)
         free(records->all[i].name);
     free(records->all);
-    *records = (struct gi_records){ 0 };
+    *records = (struct gi_resume_records){ 0 };
 }
 
-struct gi_records gi_records_named(struct gi_records records, const char *name)
+struct gi_resume_records gi_resume_records_named(struct gi_resume_records records, const char *name)
 {
     size_t first = 0, end = records.count;
     while (first < end) {
@@ -93,11 +93,12 @@ struct gi_records gi_records_named(struct gi_records records, const char *name)
     }
     while (end < records.count && strcmp(records.all[end].name, name) == 0)
         end++;
-    return (struct gi_records){ end > first ? records.all + first : NULL, end - first };
+    return (struct gi_resume_records){ end > first ? records.all + first : NULL, end - first };
 }
 
-const struct gi_record *gi_record_of(struct gi_records named, struct gi_stamp stamp,
-                                     const struct gi_record *after)
+const struct gi_resume_record *gi_resume_record_of(struct gi_resume_records named,
+                                                   struct gi_stamp stamp,
+                                                   const struct gi_resume_record *after)
 {
     for (size_t i = after ? (size_t)(after - named.all) + 1 : 0; i < named.count && stamp.size; i++)
         if (gi_stamps_equal(named.all[i].stamp, stamp))

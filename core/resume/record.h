@@ -4,7 +4,7 @@
 #define GI_CORE_RESUME_RECORD_H
 
 #include "core/base/text.h"
-#include "core/io/image_file.h"
+#include "core/formats/image_file.h"
 
 /* One state of a file. Unlike an inode, it survives a move to another disk. */
 struct gi_stamp {
@@ -13,9 +13,9 @@ struct gi_stamp {
 };
 
 /* Says that a whole output was about to take its name. It holds only if the file has its stamp. */
-struct gi_record {
+struct gi_resume_record {
     char *name;
-    uint64_t fingerprint, recipe;
+    uint64_t fingerprint, pipeline_hash;
     struct gi_stamp stamp;
     struct gi_stamp replaced; /* of the input that it replaces; of size 0 if it is none */
     uint64_t run;             /* these two name its temporary file */
@@ -24,24 +24,26 @@ struct gi_record {
 };
 
 /* By name, and then from the newest to the oldest. */
-struct gi_records {
-    struct gi_record *all;
+struct gi_resume_records {
+    struct gi_resume_record *all;
     size_t count;
 };
 
-void gi_record_print(struct gi_text *text, const struct gi_record *record);
+void gi_resume_record_print(struct gi_text *text, const struct gi_resume_record *record);
 
 /* Skips any line that is not a whole record. */
-struct gi_records gi_records_parse(const char *text, size_t length);
-void gi_records_free(struct gi_records *records);
+struct gi_resume_records gi_resume_records_parse(const char *text, size_t length);
+void gi_resume_records_free(struct gi_resume_records *records);
 
 /* A view of those with this name. */
-struct gi_records gi_records_named(struct gi_records records, const char *name);
+struct gi_resume_records gi_resume_records_named(struct gi_resume_records records,
+                                                 const char *name);
 
 /* Among one name's records, the one that gave the file this stamp. With `after`, only an older one,
  * so that `replaced` leads back through the file's history. NULL if there is none. */
-const struct gi_record *gi_record_of(struct gi_records named, struct gi_stamp stamp,
-                                     const struct gi_record *after);
+const struct gi_resume_record *gi_resume_record_of(struct gi_resume_records named,
+                                                   struct gi_stamp stamp,
+                                                   const struct gi_resume_record *after);
 
 static inline struct gi_stamp gi_stamp_of(struct gi_file_identity identity)
 {

@@ -2,33 +2,33 @@
 
 #include "core/base/hash.h"
 #include "core/base/memory.h"
-#include "core/io/paths.h"
+#include "core/fs/paths.h"
 #include "core/resume/fingerprint.h"
 #include "core/resume/journal.h"
 
 struct review {
     struct gi_plan *plan;
-    struct gi_ledger *ledger;
-    uint64_t *recipes;          /* by step */
-    struct gi_records *records; /* by folder; each is read when first needed */
+    struct gi_transaction *transaction;
+    uint64_t *pipeline_hashes;         /* by step */
+    struct gi_resume_records *records; /* by folder; each is read when first needed */
     bool *is_read;
     struct gi_stamp *originals; /* by output: of its input, if these steps have replaced that */
     struct gi_error *err;
 };
 
-static const struct gi_records *records_in(struct review *review, int folder)
+static const struct gi_resume_records *records_in(struct review *review, int folder)
 {
-    if (!review->is_read[folder] && !gi_journal_read(review->ledger->folders[folder].path,
+    if (!review->is_read[folder] && !gi_journal_read(review->transaction->folders[folder].path,
                                                      &review->records[folder], review->err))
         return NULL;
     review->is_read[folder] = true;
     return &review->records[folder];
 }
 
-static bool is_recipe_of_a_sink(const struct review *review, uint64_t recipe)
+static bool is_pipeline_of_a_sink(const struct review *review, uint64_t pipeline_hash)
 {
     for (int i = 0; i < review->plan->graph.sink_count; i++)
-        if (review->recipes[review->plan->graph.sinks[i].step] == recipe)
+        if (review->pipeline_hashes[review->plan->graph.sinks[i].step] == pipeline_hash)
             return true;
     return false;
 }
@@ -37,17 +37,19 @@ static bool refuse_own_output(struct review *review, int file)
 {
     const struct gi_input *input = &review->plan->inputs.files[file];
     char *path = gi_path_folder(input->resolved);
-    const struct gi_ledger_folder *folder = gi_ledger_find(review->ledger, path);
+    const struct gi_output_folder *folder = gi_transaction_find(review->transaction, path);
     free(path);
     if (!folder || !input->was_found)
         return true;
-    const struct gi_records *records = records_in(review, (int)(folder - review->ledger->folders));
+    const struct gi_resume_records *records =
+        records_in(review, (int)(folder - review->transaction->folders));
     if (!records)
         return false;
-    const struct gi_record *record =
-        gi_record_of(gi_records_named(*records, gi_path_name(input->resolved)),
-                     gi_stamp_of(input->image.identity), NULL);
-    if (!record || record->replaced.size > 0 || !is_recipe_of_a_sink(review, record->recipe))
+    const struct gi_resume_record *record =
+        gi_resume_record_of(gi_resume_records_named(*records, gi_path_name(input->resolved)),
+                            gi_stamp_of(input->image.identity), NULL);
+    if (!record || record->replaced.size > 0 ||
+        !is_pipeline_of_a_sink(review, record->pipeline_hash))
         return true;
     gi_error_set(
         review->err, GI_BAD_USAGE,
@@ -72,7 +74,7 @@ static struct gi_fingerprint *fingerprint(const struct review *review, bool for_
         uint64_t hash = gi_hash_string(0, plan->inputs.files[file].resolved);
         if (output < 0 || !for_replacing)
             hash = gi_hash_number(gi_hash_number(hash, stamp.size), (uint64_t)stamp.modified_ns);
-        bool is_at_stake = output >= 0 && plan->outputs.all[output].state != GI_OUTPUT_BROKEN;
+        bool is_at_stake = output >= 0 && plan->outputs.all[output].state != GI_OUTPUT_FAILED;
         files[file] = (struct gi_fingerprint){ hash, for_replacing ? is_at_stake : is_gone };
     }
     struct gi_fingerprint *outputs = gi_fingerprint_outputs(plan, files);
@@ -84,31 +86,31 @@ static struct gi_fingerprint *fingerprint(const struct review *review, bool for_
 static bool resume_replacement(struct review *review, int number)
 {
     struct gi_output *output = &review->plan->outputs.all[number];
-    struct gi_ledger_entry *entry = &review->ledger->entries[number];
-    const char *folder = review->ledger->folders[entry->folder].path;
-    struct gi_records named =
-        gi_records_named(review->records[entry->folder], gi_path_name(output->resolved));
+    struct gi_transaction_entry *entry = &review->transaction->entries[number];
+    const char *folder = review->transaction->folders[entry->folder].path;
+    struct gi_resume_records named =
+        gi_resume_records_named(review->records[entry->folder], gi_path_name(output->resolved));
     struct gi_stamp now = gi_stamp_of(review->plan->inputs.files[entry->replaces].image.identity);
-    bool had_the_recipe = false;
-    for (const struct gi_record *record = gi_record_of(named, now, NULL);
+    bool had_the_pipeline = false;
+    for (const struct gi_resume_record *record = gi_resume_record_of(named, now, NULL);
          record && record->replaced.size > 0;
-         record = gi_record_of(named, record->replaced, record)) {
-        had_the_recipe |= record->recipe == entry->recipe;
+         record = gi_resume_record_of(named, record->replaced, record)) {
+        had_the_pipeline |= record->pipeline_hash == entry->pipeline_hash;
         if (record->fingerprint == entry->fingerprint) {
             output->state = GI_OUTPUT_UP_TO_DATE;
             review->originals[number] = record->replaced;
             return true;
         }
     }
-    for (size_t i = 0; i < named.count && !had_the_recipe && !entry->leftover; i++) {
-        const struct gi_record *record = &named.all[i];
+    for (size_t i = 0; i < named.count && !had_the_pipeline && !entry->leftover; i++) {
+        const struct gi_resume_record *record = &named.all[i];
         if (record->fingerprint == entry->fingerprint && gi_stamps_equal(record->replaced, now) &&
             gi_journal_has_part(folder, record)) {
             output->state = GI_OUTPUT_READY;
-            entry->leftover = gi_hideout_part(folder, record->run, record->part);
+            entry->leftover = gi_state_part(folder, record->run, record->part);
         }
     }
-    return !had_the_recipe ||
+    return !had_the_pipeline ||
            gi_fail(review->err, GI_BAD_FILE,
                    "%s: these steps have already replaced it, and their other inputs have changed "
                    "since; to apply them once more, run without --resume",
@@ -121,24 +123,24 @@ static bool review_replacements(struct review *review)
     bool *omitted = GI_NEW(bool, (size_t)plan->pipeline->step_count);
     for (int file = 0; file < plan->inputs.file_count; file++)
         omitted[plan->inputs.files[file].step] |= plan->outputs.replacing[file] >= 0;
-    uint64_t *recipes = gi_hash_recipes(plan->pipeline, omitted);
+    uint64_t *pipeline_hashes = gi_hash_pipelines(plan->pipeline, omitted);
     struct gi_fingerprint *prints = fingerprint(review, true);
     bool ok = true, inputs_must_stay = false; /* for an output that a bad file holds up */
     for (int i = 0; i < plan->outputs.count; i++)
-        inputs_must_stay |= plan->outputs.all[i].state == GI_OUTPUT_BROKEN && prints[i].marked;
+        inputs_must_stay |= plan->outputs.all[i].state == GI_OUTPUT_FAILED && prints[i].marked;
     for (int i = 0; i < plan->outputs.count && ok; i++) {
-        struct gi_ledger_entry *entry = &review->ledger->entries[i];
+        struct gi_transaction_entry *entry = &review->transaction->entries[i];
         struct gi_output *output = &plan->outputs.all[i];
-        if (entry->replaces < 0 || output->state == GI_OUTPUT_BROKEN)
+        if (entry->replaces < 0 || output->state == GI_OUTPUT_FAILED)
             continue;
         entry->fingerprint = prints[i].hash;
-        entry->recipe = recipes[output->sink->step];
+        entry->pipeline_hash = pipeline_hashes[output->sink->step];
         ok = !plan->settings->resume || resume_replacement(review, i);
         if (inputs_must_stay && output->state != GI_OUTPUT_UP_TO_DATE)
-            output->state = GI_OUTPUT_BROKEN;
+            output->state = GI_OUTPUT_FAILED;
     }
     free(prints);
-    free(recipes);
+    free(pipeline_hashes);
     free(omitted);
     return ok;
 }
@@ -149,11 +151,11 @@ static bool resume_output(struct review *review, int number, bool lost_an_input,
                           struct gi_messages *warnings)
 {
     struct gi_output *output = &review->plan->outputs.all[number];
-    const struct gi_ledger_entry *entry = &review->ledger->entries[number];
+    const struct gi_transaction_entry *entry = &review->transaction->entries[number];
     struct gi_file_identity identity = { 0 };
     bool may_be_made = entry->replaces < 0 && gi_file_identify(output->resolved, &identity);
-    const struct gi_record *record = gi_record_of(
-        gi_records_named(review->records[entry->folder], gi_path_name(output->resolved)),
+    const struct gi_resume_record *record = gi_resume_record_of(
+        gi_resume_records_named(review->records[entry->folder], gi_path_name(output->resolved)),
         gi_stamp_of(identity), NULL);
     bool is_made = record && record->fingerprint == entry->fingerprint;
     if (is_made || (lost_an_input && may_be_made))
@@ -173,10 +175,10 @@ static bool review_outputs(struct review *review, struct gi_messages *warnings)
     struct gi_fingerprint *prints = fingerprint(review, false);
     bool ok = true;
     for (int i = 0; i < plan->outputs.count && ok; i++) {
-        struct gi_ledger_entry *entry = &review->ledger->entries[i];
+        struct gi_transaction_entry *entry = &review->transaction->entries[i];
         if (entry->replaces < 0) {
             entry->fingerprint = prints[i].hash;
-            entry->recipe = review->recipes[plan->outputs.all[i].sink->step];
+            entry->pipeline_hash = review->pipeline_hashes[plan->outputs.all[i].sink->step];
         }
         if (plan->settings->resume && plan->outputs.all[i].state == GI_OUTPUT_DUE)
             ok = resume_output(review, i, prints[i].marked, warnings);
@@ -191,30 +193,31 @@ static bool review_all(struct review *review, struct gi_messages *warnings)
     for (int file = 0; file < plan->inputs.file_count; file++)
         if (!refuse_own_output(review, file))
             return false;
-    for (int folder = 0; folder < review->ledger->folder_count && plan->settings->resume;
+    for (int folder = 0; folder < review->transaction->folder_count && plan->settings->resume;
          folder++) {
         if (!records_in(review, folder))
             return false;
-        gi_journal_sweep(review->ledger->folders[folder].path, review->records[folder]);
+        gi_journal_sweep(review->transaction->folders[folder].path, review->records[folder]);
     }
     return (!plan->outputs.replaces_inputs || review_replacements(review)) &&
            review_outputs(review, warnings);
 }
 
-bool gi_resume_review(struct gi_plan *plan, struct gi_ledger *ledger, struct gi_messages *warnings,
-                      struct gi_error *err)
+bool gi_resume_review(struct gi_plan *plan, struct gi_transaction *transaction,
+                      struct gi_messages *warnings, struct gi_error *err)
 {
     struct review review = { .plan = plan,
-                             .ledger = ledger,
-                             .recipes = gi_hash_recipes(plan->pipeline, NULL),
-                             .records = GI_NEW(struct gi_records, (size_t)ledger->folder_count),
-                             .is_read = GI_NEW(bool, (size_t)ledger->folder_count),
+                             .transaction = transaction,
+                             .pipeline_hashes = gi_hash_pipelines(plan->pipeline, NULL),
+                             .records = GI_NEW(struct gi_resume_records,
+                                               (size_t)transaction->folder_count),
+                             .is_read = GI_NEW(bool, (size_t)transaction->folder_count),
                              .originals = GI_NEW(struct gi_stamp, (size_t)plan->outputs.count),
                              .err = err };
     bool ok = review_all(&review, warnings);
-    for (int folder = 0; folder < ledger->folder_count; folder++)
-        gi_records_free(&review.records[folder]);
-    free(review.recipes);
+    for (int folder = 0; folder < transaction->folder_count; folder++)
+        gi_resume_records_free(&review.records[folder]);
+    free(review.pipeline_hashes);
     free(review.records);
     free(review.is_read);
     free(review.originals);

@@ -2,11 +2,11 @@
 #ifndef GI_CORE_RESUME_RESUME_H
 #define GI_CORE_RESUME_RESUME_H
 
-#include "core/resume/ledger.h"
+#include "core/resume/transaction.h"
 
 /* Gives the ledger its fingerprints, and refuses inputs that are the pipeline's own outputs. Under
  * --resume it also sets the outputs' states, and clears leftovers. */
-bool gi_resume_review(struct gi_plan *plan, struct gi_ledger *ledger, struct gi_messages *warnings,
-                      struct gi_error *err);
+bool gi_resume_review(struct gi_plan *plan, struct gi_transaction *transaction,
+                      struct gi_messages *warnings, struct gi_error *err);
 
 #endif

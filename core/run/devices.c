@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "core/base/system.h"
-#include "core/run/warm_up.h"
+#include "core/run/cuda_start.h"
 
 /* About what it takes to start CUDA, give the workers their buffers, and end it again. */
 static const double START_SECONDS = 0.5;
@@ -26,13 +26,13 @@ static void map_slabs(struct gi_devices *devices)
     gi_slabs_map(&devices->gpu.slabs, devices->workers, devices->plan->settings->memory_bytes);
 }
 
-static void choose(struct gi_devices *devices, struct gi_effort effort)
+static void choose(struct gi_devices *devices, struct gi_cost cost)
 {
-    if ((effort.files + effort.kernels) / devices->workers < START_SECONDS) {
+    if ((cost.files + cost.kernels) / devices->workers < START_SECONDS) {
         explain(devices, "too short a job to start CUDA");
         return;
     }
-    bool is_worth_it = effort.kernels / devices->plan->jobs.count > ROUND_TRIP_SECONDS;
+    bool is_worth_it = cost.kernels / devices->plan->jobs.count > ROUND_TRIP_SECONDS;
     devices->gpu_workers = is_worth_it ? devices->workers : 1;
     if (devices->gpu_workers > 1)
         map_slabs(devices);
@@ -40,11 +40,11 @@ static void choose(struct gi_devices *devices, struct gi_effort effort)
         devices->early_workers -= devices->workers / WORKERS_FOR_ONE_WAITING;
     explain(devices, is_worth_it ? "the CPU worked while CUDA started"
                                  : "frames so light that only one thread used the GPU");
-    gi_warm_up(devices->plan->settings->gpu);
+    gi_cuda_start(devices->plan->settings->gpu);
 }
 
-bool gi_devices_start(struct gi_devices *devices, const struct gi_plan *plan,
-                      struct gi_effort effort, struct gi_error *err)
+bool gi_devices_start(struct gi_devices *devices, const struct gi_plan *plan, struct gi_cost cost,
+                      struct gi_error *err)
 {
     *devices = (struct gi_devices){ .plan = plan,
                                     .workers = plan->host_bands.workers,
@@ -52,12 +52,12 @@ bool gi_devices_start(struct gi_devices *devices, const struct gi_plan *plan,
                                     .lock = PTHREAD_MUTEX_INITIALIZER,
                                     .reason = "as asked" };
     if (plan->settings->device == GI_DEVICE_AUTO)
-        choose(devices, effort);
+        choose(devices, cost);
     if (plan->settings->device != GI_DEVICE_CUDA)
         return true;
-    if (effort.files / devices->workers > SLAB_SECONDS)
+    if (cost.files / devices->workers > SLAB_SECONDS)
         map_slabs(devices);
-    while (gi_warmth() == GI_GPU_STARTING && gi_slabs_touch(&devices->gpu.slabs))
+    while (gi_cuda_state() == GI_GPU_STARTING && gi_slabs_touch(&devices->gpu.slabs))
         continue;
     devices->is_open = gi_gpu_open(&devices->gpu, plan, devices->workers, err);
     devices->gpu_workers = devices->workers = devices->gpu.bands.workers;
@@ -67,7 +67,7 @@ bool gi_devices_start(struct gi_devices *devices, const struct gi_plan *plan,
 void gi_devices_end(struct gi_devices *devices, struct gi_device_outcome *outcome)
 {
     struct gi_error err;
-    if (devices->gpu_workers > 0 && gi_warmth() == GI_GPU_FAILED &&
+    if (devices->gpu_workers > 0 && gi_cuda_state() == GI_GPU_FAILED &&
         !gi_gpu_open(&devices->gpu, devices->plan, devices->gpu_workers, &err))
         explain(devices, err.text);
     else if (devices->gpu_workers > 0 && outcome->gpu_tasks == 0 &&
@@ -81,15 +81,15 @@ void gi_devices_end(struct gi_devices *devices, struct gi_device_outcome *outcom
 
 void gi_devices_make_way(struct gi_devices *devices, int thread, struct gi_scheduler *scheduler)
 {
-    while (thread == devices->workers - 1 && gi_warmth() == GI_GPU_STARTING &&
+    while (thread == devices->workers - 1 && gi_cuda_state() == GI_GPU_STARTING &&
            gi_slabs_touch(&devices->gpu.slabs))
         continue;
-    while (thread >= devices->early_workers && gi_warmth() == GI_GPU_STARTING &&
+    while (thread >= devices->early_workers && gi_cuda_state() == GI_GPU_STARTING &&
            gi_scheduler_has_more(scheduler))
         usleep(WAITING_STEP_US);
 }
 
-static struct gi_lane *open_gpu_lane(struct gi_devices *devices, int thread, struct gi_error *err)
+static struct gi_queue *open_gpu_queue(struct gi_devices *devices, int thread, struct gi_error *err)
 {
     const struct gi_settings *settings = devices->plan->settings;
     pthread_mutex_lock(&devices->lock);
@@ -101,15 +101,15 @@ static struct gi_lane *open_gpu_lane(struct gi_devices *devices, int thread, str
             explain(devices, err->text);
     }
     pthread_mutex_unlock(&devices->lock);
-    return thread < devices->gpu_workers ? gi_gpu_worker_lane(&devices->gpu, settings, thread, err)
+    return thread < devices->gpu_workers ? gi_gpu_worker_queue(&devices->gpu, settings, thread, err)
                                          : NULL;
 }
 
 bool gi_devices_may_move(const struct gi_devices *devices, int thread,
                          const struct gi_worker *worker)
 {
-    return (!worker->lane || worker->lane->on_host) && thread < devices->gpu_workers &&
-           gi_warmth() != GI_GPU_FAILED;
+    return (!worker->queue || worker->queue->on_host) && thread < devices->gpu_workers &&
+           gi_cuda_state() != GI_GPU_FAILED;
 }
 
 bool gi_devices_equip(struct gi_devices *devices, int thread, struct gi_worker *worker,
@@ -117,15 +117,15 @@ bool gi_devices_equip(struct gi_devices *devices, int thread, struct gi_worker *
 {
     const struct gi_settings *settings = devices->plan->settings;
     bool may_move = gi_devices_may_move(devices, thread, worker);
-    struct gi_lane *lane =
-        may_move && gi_warmth() == GI_GPU_UP ? open_gpu_lane(devices, thread, err) : NULL;
-    if (!lane && !worker->lane && settings->device != GI_DEVICE_CUDA)
-        lane = gi_cpu_lane(settings->simd);
-    if (lane) {
-        if (worker->lane)
-            worker->lane->api->destroy(worker->lane);
-        worker->lane = lane;
-        worker->bands = lane->on_host ? &devices->plan->host_bands : &devices->gpu.bands;
+    struct gi_queue *queue =
+        may_move && gi_cuda_state() == GI_GPU_UP ? open_gpu_queue(devices, thread, err) : NULL;
+    if (!queue && !worker->queue && settings->device != GI_DEVICE_CUDA)
+        queue = gi_cpu_queue(settings->simd);
+    if (queue) {
+        if (worker->queue)
+            worker->queue->api->destroy(worker->queue);
+        worker->queue = queue;
+        worker->bands = queue->on_host ? &devices->plan->host_bands : &devices->gpu.bands;
     }
-    return worker->lane != NULL;
+    return worker->queue != NULL;
 }

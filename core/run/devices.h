@@ -2,7 +2,7 @@
 #ifndef GI_CORE_RUN_DEVICES_H
 #define GI_CORE_RUN_DEVICES_H
 
-#include "core/plan/effort.h"
+#include "core/plan/cost_model.h"
 #include "core/run/worker.h"
 
 struct gi_devices {
@@ -18,8 +18,8 @@ struct gi_devices {
 };
 
 /* `devices` needs gi_devices_end either way. */
-bool gi_devices_start(struct gi_devices *devices, const struct gi_plan *plan,
-                      struct gi_effort effort, struct gi_error *err);
+bool gi_devices_start(struct gi_devices *devices, const struct gi_plan *plan, struct gi_cost cost,
+                      struct gi_error *err);
 void gi_devices_end(struct gi_devices *devices, struct gi_device_outcome *outcome);
 
 /* Before a thread's first task: it may first clear the slabs, or wait until CUDA is up. */

@@ -1,41 +1,41 @@
 #include "core/run/gpu.h"
 
 #include "core/plan/budget.h"
-#include "core/run/warm_up.h"
+#include "core/run/cuda_start.h"
 
 bool gi_gpu_open(struct gi_gpu *gpu, const struct gi_plan *plan, int most_workers,
                  struct gi_error *err)
 {
     const struct gi_settings *settings = plan->settings;
     uint64_t free_bytes;
-    if (!gi_warm_up_result(&gpu->info, &free_bytes, err))
+    if (!gi_cuda_start_result(&gpu->info, &free_bytes, err))
         return false;
-    gpu->shared_lane = gi_gpu_lane(settings->gpu, settings->reads, NULL, err);
-    if (!gpu->shared_lane)
+    gpu->cache_queue = gi_gpu_queue(settings->gpu, settings->reads, NULL, err);
+    if (!gpu->cache_queue)
         return false;
     pthread_mutex_init(&gpu->lock, NULL);
     struct gi_band_limits limits = { .on_device = true,
                                      .memory_bytes = GI_MIN(settings->memory_bytes, free_bytes),
                                      .threads = plan->host_bands.workers,
-                                     .max_rows = gpu->shared_lane->max_rows };
-    gpu->shared_bytes_left = gi_budget(limits.memory_bytes, GI_SHARE_KEPT);
+                                     .max_rows = gpu->cache_queue->max_rows };
+    gpu->cache_bytes_left = gi_budget(limits.memory_bytes, GI_BUDGET_FRAMES);
     return gi_bands_choose(&plan->graph, &plan->stages, limits, &gpu->bands, err) &&
-           gi_slabs_open(&gpu->slabs, gpu->shared_lane, gpu->shared_count++,
+           gi_slabs_open(&gpu->slabs, gpu->cache_queue, gpu->cache_slots++,
                          GI_MIN(most_workers, gpu->bands.workers), gpu->bands.bytes,
                          limits.memory_bytes, err);
 }
 
-struct gi_lane *gi_gpu_worker_lane(const struct gi_gpu *gpu, const struct gi_settings *settings,
-                                   int worker, struct gi_error *err)
+struct gi_queue *gi_gpu_worker_queue(const struct gi_gpu *gpu, const struct gi_settings *settings,
+                                     int worker, struct gi_error *err)
 {
-    struct gi_lane_slabs slabs = gi_slabs_for(&gpu->slabs, worker);
-    return gi_gpu_lane(settings->gpu, settings->reads, &slabs, err);
+    struct gi_queue_slabs slabs = gi_slabs_for(&gpu->slabs, worker);
+    return gi_gpu_queue(settings->gpu, settings->reads, &slabs, err);
 }
 
 void gi_gpu_close(struct gi_gpu *gpu)
 {
-    if (gpu->shared_lane) {
-        gpu->shared_lane->api->destroy(gpu->shared_lane);
+    if (gpu->cache_queue) {
+        gpu->cache_queue->api->destroy(gpu->cache_queue);
         pthread_mutex_destroy(&gpu->lock);
     }
     gi_slabs_close(&gpu->slabs);
@@ -44,24 +44,24 @@ void gi_gpu_close(struct gi_gpu *gpu)
 
 static bool upload(struct gi_gpu *gpu, struct gi_store *store, struct gi_error *err)
 {
-    struct gi_lane *lane = gpu->shared_lane;
+    struct gi_queue *queue = gpu->cache_queue;
     const struct gi_view *host = &store->whole;
     struct gi_shape shape = gi_view_shape(host);
     struct gi_block from = gi_view_block(host, 0);
     from.rows *= (size_t)shape.channels;
     struct gi_block to = from;
     uint64_t bytes = gi_device_pitch(from.row_bytes) * from.rows;
-    if (!from.data || bytes > gpu->shared_bytes_left)
+    if (!from.data || bytes > gpu->cache_bytes_left)
         return true;
-    gpu->shared_bytes_left -= bytes;
-    if (!lane->api->reserve(lane, gpu->shared_count++, &to, err) ||
-        !lane->api->copy(lane, GI_TO_DEVICE, to, from, err) || !lane->api->finish(lane, err))
+    gpu->cache_bytes_left -= bytes;
+    if (!queue->api->reserve(queue, gpu->cache_slots++, &to, err) ||
+        !queue->api->copy(queue, GI_TO_DEVICE, to, from, err) || !queue->api->finish(queue, err))
         return false;
     store->on_device = gi_view_of(to, shape, host->plane.rows, shape.height);
     return true;
 }
 
-bool gi_gpu_share(struct gi_gpu *gpu, struct gi_store *store, struct gi_view *whole,
+bool gi_gpu_cache(struct gi_gpu *gpu, struct gi_store *store, struct gi_view *whole,
                   struct gi_error *err)
 {
     pthread_mutex_lock(&gpu->lock);

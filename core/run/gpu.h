@@ -13,21 +13,21 @@ struct gi_gpu {
     struct gi_slabs slabs;
 
     pthread_mutex_t lock; /* over the rest */
-    struct gi_lane *shared_lane;
-    int shared_count;
-    uint64_t shared_bytes_left;
+    struct gi_queue *cache_queue;
+    int cache_slots;
+    uint64_t cache_bytes_left;
 };
 
-/* Waits for gi_warm_up. `gpu` needs gi_gpu_close either way. */
+/* Waits for gi_cuda_start. `gpu` needs gi_gpu_close either way. */
 bool gi_gpu_open(struct gi_gpu *gpu, const struct gi_plan *plan, int most_workers,
                  struct gi_error *err);
-struct gi_lane *gi_gpu_worker_lane(const struct gi_gpu *gpu, const struct gi_settings *settings,
-                                   int worker, struct gi_error *err);
+struct gi_queue *gi_gpu_worker_queue(const struct gi_gpu *gpu, const struct gi_settings *settings,
+                                     int worker, struct gi_error *err);
 void gi_gpu_close(struct gi_gpu *gpu);
 
 /* The store's frame on the device, uploaded on the first call. Its data is NULL if there is no room
  * for it. */
-bool gi_gpu_share(struct gi_gpu *gpu, struct gi_store *store, struct gi_view *whole,
+bool gi_gpu_cache(struct gi_gpu *gpu, struct gi_store *store, struct gi_view *whole,
                   struct gi_error *err);
 
 #endif

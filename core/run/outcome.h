@@ -41,7 +41,7 @@ struct gi_progress {
 };
 
 /* Any of it may be NULL. Any thread may make the calls. */
-struct gi_audience {
+struct gi_callbacks {
     void *context;
     /* Under GI_PURPOSE_CHECK: gets each whole output as a temporary file, which then goes. */
     void (*inspect)(void *context, int output, const char *path);

@@ -9,11 +9,13 @@ static void copy_rows(const struct gi_overlap *overlap, struct gi_rows held, str
                       const struct gi_view *view, bool into_view)
 {
     for (int y = rows.first; y < rows.first + rows.count; y++) {
-        char *kept = (char *)overlap->buffer.data + (size_t)(y - held.first) * row_stride(view);
-        for (int channel = 0; channel < view->channels; channel++, kept += view->row_bytes) {
+        char *materialized =
+            (char *)overlap->buffer.data + (size_t)(y - held.first) * row_stride(view);
+        for (int channel = 0; channel < view->channels;
+             channel++, materialized += view->row_bytes) {
             struct gi_plane plane = gi_view_plane(view, channel);
             void *row = gi_plane_row(&plane, y);
-            memcpy(into_view ? row : kept, into_view ? kept : row, view->row_bytes);
+            memcpy(into_view ? row : materialized, into_view ? materialized : row, view->row_bytes);
         }
     }
 }

@@ -1,6 +1,6 @@
 #include "core/resume/resume.h"
+#include "core/run/cuda_start.h"
 #include "core/run/run.h"
-#include "core/run/warm_up.h"
 
 #include <stdlib.h>
 
@@ -16,31 +16,33 @@ static bool inputs_have_changed(const struct gi_plan *plan)
     return false;
 }
 
-static bool outline(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
+static bool resolve(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
                     struct gi_run *run, struct gi_error *err)
 {
-    gi_ledger_close(&run->ledger);
+    gi_transaction_close(&run->transaction);
     gi_plan_free(&run->plan);
     gi_messages_free(&run->outcome.warnings);
     gi_failures_free(&run->outcome.failures);
-    if (!gi_plan_outline(pipeline, settings, &run->plan, &run->outcome.warnings,
+    if (!gi_plan_resolve(pipeline, settings, &run->plan, &run->outcome.warnings,
                          &run->outcome.failures, err))
         return false;
     if (settings->purpose == GI_PURPOSE_RUN)
-        gi_ledger_open(&run->ledger, &run->plan);
+        gi_transaction_open(&run->transaction, &run->plan);
     return true;
 }
 
 /* Only a plan tells which files to wait for, and the run that had them may have replaced them. */
-static bool outline_in_turn(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
-                            struct gi_run *run, struct gi_error *err)
+static bool resolve_under_locks(const struct gi_pipeline *pipeline,
+                                const struct gi_settings *settings, struct gi_run *run,
+                                struct gi_error *err)
 {
     do {
-        if (!outline(pipeline, settings, run, err))
+        if (!resolve(pipeline, settings, run, err))
             return false;
-        if (settings->purpose != GI_PURPOSE_RUN || gi_turns_cover(&run->turns, &run->ledger))
+        if (settings->purpose != GI_PURPOSE_RUN ||
+            gi_input_locks_cover(&run->input_locks, &run->transaction))
             return true;
-        if (!gi_turns_take(&run->turns, &run->ledger, err))
+        if (!gi_input_locks_take(&run->input_locks, &run->transaction, err))
             return false;
     } while (inputs_have_changed(&run->plan));
     return true;
@@ -51,12 +53,12 @@ bool gi_run_prepare(const struct gi_pipeline *pipeline, const struct gi_settings
 {
     *run = (struct gi_run){ 0 };
     if (settings->device == GI_DEVICE_CUDA)
-        gi_warm_up(settings->gpu);
+        gi_cuda_start(settings->gpu);
     struct gi_error err;
-    bool ok = outline_in_turn(pipeline, settings, run, &err) &&
+    bool ok = resolve_under_locks(pipeline, settings, run, &err) &&
               (settings->purpose != GI_PURPOSE_RUN ||
-               gi_resume_review(&run->plan, &run->ledger, &run->outcome.warnings, &err)) &&
-              gi_plan_schedule(&run->plan, &err);
+               gi_resume_review(&run->plan, &run->transaction, &run->outcome.warnings, &err)) &&
+              gi_plan_compile(&run->plan, &err);
     if (!ok)
         gi_failures_add(&run->outcome.failures, NULL, &err);
     return ok;
@@ -71,8 +73,8 @@ void gi_outcome_free(struct gi_outcome *outcome)
 
 void gi_run_free(struct gi_run *run)
 {
-    gi_turns_release(&run->turns);
-    gi_ledger_close(&run->ledger);
+    gi_input_locks_release(&run->input_locks);
+    gi_transaction_close(&run->transaction);
     gi_plan_free(&run->plan);
     gi_outcome_free(&run->outcome);
 }

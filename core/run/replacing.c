@@ -27,9 +27,9 @@ static void each_read(struct gi_replacing *replacing, const struct gi_job *job,
 {
     const struct gi_plan *plan = replacing->plan;
     const struct gi_stage *stage = gi_job_stage(plan, job);
-    for (int at = 0; at < stage->item_count; at++) {
-        const struct gi_node *node = &plan->graph.nodes[stage->items[at].node];
-        for (int i = 0; i < job->frame_count && stage->items[at].kind == GI_ITEM_READ; i++) {
+    for (int at = 0; at < stage->instruction_count; at++) {
+        const struct gi_node *node = &plan->graph.nodes[stage->instructions[at].node];
+        for (int i = 0; i < job->frame_count && stage->instructions[at].kind == GI_READ; i++) {
             int output =
                 plan->outputs.replacing[gi_node_frame(node, gi_job_input(plan, job, i))->file];
             if (output >= 0)

@@ -2,14 +2,14 @@
 #ifndef GI_CORE_RUN_RUN_H
 #define GI_CORE_RUN_RUN_H
 
-#include "core/resume/ledger.h"
+#include "core/resume/transaction.h"
 #include "core/run/outcome.h"
 
 /* It points into itself, so it must not move. */
 struct gi_run {
     struct gi_plan plan;
-    struct gi_ledger ledger; /* zero unless the purpose is GI_PURPOSE_RUN */
-    struct gi_turns turns;
+    struct gi_transaction transaction; /* zero unless the purpose is GI_PURPOSE_RUN */
+    struct gi_input_locks input_locks;
     struct gi_outcome outcome;
 };
 
@@ -20,6 +20,6 @@ bool gi_run_prepare(const struct gi_pipeline *pipeline, const struct gi_settings
 void gi_run_free(struct gi_run *run);
 
 /* run.c */
-void gi_run_execute(struct gi_run *run, const struct gi_audience *audience);
+void gi_run_execute(struct gi_run *run, const struct gi_callbacks *callbacks);
 
 #endif

@@ -17,7 +17,7 @@ void gi_scheduler_start(struct gi_scheduler *scheduler, const struct gi_plan *pl
     *scheduler = (struct gi_scheduler){
         .plan = plan,
         .interrupt = interrupt,
-        .stores = gi_stores_start(gi_budget(settings->memory_bytes, GI_SHARE_KEPT),
+        .stores = gi_stores_start(gi_budget(settings->memory_bytes, GI_BUDGET_FRAMES),
                                   settings->scratch_folder),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
@@ -58,10 +58,10 @@ static bool is_ready(struct gi_scheduler *scheduler, int number)
 }
 
 /* 0 if the job keeps no frame. */
-static size_t kept_row_bytes(const struct gi_plan *plan, const struct gi_job *job)
+static size_t stored_row_bytes(const struct gi_plan *plan, const struct gi_job *job)
 {
     const struct gi_stage *stage = gi_job_stage(plan, job);
-    if (!gi_stage_keeps_frame(stage))
+    if (!gi_stage_materializes(stage))
         return 0;
     return gi_node_row_bytes(&plan->graph.nodes[stage->result], gi_job_shape(plan, job).width);
 }
@@ -72,7 +72,7 @@ static bool can_afford(const struct gi_scheduler *scheduler, int number)
 {
     const struct gi_plan *plan = scheduler->plan;
     const struct gi_job *job = &plan->jobs.all[number];
-    size_t row_bytes = kept_row_bytes(plan, job);
+    size_t row_bytes = stored_row_bytes(plan, job);
     if (row_bytes == 0 || scheduler->progress[number].task_rows > 0)
         return true;
     uint64_t after = scheduler->stores.in_use + gi_store_bytes(gi_job_shape(plan, job), row_bytes);
@@ -102,7 +102,7 @@ static void start_job(struct gi_scheduler *scheduler, struct gi_job_progress *pr
                       struct gi_task *task)
 {
     const struct gi_plan *plan = scheduler->plan;
-    size_t row_bytes = kept_row_bytes(plan, task->job);
+    size_t row_bytes = stored_row_bytes(plan, task->job);
     progress->task_rows = gi_job_task_rows(plan, task->job);
     if (row_bytes == 0)
         return;

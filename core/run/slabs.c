@@ -11,7 +11,7 @@ enum {
 
 void gi_slabs_map(struct gi_slabs *slabs, int workers, uint64_t cap)
 {
-    size_t count = GI_MIN((size_t)workers, gi_budget(cap, GI_SHARE_SLABS) / HOST_SLAB_BYTES);
+    size_t count = GI_MIN((size_t)workers, gi_budget(cap, GI_BUDGET_SLABS) / HOST_SLAB_BYTES);
     struct gi_error no_slabs; /* the workers then pin their own */
     if (count > 0)
         gi_buffer_reserve(&slabs->host, count * HOST_SLAB_BYTES, &no_slabs);
@@ -28,27 +28,27 @@ bool gi_slabs_touch(struct gi_slabs *slabs)
     return true;
 }
 
-bool gi_slabs_open(struct gi_slabs *slabs, struct gi_lane *lane, int slot, int workers,
+bool gi_slabs_open(struct gi_slabs *slabs, struct gi_queue *queue, int slot, int workers,
                    uint64_t bytes, uint64_t cap, struct gi_error *err)
 {
     size_t whole = slabs->touched / HOST_SLAB_BYTES * HOST_SLAB_BYTES;
     if (whole > 0 && !gi_gpu_pin(slabs->host.data, whole, err))
         return false;
     slabs->pinned = whole;
-    uint64_t share = gi_budget(cap, GI_SHARE_SLABS) / (uint64_t)workers;
+    uint64_t share = gi_budget(cap, GI_BUDGET_SLABS) / (uint64_t)workers;
     size_t each = gi_device_pitch(GI_MAX(GI_MIN(bytes, share), 1));
     /* Asked for as narrow rows, since a device limits the pitch. */
     struct gi_block all = { .row_bytes = GI_DEVICE_ALIGN,
                             .rows = each / GI_DEVICE_ALIGN * (size_t)workers };
-    if (!lane->api->reserve(lane, slot, &all, err) || !lane->api->finish(lane, err))
+    if (!queue->api->reserve(queue, slot, &all, err) || !queue->api->finish(queue, err))
         return false;
     slabs->device = (struct gi_block){ all.data, each, each, (size_t)workers };
     return true;
 }
 
-struct gi_lane_slabs gi_slabs_for(const struct gi_slabs *slabs, int worker)
+struct gi_queue_slabs gi_slabs_for(const struct gi_slabs *slabs, int worker)
 {
-    struct gi_lane_slabs own = { 0 };
+    struct gi_queue_slabs own = { 0 };
     size_t number = (size_t)worker;
     if (number < slabs->device.rows)
         own.device = (struct gi_slab){ (char *)slabs->device.data + number * slabs->device.pitch,

@@ -25,9 +25,9 @@ void gi_slabs_map(struct gi_slabs *slabs, int workers, uint64_t cap);
 bool gi_slabs_touch(struct gi_slabs *slabs);
 
 /* Takes up to `bytes` for each worker, as a buffer of `lane`, and pins what has been touched. */
-bool gi_slabs_open(struct gi_slabs *slabs, struct gi_lane *lane, int slot, int workers,
+bool gi_slabs_open(struct gi_slabs *slabs, struct gi_queue *queue, int slot, int workers,
                    uint64_t bytes, uint64_t cap, struct gi_error *err);
-struct gi_lane_slabs gi_slabs_for(const struct gi_slabs *slabs, int worker);
+struct gi_queue_slabs gi_slabs_for(const struct gi_slabs *slabs, int worker);
 /* Once the device has finished. */
 void gi_slabs_close(struct gi_slabs *slabs);
 

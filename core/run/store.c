@@ -74,7 +74,7 @@ static struct gi_store *take_memory(struct gi_stores *stores, uint64_t bytes, st
 /* It has no name once it is open, so nothing is left behind however the run ends. */
 static bool open_scratch(struct gi_stores *stores, struct gi_error *err)
 {
-    char *path = gi_format("%s/gpuimg-scratch-XXXXXX", stores->scratch_folder);
+    char *path = gi_sprintf("%s/gpuimg-scratch-XXXXXX", stores->scratch_folder);
     stores->scratch_fd = mkostemp(path, O_CLOEXEC);
     if (stores->scratch_fd >= 0)
         unlink(path);
@@ -160,8 +160,9 @@ static bool transfer(const struct gi_stores *stores, const struct gi_store *stor
     for (size_t row = 0; row < block.rows; row++, offset += pitch) {
         struct gi_block one = { (char *)block.data + row * block.pitch, 0, block.row_bytes, 1 };
         if (store->memory.data) {
-            char *kept = (char *)store->memory.data + offset;
-            memcpy(writing ? kept : one.data, writing ? one.data : kept, one.row_bytes);
+            char *materialized = (char *)store->memory.data + offset;
+            memcpy(writing ? materialized : one.data, writing ? one.data : materialized,
+                   one.row_bytes);
         } else if (!transfer_scratch(stores, store->scratch_at + offset, one, writing, err)) {
             return false;
         }

@@ -2,7 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/base/memory.h"
-#include "core/io/plot.h"
+#include "core/formats/tables/plot.h"
 
 enum { FILE_COLUMN = 1 };
 static const char *const columns[] = { "index",  "file",  "page",      "channel", "width",
@@ -45,7 +45,7 @@ struct row {
 /* A spreadsheet would take a name with one of these in front for a formula. */
 static char *as_text(const char *path)
 {
-    return gi_format("%s%s", strchr("=+-@\t\r", path[0]) ? "./" : "", path);
+    return gi_sprintf("%s%s", strchr("=+-@\t\r", path[0]) ? "./" : "", path);
 }
 
 static struct row stats_row(const struct gi_plan *plan, const struct gi_frame *frame, int position,

@@ -11,7 +11,7 @@ enum {
     GI_SLOT_COUNTS,
     GI_SLOT_ROUNDED,
     GI_SLOT_TOTALS, /* two: a fold's ping-pong, or a gathering's frames and result */
-    GI_SLOT_ITEMS = GI_SLOT_TOTALS + 2,
+    GI_SLOT_BANDS = GI_SLOT_TOTALS + 2,
 };
 
 /* The lane's staging buffers. */
@@ -23,14 +23,14 @@ enum {
 };
 
 /* Gives zeroed room for a kernel's counts. */
-bool gi_clear_counts(struct gi_lane *lane, size_t count, struct gi_block *counts,
+bool gi_clear_counts(struct gi_queue *queue, size_t count, struct gi_block *counts,
                      struct gi_error *err);
 
 /* Points a block of one row to host memory, which has its contents once the lane has finished. */
-bool gi_bring_home(struct gi_lane *lane, int staging, struct gi_block *block, struct gi_error *err);
+bool gi_download(struct gi_queue *queue, int staging, struct gi_block *block, struct gi_error *err);
 
 /* One channel goes to every channel. */
-bool gi_copy_view(struct gi_lane *lane, enum gi_direction direction, const struct gi_view *to,
+bool gi_copy_view(struct gi_queue *queue, enum gi_direction direction, const struct gi_view *to,
                   const struct gi_view *from, struct gi_error *err);
 
 #endif

@@ -8,8 +8,8 @@ struct gi_view {
     struct gi_plane plane; /* of channel 0 */
     size_t channel_stride, row_bytes;
     int channels;
-    int first_column; /* as in struct gi_call */
-    bool holds_words; /* uint16 samples as they were read, for formulas to convert */
+    int first_column;  /* as in struct gi_call */
+    bool holds_uint16; /* uint16 samples as they were read, for formulas to convert */
 };
 
 /* One channel pairs with every channel. */

@@ -2,16 +2,16 @@
 #ifndef GI_CORE_RUN_WORKER_H
 #define GI_CORE_RUN_WORKER_H
 
-#include "core/io/reader.h"
-#include "core/plan/keeping.h"
+#include "core/formats/reader.h"
+#include "core/plan/materialize.h"
 #include "core/run/gpu.h"
+#include "core/run/output_files.h"
 #include "core/run/overlap.h"
-#include "core/run/saving.h"
 #include "core/run/scheduler.h"
 #include "core/run/transfer.h"
 
 /* A read item's file, and the rows of it that its staging buffer still holds. */
-struct gi_port {
+struct gi_read_cursor {
     struct gi_reader *reader;
     int file, page;
     struct gi_rows held;
@@ -20,19 +20,19 @@ struct gi_port {
 };
 
 /* What a task remembers from one band to the next. */
-struct gi_trail {
-    struct gi_port *ports;       /* by read */
-    struct gi_overlap *overlaps; /* by item */
-    struct gi_rows *held;        /* by item: the rows in its overlap */
+struct gi_task_state {
+    struct gi_read_cursor *cursors; /* by read */
+    struct gi_overlap *overlaps;    /* by item */
+    struct gi_rows *held;           /* by item: the rows in its overlap */
 };
 
 struct gi_worker {
     const struct gi_plan *plan;
     struct gi_scheduler *scheduler;
-    struct gi_saving *saving;
+    struct gi_output_files *files;
     struct gi_gpu *gpu;
 
-    struct gi_lane *lane;
+    struct gi_queue *queue;
     const struct gi_bands *bands;
 
     enum gi_phase phase;
@@ -48,7 +48,7 @@ struct gi_worker {
     struct gi_view *views; /* by item */
     struct gi_rows *needs; /* by item */
     struct gi_rows *fresh; /* by item: those of its needs that the trail lacks */
-    struct gi_trail trail;
+    struct gi_task_state state;
     bool result_is_finite; /* if the last kernel happened to see so */
 };
 
@@ -105,18 +105,18 @@ bool gi_band_launch(struct gi_worker *worker, const struct gi_kernel *kernel, st
 
 /* leaves.c. `view` comes with room for the rows, and may leave pointing to where they already are.
  */
-bool gi_band_read(struct gi_worker *worker, const struct gi_item *item, int position,
+bool gi_band_read(struct gi_worker *worker, const struct gi_instruction *instruction, int position,
                   struct gi_view *view, struct gi_error *err);
 bool gi_band_fetch(struct gi_worker *worker, int job, int staging, struct gi_view *view,
                    struct gi_error *err);
 /* The rows as the file stores them, on the host until the item's next read. */
-bool gi_band_read_samples(struct gi_worker *worker, const struct gi_item *item, int position,
-                          struct gi_rows rows, struct gi_span columns, struct gi_block *samples,
-                          struct gi_error *err);
+bool gi_band_read_samples(struct gi_worker *worker, const struct gi_instruction *instruction,
+                          int position, struct gi_rows rows, struct gi_span columns,
+                          struct gi_block *samples, struct gi_error *err);
 /* Copies the rows into the store of the job in hand, unless they are there. */
-bool gi_band_keep(struct gi_worker *worker, const struct gi_view *view, struct gi_error *err);
+bool gi_band_store(struct gi_worker *worker, const struct gi_view *view, struct gi_error *err);
 /* Waits for the lane. `home` is the view itself, or a copy of it on the host. */
-bool gi_bring_view_home(struct gi_lane *lane, const struct gi_view *view, struct gi_view *home,
-                        struct gi_error *err);
+bool gi_download_view(struct gi_queue *queue, const struct gi_view *view, struct gi_view *host,
+                      struct gi_error *err);
 
 #endif

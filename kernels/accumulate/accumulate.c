@@ -15,8 +15,8 @@ void gi_accumulate_reference(const struct gi_call *call)
 
 const struct gi_kernel gi_accumulate_kernel = {
     .name = "accumulate",
-    .wide_inputs = 1,
-    .wide_output = true,
+    .f64_inputs = 1,
+    .f64_output = true,
     .cpu = GI_CPU_PATHS(gi_accumulate),
     .cuda = GI_CUDA_PATH(gi_accumulate),
 };
@@ -42,7 +42,7 @@ static const struct gi_param params[] = {
     { .name = "weight",
       .type = GI_PARAM_NUMBER,
       .offset = offsetof(struct gi_accumulate_args, weight),
-      .fallback = "1",
+      .default_value = "1",
       .help = "multiplies each frame" },
     { 0 },
 };

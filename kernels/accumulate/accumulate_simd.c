@@ -10,8 +10,8 @@ void GI_SIMD_NAME(gi_accumulate)(const struct gi_call *call)
         const double *total = gi_plane_row(&call->in[0], y);
         const float *frame = gi_plane_row(&call->in[1], y);
         double *result = gi_plane_row(out, y);
-        for (int x = 0; x < width; x += GI_WIDE_LANES)
-            gi_vstore_wide(result + x,
-                           gi_vload_wide(total + x) + weight * gi_vload_widened(frame + x));
+        for (int x = 0; x < width; x += GI_F64_LANES)
+            gi_vstore_f64(result + x,
+                          gi_vload_f64(total + x) + weight * gi_vload_widened(frame + x));
     }
 }

@@ -1,9 +1,9 @@
-/* The boxcar on a GPU: kernels/window/fold.cuh makes the sums, and this file finishes them. */
+/* The boxcar on a GPU: kernels/window/reduce.cuh makes the sums, and this file finishes them. */
 #include "kernels/boxcar/boxcar.h"
 
 #include <math.h>
 
-#include "kernels/window/fold.cuh"
+#include "kernels/window/reduce.cuh"
 
 struct boxcar_add {
     static __host__ __device__ float identity()
@@ -118,13 +118,14 @@ void gi_boxcar_cuda(const gi_call *call)
 
     /* Counts stay below 2^24, so a boxcar of ones gives them exactly. */
     if (sink.how == boxcar_sink::COUNTED)
-        gi_fold_windows<boxcar_add>(call, window, gi_fold_source<boxcar_add>(call, window, true),
-                                    boxcar_sink::plain(call->out));
-    gi_fold_windows<boxcar_add>(call, window, gi_fold_source<boxcar_add>(call, window, false),
-                                sink);
+        gi_reduce_windows<boxcar_add>(call, window,
+                                      gi_reduce_source<boxcar_add>(call, window, true),
+                                      boxcar_sink::plain(call->out));
+    gi_reduce_windows<boxcar_add>(call, window, gi_reduce_source<boxcar_add>(call, window, false),
+                                  sink);
 }
 
 gi_size gi_boxcar_device_temp(const gi_boxcar_args *args, gi_size in, int out_rows)
 {
-    return gi_fold_temp(args->window.size, in, out_rows);
+    return gi_reduce_temp(args->window.size, in, out_rows);
 }

@@ -72,7 +72,7 @@ static bool keeps_units(const void *args)
 
 const struct gi_kernel gi_convolve_kernel = {
     .name = "convolve",
-    .takes_table = true,
+    .takes_weights = true,
     .size = gi_window_size,
     .to_input = gi_window_to_input,
     .keeps_units = keeps_units,
@@ -133,14 +133,14 @@ static gi_value typed_table(const struct convolve_keys *keys, struct gi_convolve
     float *weights = builder->own(builder, (size_t)weight_count(kernel) * sizeof(float));
     for (int i = 0; i < weight_count(kernel); i++)
         weights[i] = (float)(keys->normalize ? kernel->values[i] / sum : kernel->values[i]);
-    return builder->table(builder, kernel->size, weights);
+    return builder->weights(builder, kernel->size, weights);
 }
 
 static gi_value image_table(const struct convolve_keys *keys, struct gi_convolve_args *args,
                             struct gi_builder *builder)
 {
     gi_value table = builder->operand(builder, keys->kernel.image);
-    args->window.size = builder->table_size(builder, table);
+    args->window.size = builder->weights_size(builder, table);
     if (!keys->normalize)
         return table;
     gi_value sum =
@@ -169,7 +169,7 @@ static const struct gi_param params[] = {
     { .name = "normalize",
       .type = GI_PARAM_BOOL,
       .offset = offsetof(struct convolve_keys, normalize),
-      .fallback = "false",
+      .default_value = "false",
       .help = "divide the weights by their sum" },
     GI_WINDOW_PARAMS,
     { 0 },

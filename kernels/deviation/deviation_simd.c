@@ -36,7 +36,7 @@ GI_INLINE gi_vdouble keep(gi_vlong mask, gi_vdouble value)
 GI_INLINE void take(struct merges *merge, struct groups group, gi_vlong used, bool has_gaps)
 {
     if (has_gaps) {
-        merge->pivot = gi_vselect_wide(merge->count == 0, group.mean, merge->pivot);
+        merge->pivot = gi_vselect_f64(merge->count == 0, group.mean, merge->pivot);
         merge->count += keep(used, group.count);
     } else {
         used = ~(gi_vlong){ 0 };
@@ -74,25 +74,25 @@ GI_INLINE void merge_down(const struct work *shared, const float *const *lines, 
         struct merges merges[2];
         EACH_HALF(half)
         {
-            gi_vdouble first = gi_vload_widened(lines[0] + x + half * GI_WIDE_LANES);
+            gi_vdouble first = gi_vload_widened(lines[0] + x + half * GI_F64_LANES);
             merges[half] = (struct merges){ .count = has_gaps ? splat(0) : whole, .pivot = first };
         }
         for (int i = 0; i < rows; i++) {
             EACH_HALF(half)
             {
-                gi_vdouble pixels = gi_vload_widened(lines[i] + x + half * GI_WIDE_LANES);
+                gi_vdouble pixels = gi_vload_widened(lines[i] + x + half * GI_F64_LANES);
                 take(&merges[half], (struct groups){ splat(1), pixels, splat(0) }, pixels == pixels,
                      has_gaps);
             }
         }
         EACH_HALF(half)
         {
-            ptrdiff_t at = x + half * GI_WIDE_LANES;
+            ptrdiff_t at = x + half * GI_F64_LANES;
             struct groups columns =
                 merged(&merges[half], has_gaps ? 1 / merges[half].count : whole_share);
-            gi_vstore_wide(work.counts + at, columns.count);
-            gi_vstore_wide(work.means + at, columns.mean);
-            gi_vstore_wide(work.scatters + at, columns.scatter);
+            gi_vstore_f64(work.counts + at, columns.count);
+            gi_vstore_f64(work.means + at, columns.mean);
+            gi_vstore_f64(work.scatters + at, columns.scatter);
         }
     }
 }
@@ -103,22 +103,22 @@ GI_INLINE void merge_across(const struct work *shared, float *result, bool has_g
     struct gi_size size = work.window->size;
     gi_vdouble rows = splat(size.height), whole_share = 1 / splat(size.width * size.height);
     for (ptrdiff_t x = 0; x < work.strip.width; x += GI_LANES) {
-        struct merges merges[2] = { { .pivot = gi_vload_wide(work.means + x) },
-                                    { .pivot = gi_vload_wide(work.means + x + GI_WIDE_LANES) } };
+        struct merges merges[2] = { { .pivot = gi_vload_f64(work.means + x) },
+                                    { .pivot = gi_vload_f64(work.means + x + GI_F64_LANES) } };
         for (ptrdiff_t column = x; column < x + size.width; column++) {
             EACH_HALF(half)
             {
-                ptrdiff_t at = column + half * GI_WIDE_LANES;
-                struct groups group = { has_gaps ? gi_vload_wide(work.counts + at) : rows,
-                                        gi_vload_wide(work.means + at),
-                                        gi_vload_wide(work.scatters + at) };
+                ptrdiff_t at = column + half * GI_F64_LANES;
+                struct groups group = { has_gaps ? gi_vload_f64(work.counts + at) : rows,
+                                        gi_vload_f64(work.means + at),
+                                        gi_vload_f64(work.scatters + at) };
                 take(&merges[half], group, group.count != 0, has_gaps);
             }
         }
         EACH_HALF(half)
         {
             gi_vdouble share = has_gaps ? 1 / merges[half].count : whole_share;
-            gi_vstore_narrowed(result + x + half * GI_WIDE_LANES,
+            gi_vstore_narrowed(result + x + half * GI_F64_LANES,
                                square_root(merged(&merges[half], share).scatter * share));
         }
     }

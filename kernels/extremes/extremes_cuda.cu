@@ -1,8 +1,9 @@
-/* The minimum and maximum on a GPU: kernels/window/fold.cuh finds the least key of each window. */
+/* The minimum and maximum on a GPU: kernels/window/reduce.cuh finds the least key of each window.
+ */
 #include "kernels/extremes/extremes.h"
 
 #include "kernels/extremes/keys.h"
-#include "kernels/window/fold.cuh"
+#include "kernels/window/reduce.cuh"
 
 struct least_key {
     static __host__ __device__ float identity()
@@ -75,7 +76,7 @@ static void run(const gi_call *call, bool is_maximum)
     key_source source = { gi_window_source(call, window), keying };
     source.outside = gi_key_of(keying, gi_extremes_outside(window, keying));
     pixel_sink sink = { call->out, keying, window->nan == GI_NAN_OMIT, call->in[0], *window };
-    gi_fold_windows<least_key>(call, window, source, sink);
+    gi_reduce_windows<least_key>(call, window, source, sink);
 }
 
 void gi_minimum_cuda(const gi_call *call)
@@ -90,5 +91,5 @@ void gi_maximum_cuda(const gi_call *call)
 
 gi_size gi_extremes_device_temp(const gi_window *window, gi_size in, int out_rows)
 {
-    return gi_fold_temp(window->size, in, out_rows);
+    return gi_reduce_temp(window->size, in, out_rows);
 }

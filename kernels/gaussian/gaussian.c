@@ -94,7 +94,7 @@ static double cost(const void *args)
 
 const struct gi_kernel gi_gaussian_kernel = {
     .name = "gaussian",
-    .takes_table = true,
+    .takes_weights = true,
     .size = gi_window_size,
     .to_input = gi_window_to_input,
     .keeps_units = gi_always,
@@ -114,11 +114,11 @@ static gi_value lower(const void *args, const gi_value *in, int in_count,
     struct gi_window *window = builder->own(builder, sizeof *window);
     *window = keys->window;
     window->size = gi_gaussian_window_size(keys->sigma, keys->truncate);
-    struct gi_size size = gi_gaussian_table_size(window->size);
+    struct gi_size size = gi_gaussian_weights_size(window->size);
     float *weights = builder->own(builder, (size_t)(size.width * size.height) * sizeof(float));
     gi_gaussian_weights(keys->sigma, window->size, weights);
     return gi_window_lower_weighted(&gi_gaussian_kernel, window, in[0],
-                                    builder->table(builder, size, weights), builder);
+                                    builder->weights(builder, size, weights), builder);
 }
 
 static const struct gi_param params[] = {
@@ -132,7 +132,7 @@ static const struct gi_param params[] = {
       .type = GI_PARAM_NUMBER,
       .offset = offsetof(struct gaussian_keys, truncate),
       .max = MAX_TRUNCATE,
-      .fallback = "4",
+      .default_value = "4",
       .help = "how many sigmas the window reaches to each side" },
     GI_WINDOW_PARAMS,
     { 0 },

@@ -57,7 +57,7 @@ static inline bool gi_gaussian_fits_strip(const struct gi_window *window)
 }
 
 struct gi_size gi_gaussian_window_size(struct gi_pair sigma, double truncate);
-struct gi_size gi_gaussian_table_size(struct gi_size window);
+struct gi_size gi_gaussian_weights_size(struct gi_size window);
 /* Fills a zeroed table. */
 void gi_gaussian_weights(struct gi_pair sigma, struct gi_size window, float *table);
 

@@ -54,7 +54,7 @@ GI_INLINE gi_vdouble add_unfused(gi_vdouble sum, double weight, gi_vdouble value
     }
 
 DEFINE_WEIGH(weigh_floats, float, gi_vfloat, gi_vload, gi_vstore, add_fused)
-DEFINE_WEIGH(weigh_doubles, double, gi_vdouble, gi_vload_wide, gi_vstore_wide, add_unfused)
+DEFINE_WEIGH(weigh_doubles, double, gi_vdouble, gi_vload_f64, gi_vstore_f64, add_unfused)
 
 struct work {
     const struct gi_window *window;
@@ -88,8 +88,8 @@ static void copy_pairs(const float *restrict pixels, bool omits_nan, double *res
         both[2 * i] = values[i];
         both[2 * i + 1] = weights[i];
     }
-    for (int i = 0; i < 2 * PANEL_PAIRS; i += GI_WIDE_LANES)
-        gi_vstore_wide(pairs + i, gi_vload_widened(both + i));
+    for (int i = 0; i < 2 * PANEL_PAIRS; i += GI_F64_LANES)
+        gi_vstore_f64(pairs + i, gi_vload_widened(both + i));
 }
 
 /* Past the frame's width, the panel holds anything. */

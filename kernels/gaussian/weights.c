@@ -13,7 +13,7 @@ struct gi_size gi_gaussian_window_size(struct gi_pair sigma, double truncate)
     return (struct gi_size){ span(sigma.x, truncate), span(sigma.y, truncate) };
 }
 
-struct gi_size gi_gaussian_table_size(struct gi_size window)
+struct gi_size gi_gaussian_weights_size(struct gi_size window)
 {
     return (struct gi_size){ GI_MAX(window.width, window.height) / 2 + 1, GI_GAUSSIAN_AXES };
 }
@@ -40,5 +40,5 @@ static void fill_axis(double sigma, int radius, float *weights)
 void gi_gaussian_weights(struct gi_pair sigma, struct gi_size window, float *table)
 {
     fill_axis(sigma.x, window.width / 2, table);
-    fill_axis(sigma.y, window.height / 2, table + gi_gaussian_table_size(window).width);
+    fill_axis(sigma.y, window.height / 2, table + gi_gaussian_weights_size(window).width);
 }

@@ -94,7 +94,7 @@ static const struct gi_param params[] = {
       .type = GI_PARAM_CHOICE,
       .offset = offsetof(struct gi_bin_args, method),
       .choices = (const char *const[]){ "mean", "sum", NULL },
-      .fallback = "mean",
+      .default_value = "mean",
       .help = "what a block gives" },
     { 0 },
 };

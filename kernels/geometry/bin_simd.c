@@ -10,14 +10,14 @@ enum {
 GI_INLINE void add_rows(double *sums, const char *from, size_t pitch, int columns, int rows,
                         bool are_first)
 {
-    for (int x = 0; x < columns; x += GI_WIDE_LANES) {
+    for (int x = 0; x < columns; x += GI_F64_LANES) {
         gi_vdouble sum = gi_vload_widened((const float *)from + x);
         if (!are_first)
-            sum = gi_vload_wide(sums + x) + sum;
+            sum = gi_vload_f64(sums + x) + sum;
 #pragma GCC unroll 4
         for (int i = 1; i < rows; i++)
             sum += gi_vload_widened((const float *)(from + (size_t)i * pitch) + x);
-        gi_vstore_wide(sums + x, sum);
+        gi_vstore_f64(sums + x, sum);
     }
 }
 
@@ -40,7 +40,7 @@ GI_INLINE gi_vdouble load_strided(const double *from, int stride)
 {
     gi_vdouble value = { 0 };
 #pragma GCC unroll 8
-    for (int lane = 0; lane < GI_WIDE_LANES; lane++)
+    for (int lane = 0; lane < GI_F64_LANES; lane++)
         value[lane] = from[(ptrdiff_t)lane * stride];
     return value;
 }
@@ -49,7 +49,7 @@ GI_INLINE void sum_blocks(float *to, const double *sums, int count, int width, i
 {
     bool has_exact_inverse = (divisor & (divisor - 1)) == 0;
     double inverse = 1.0 / divisor;
-    for (int x = 0; x < count; x += GI_WIDE_LANES) {
+    for (int x = 0; x < count; x += GI_F64_LANES) {
         const double *blocks = sums + (ptrdiff_t)x * width;
         gi_vdouble sum = load_strided(blocks, width);
         for (int i = 1; i < width; i++)
@@ -63,7 +63,7 @@ void GI_SIMD_NAME(gi_bin)(const struct gi_call *call)
     const struct gi_bin_args *args = call->args;
     const struct gi_plane *in = &call->in[0], *out = &call->out;
     int width = args->size.width, divisor = gi_bin_divisor(args);
-    int at_once = GI_ROUND_UP(GI_DIV_UP(COLUMNS_AT_ONCE, width), GI_WIDE_LANES);
+    int at_once = GI_ROUND_UP(GI_DIV_UP(COLUMNS_AT_ONCE, width), GI_F64_LANES);
     double *sums = call->temp.data;
     for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++) {
         const float *from = gi_plane_row(in, y * args->size.height);

@@ -51,7 +51,7 @@ static const struct gi_param flip_params[] = {
     { .name = "axis",
       .type = GI_PARAM_CHOICE,
       .choices = (const char *const[]){ "x", "y", NULL },
-      .fallback = "x",
+      .default_value = "x",
       .help = "x swaps left and right, y top and bottom" },
     { 0 },
 };

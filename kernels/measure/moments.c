@@ -53,7 +53,7 @@ static const char *size(const void *args, struct gi_size in, struct gi_size *out
 
 const struct gi_kernel gi_moments_kernel = {
     .name = "moments",
-    .wide_output = true,
+    .f64_output = true,
     .size = size,
     .cpu = GI_CPU_PATHS(gi_moments),
     .cuda = GI_CUDA_PATH(gi_moments),

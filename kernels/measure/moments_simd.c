@@ -21,12 +21,12 @@ GI_INLINE double sum_distances(struct row row, double centre, bool squared)
         float masks[GI_LANES];
         gi_vstore(masks, (gi_vfloat)(used_at(row, x) & (gi_vint)gi_vsplat(1)));
 #pragma GCC unroll 2
-        for (int i = 0; i < GI_LANES; i += GI_WIDE_LANES) {
+        for (int i = 0; i < GI_LANES; i += GI_F64_LANES) {
             gi_vdouble distance = gi_vload_widened(row.pixels + x + i) - centre;
             distance = (gi_vdouble)((gi_vlong)distance & (gi_vload_widened(masks + i) != 0));
             double *partial = partials + (x + i) % GI_PARTIALS;
-            gi_vstore_wide(partial,
-                           gi_vload_wide(partial) + (squared ? distance * distance : distance));
+            gi_vstore_f64(partial,
+                          gi_vload_f64(partial) + (squared ? distance * distance : distance));
         }
     }
     return gi_sum_partials(partials);

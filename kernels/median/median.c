@@ -135,7 +135,7 @@ const struct gi_op gi_op_median = {
 static const char *const side_names[] = { "both", "bright", "dark", NULL };
 
 static const struct gi_param despeckle_params[] = {
-    { SIZE_PARAM, .fallback = "3" },
+    { SIZE_PARAM, .default_value = "3" },
     { .name = "threshold",
       .type = GI_PARAM_NUMBER,
       .offset = offsetof(struct gi_median_args, threshold),
@@ -149,7 +149,7 @@ static const struct gi_param despeckle_params[] = {
       .type = GI_PARAM_CHOICE,
       .offset = offsetof(struct gi_median_args, side),
       .choices = side_names,
-      .fallback = "both",
+      .default_value = "both",
       .help = "which outliers to replace" },
     GI_BORDER_PARAMS,
     GI_REPEAT_PARAM,

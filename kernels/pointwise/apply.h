@@ -56,7 +56,7 @@ GI_SHARED float gi_simple_apply(enum gi_opcode opcode, float a, float b, float c
 
 GI_SHARED float gi_elementary_apply(enum gi_opcode opcode, float a, float b)
 {
-    return opcode == GI_OP_LOG ? gi_log(a) : (float)gi_wide_apply(opcode, a, b);
+    return opcode == GI_OP_LOG ? gi_log(a) : (float)gi_vf64_apply(opcode, a, b);
 }
 
 /* For any opcode but those of place. */

@@ -46,7 +46,7 @@ GI_INLINE void gi_chain_run(bool takes_words, int first, int second, const void 
         __builtin_prefetch(b + ahead);
         __builtin_prefetch(c + ahead);
         __builtin_prefetch(to + ahead);
-        gi_vfloat value = takes_words ? gi_vload_words(words + x) : gi_vload(floats + x);
+        gi_vfloat value = takes_words ? gi_vload_uint16(words + x) : gi_vload(floats + x);
         value = gi_chain_link(first, value, gi_vload(b + x));
         gi_vstore(to + x, gi_chain_link(second, value, gi_vload(c + x)));
     }
@@ -76,7 +76,7 @@ static inline bool gi_chain_goes_on(const struct gi_program *program, int at)
 {
     if (at + 1 == program->length)
         return false;
-    const struct gi_instruction *now = &program->code[at], *next = now + 1;
+    const struct gi_program_op *now = &program->code[at], *next = now + 1;
     return next->opcode < GI_CHAIN_OPCODES && next->from[0] == now->to && next->to == now->to &&
            next->from[1] != now->to;
 }
@@ -87,10 +87,10 @@ static inline struct gi_chain gi_chain_at(const struct gi_program *program, int 
     [words][first][second] = gi_chain_##words##first##second,
     static gi_chain_fn *const loops[2][GI_CHAIN_OPCODES][GI_CHAIN_END + 1] = { GI_EACH_CHAIN(
         GI_LIST_CHAIN) };
-    const struct gi_instruction *now = &program->code[at];
+    const struct gi_program_op *now = &program->code[at];
     if (now->opcode >= GI_CHAIN_OPCODES)
         return (struct gi_chain){ 0 };
-    bool takes_words = program->word_inputs >> now->from[0] & 1;
+    bool takes_words = program->uint16_inputs >> now->from[0] & 1;
     bool goes_on = gi_chain_goes_on(program, at);
     return (
         struct gi_chain){ 1 + goes_on, takes_words,

@@ -14,38 +14,38 @@
 #include "kernels/pointwise/lanes.h"
 #include "kernels/pointwise/opcode.h"
 
-#define GI_WIDE_SIGN 0x8000000000000000u
-#define GI_WIDE_ONE 0x3ff0000000000000u
+#define GI_F64_SIGN 0x8000000000000000u
+#define GI_F64_ONE 0x3ff0000000000000u
 /* A sum with this is a whole number, whose low bits are those of the other term, rounded. */
-#define GI_WIDE_ROUNDER 0x1.8p52
+#define GI_F64_ROUNDER 0x1.8p52
 
-GI_LANEWISE gi_wide gi_wide_abs(gi_wide x)
+GI_LANEWISE gi_vf64 gi_vf64_abs(gi_vf64 x)
 {
-    return gi_wide_of_bits(gi_bits_of_wide(x) & ~GI_WIDE_SIGN);
+    return gi_vf64_of_bits(gi_bits_of_vf64(x) & ~GI_F64_SIGN);
 }
 
 /* Negates x if the top bit of `sign` is set. */
-GI_LANEWISE gi_wide gi_wide_flip(gi_wide x, gi_wide_bits sign)
+GI_LANEWISE gi_vf64 gi_vf64_flip(gi_vf64 x, gi_vf64_bits sign)
 {
-    return gi_wide_of_bits(gi_bits_of_wide(x) ^ (sign & GI_WIDE_SIGN));
+    return gi_vf64_of_bits(gi_bits_of_vf64(x) ^ (sign & GI_F64_SIGN));
 }
 
 /* By way of floats, as the base vector level cannot compare 64-bit integers. */
-GI_LANEWISE gi_wide_mask gi_wide_top_bit(gi_wide_bits bits)
+GI_LANEWISE gi_vf64_mask gi_vf64_top_bit(gi_vf64_bits bits)
 {
-    return gi_wide_flip(gi_wide_of(1), bits) < 0;
+    return gi_vf64_flip(gi_vf64_of(1), bits) < 0;
 }
 
 /* The nearest whole number, for |x| < 2^51. */
-GI_LANEWISE gi_wide gi_wide_round(gi_wide x)
+GI_LANEWISE gi_vf64 gi_vf64_round(gi_vf64 x)
 {
-    return (x + GI_WIDE_ROUNDER) - GI_WIDE_ROUNDER;
+    return (x + GI_F64_ROUNDER) - GI_F64_ROUNDER;
 }
 
 /* The nearest whole number, for any x >= 0. */
-GI_LANEWISE gi_wide gi_wide_round_large(gi_wide x)
+GI_LANEWISE gi_vf64 gi_vf64_round_large(gi_vf64 x)
 {
-    return gi_wide_pick(x < 0x1p52, (x + 0x1p52) - 0x1p52, x);
+    return gi_vf64_pick(x < 0x1p52, (x + 0x1p52) - 0x1p52, x);
 }
 
 /* This one stays in float32, for twice the speed: whole scans go through it. It is within 1 ULP.
@@ -75,63 +75,63 @@ GI_LANEWISE gi_real gi_log(gi_real x)
 }
 
 /* 1 + z/3 + z^2/5 + ... + z^5/11 + z^6 rest: atanh(s) / s for z = s^2, atan(s) / s for z = -s^2. */
-GI_LANEWISE gi_wide gi_arc_series(gi_wide z, gi_wide rest)
+GI_LANEWISE gi_vf64 gi_arc_series(gi_vf64 z, gi_vf64 rest)
 {
-    gi_wide z2 = z * z;
+    gi_vf64 z2 = z * z;
     return (1 + z * (1.0 / 3)) +
            z2 * ((1.0 / 5 + z * (1.0 / 7)) + z2 * ((1.0 / 9 + z * (1.0 / 11)) + z2 * rest));
 }
 
 /* With x = 2^e m, and m within a factor of sqrt(2) of 1. No float32 is denormal as a float64. */
-GI_LANEWISE gi_wide gi_log2(gi_wide x)
+GI_LANEWISE gi_vf64 gi_log2(gi_vf64 x)
 {
     const uint64_t root_half = 0x3fe6a09e667f3bcd, fraction = 0x000fffffffffffff;
-    gi_wide_bits bits = gi_bits_of_wide(x) + (GI_WIDE_ONE - root_half);
-    gi_wide e = gi_wide_of_bits(bits >> 52 | gi_bits_of_wide(gi_wide_of(0x1p52))) - (0x1p52 + 1023);
-    gi_wide m = gi_wide_of_bits((bits & fraction) + root_half);
-    gi_wide s = (m - 1) / (m + 1);
-    gi_wide result = e + s * (2 * M_LOG2E) * gi_arc_series(s * s, gi_wide_of(1.0 / 13));
+    gi_vf64_bits bits = gi_bits_of_vf64(x) + (GI_F64_ONE - root_half);
+    gi_vf64 e = gi_vf64_of_bits(bits >> 52 | gi_bits_of_vf64(gi_vf64_of(0x1p52))) - (0x1p52 + 1023);
+    gi_vf64 m = gi_vf64_of_bits((bits & fraction) + root_half);
+    gi_vf64 s = (m - 1) / (m + 1);
+    gi_vf64 result = e + s * (2 * M_LOG2E) * gi_arc_series(s * s, gi_vf64_of(1.0 / 13));
 
-    gi_wide at_most_zero = gi_wide_pick(x == 0, gi_wide_of(-INFINITY), gi_wide_of(gi_nan()));
-    return gi_wide_pick(x > 0, gi_wide_pick(x < INFINITY, result, x), at_most_zero);
+    gi_vf64 at_most_zero = gi_vf64_pick(x == 0, gi_vf64_of(-INFINITY), gi_vf64_of(gi_nan()));
+    return gi_vf64_pick(x > 0, gi_vf64_pick(x < INFINITY, result, x), at_most_zero);
 }
 
-GI_LANEWISE gi_wide gi_exp2(gi_wide x)
+GI_LANEWISE gi_vf64 gi_exp2(gi_vf64 x)
 {
-    const gi_wide limit = gi_wide_of(200); /* well past float32's range */
-    x = gi_wide_pick(x > limit, limit, gi_wide_pick(x < -limit, -limit, x));
-    gi_wide power = gi_wide_of_bits((gi_bits_of_wide(x + GI_WIDE_ROUNDER) << 52) + GI_WIDE_ONE);
-    gi_wide r = (x - gi_wide_round(x)) * M_LN2, r2 = r * r;
-    gi_wide even = 1 + r2 * (1.0 / 2 + r2 * (1.0 / 24 + r2 * (1.0 / 720 + r2 * (1.0 / 40320))));
-    gi_wide odd = 1 + r2 * (1.0 / 6 + r2 * (1.0 / 120 + r2 * (1.0 / 5040 + r2 * (1.0 / 362880))));
+    const gi_vf64 limit = gi_vf64_of(200); /* well past float32's range */
+    x = gi_vf64_pick(x > limit, limit, gi_vf64_pick(x < -limit, -limit, x));
+    gi_vf64 power = gi_vf64_of_bits((gi_bits_of_vf64(x + GI_F64_ROUNDER) << 52) + GI_F64_ONE);
+    gi_vf64 r = (x - gi_vf64_round(x)) * M_LN2, r2 = r * r;
+    gi_vf64 even = 1 + r2 * (1.0 / 2 + r2 * (1.0 / 24 + r2 * (1.0 / 720 + r2 * (1.0 / 40320))));
+    gi_vf64 odd = 1 + r2 * (1.0 / 6 + r2 * (1.0 / 120 + r2 * (1.0 / 5040 + r2 * (1.0 / 362880))));
     return (even + r * odd) * power;
 }
 
 /* The special cases are those of C99. A square is the product, so that either may stand for it. */
-GI_LANEWISE gi_wide gi_pow(gi_wide x, gi_wide y)
+GI_LANEWISE gi_vf64 gi_pow(gi_vf64 x, gi_vf64 y)
 {
-    gi_wide size = gi_wide_abs(y), whole = gi_wide_round_large(size);
-    gi_wide even = 2 * gi_wide_round_large(0.5 * size);
-    gi_wide result = gi_exp2(y * gi_log2(gi_wide_abs(x)));
-    result = gi_wide_pick((whole == size) & (even != size),
-                          gi_wide_flip(result, gi_bits_of_wide(x)), result);
+    gi_vf64 size = gi_vf64_abs(y), whole = gi_vf64_round_large(size);
+    gi_vf64 even = 2 * gi_vf64_round_large(0.5 * size);
+    gi_vf64 result = gi_exp2(y * gi_log2(gi_vf64_abs(x)));
+    result = gi_vf64_pick((whole == size) & (even != size),
+                          gi_vf64_flip(result, gi_bits_of_vf64(x)), result);
     result =
-        gi_wide_pick((x < 0) & (x > -INFINITY) & (whole != size), gi_wide_of(gi_nan()), result);
+        gi_vf64_pick((x < 0) & (x > -INFINITY) & (whole != size), gi_vf64_of(gi_nan()), result);
     result =
-        gi_wide_pick((x == 1) | (y == 0) | ((x == -1) & (size == INFINITY)), gi_wide_of(1), result);
-    return gi_wide_pick(y == 2, x * x, result);
+        gi_vf64_pick((x == 1) | (y == 0) | ((x == -1) & (size == INFINITY)), gi_vf64_of(1), result);
+    return gi_vf64_pick(y == 2, x * x, result);
 }
 
 /* An angle as a whole number of quarter turns, and a rest in radians within about pi/4 of 0. */
 struct gi_angle {
-    gi_wide quarters, rest;
+    gi_vf64 quarters, rest;
 };
 
 /* Adds to an angle whose rest is still in turns. Whole turns drop out exactly. */
-GI_LANEWISE struct gi_angle gi_add_turns(struct gi_angle angle, gi_wide turns)
+GI_LANEWISE struct gi_angle gi_add_turns(struct gi_angle angle, gi_vf64 turns)
 {
-    gi_wide sum = angle.rest + (turns - gi_wide_round_large(turns));
-    gi_wide quarters = gi_wide_round(4 * sum);
+    gi_vf64 sum = angle.rest + (turns - gi_vf64_round_large(turns));
+    gi_vf64 quarters = gi_vf64_round(4 * sum);
     angle.quarters += quarters;
     angle.rest = sum - 0.25 * quarters;
     return angle;
@@ -139,9 +139,9 @@ GI_LANEWISE struct gi_angle gi_add_turns(struct gi_angle angle, gi_wide turns)
 
 /* The factors are 1 / 2pi in pieces of 28 bits, so each product with a float32 is exact. Together
  * they place even the largest to 2^-68 of a turn. */
-GI_LANEWISE struct gi_angle gi_reduce_large(gi_wide x)
+GI_LANEWISE struct gi_angle gi_reduce_large(gi_vf64 x)
 {
-    struct gi_angle angle = { gi_wide_of(0), gi_wide_of(0) };
+    struct gi_angle angle = { gi_vf64_of(0), gi_vf64_of(0) };
     angle = gi_add_turns(angle, x * 0x28be60dp-28);
     angle = gi_add_turns(angle, x * 0xb939105p-56);
     angle = gi_add_turns(angle, x * 0x4a7f09dp-84);
@@ -154,62 +154,62 @@ GI_LANEWISE struct gi_angle gi_reduce_large(gi_wide x)
 }
 
 /* For x >= 0. */
-GI_LANEWISE struct gi_angle gi_reduce(gi_wide x)
+GI_LANEWISE struct gi_angle gi_reduce(gi_vf64 x)
 {
     /* pi/2 in two parts. The first has 33 bits, so its product is exact below 2^20. */
     const double high = 0x1.921fb544p+0, low = 0x1.0b4611a626331p-34;
-    gi_wide quarters = gi_wide_round(x * M_2_PI);
+    gi_vf64 quarters = gi_vf64_round(x * M_2_PI);
     struct gi_angle angle = { quarters, (x - quarters * high) - quarters * low };
-    gi_wide_mask is_large = x > 0x1p20;
-    if (gi_wide_any(is_large)) {
+    gi_vf64_mask is_large = x > 0x1p20;
+    if (gi_vf64_any(is_large)) {
         struct gi_angle large = gi_reduce_large(x);
-        angle.quarters = gi_wide_pick(is_large, large.quarters, angle.quarters);
-        angle.rest = gi_wide_pick(is_large, large.rest, angle.rest);
+        angle.quarters = gi_vf64_pick(is_large, large.quarters, angle.quarters);
+        angle.rest = gi_vf64_pick(is_large, large.rest, angle.rest);
     }
     return angle;
 }
 
 /* The sine of |x| and so many more quarter turns. */
-GI_LANEWISE gi_wide gi_shifted_sine(gi_wide x, double quarters)
+GI_LANEWISE gi_vf64 gi_shifted_sine(gi_vf64 x, double quarters)
 {
-    struct gi_angle angle = gi_reduce(gi_wide_abs(x));
-    gi_wide_bits quadrant = gi_bits_of_wide(angle.quarters + (quarters + GI_WIDE_ROUNDER));
-    gi_wide z = -(angle.rest * angle.rest);
-    gi_wide sine = 1.0 / 5040 + z * (1.0 / 362880 + z * (1.0 / 39916800));
+    struct gi_angle angle = gi_reduce(gi_vf64_abs(x));
+    gi_vf64_bits quadrant = gi_bits_of_vf64(angle.quarters + (quarters + GI_F64_ROUNDER));
+    gi_vf64 z = -(angle.rest * angle.rest);
+    gi_vf64 sine = 1.0 / 5040 + z * (1.0 / 362880 + z * (1.0 / 39916800));
     sine = angle.rest * (1 + z * (1.0 / 6 + z * (1.0 / 120 + z * sine)));
-    gi_wide cosine = 1.0 / 720 + z * (1.0 / 40320 + z * (1.0 / 3628800));
+    gi_vf64 cosine = 1.0 / 720 + z * (1.0 / 40320 + z * (1.0 / 3628800));
     cosine = 1 + z * (1.0 / 2 + z * (1.0 / 24 + z * cosine));
-    return gi_wide_flip(gi_wide_pick(gi_wide_top_bit(quadrant << 63), cosine, sine),
+    return gi_vf64_flip(gi_vf64_pick(gi_vf64_top_bit(quadrant << 63), cosine, sine),
                         quadrant << 62);
 }
 
 /* The special cases are those of C99. The angle is found within the first eighth of a turn, from
  * whichever end of that is nearer, and then mirrored. */
-GI_LANEWISE gi_wide gi_atan2(gi_wide y, gi_wide x)
+GI_LANEWISE gi_vf64 gi_atan2(gi_vf64 y, gi_vf64 x)
 {
     /* Beside any float32 these act as zero and infinity do, but they divide without a NaN. */
-    const gi_wide tiny = gi_wide_of(0x1p-400), huge = gi_wide_of(0x1p400);
-    gi_wide up = gi_wide_abs(y), across = gi_wide_abs(x);
-    up = gi_wide_pick(up > huge, huge, up);
-    across = gi_wide_pick(across > huge, huge, gi_wide_pick(across == 0, tiny, across));
+    const gi_vf64 tiny = gi_vf64_of(0x1p-400), huge = gi_vf64_of(0x1p400);
+    gi_vf64 up = gi_vf64_abs(y), across = gi_vf64_abs(x);
+    up = gi_vf64_pick(up > huge, huge, up);
+    across = gi_vf64_pick(across > huge, huge, gi_vf64_pick(across == 0, tiny, across));
 
-    gi_wide_mask is_steep = up > across;
-    gi_wide low = gi_wide_pick(is_steep, across, up), high = gi_wide_pick(is_steep, up, across);
-    gi_wide_mask is_diagonal = low > (M_SQRT2 - 1) * high;
-    gi_wide s =
-        gi_wide_pick(is_diagonal, low - high, low) / gi_wide_pick(is_diagonal, low + high, high);
-    gi_wide z = -(s * s);
-    gi_wide rest = 1.0 / 13 + z * (1.0 / 15 + z * (1.0 / 17 + z * (1.0 / 19 + z * (1.0 / 21))));
-    gi_wide angle = s * gi_arc_series(z, rest);
+    gi_vf64_mask is_steep = up > across;
+    gi_vf64 low = gi_vf64_pick(is_steep, across, up), high = gi_vf64_pick(is_steep, up, across);
+    gi_vf64_mask is_diagonal = low > (M_SQRT2 - 1) * high;
+    gi_vf64 s =
+        gi_vf64_pick(is_diagonal, low - high, low) / gi_vf64_pick(is_diagonal, low + high, high);
+    gi_vf64 z = -(s * s);
+    gi_vf64 rest = 1.0 / 13 + z * (1.0 / 15 + z * (1.0 / 17 + z * (1.0 / 19 + z * (1.0 / 21))));
+    gi_vf64 angle = s * gi_arc_series(z, rest);
 
-    angle = gi_wide_pick(is_diagonal, M_PI_4 + angle, angle);
-    angle = gi_wide_pick(is_steep, M_PI_2 - angle, angle);
-    angle = gi_wide_pick(gi_wide_top_bit(gi_bits_of_wide(x)), M_PI - angle, angle);
-    return gi_wide_flip(angle, gi_bits_of_wide(y));
+    angle = gi_vf64_pick(is_diagonal, M_PI_4 + angle, angle);
+    angle = gi_vf64_pick(is_steep, M_PI_2 - angle, angle);
+    angle = gi_vf64_pick(gi_vf64_top_bit(gi_bits_of_vf64(x)), M_PI - angle, angle);
+    return gi_vf64_flip(angle, gi_bits_of_vf64(y));
 }
 
 /* For the elementary opcodes other than GI_OP_LOG. */
-GI_LANEWISE gi_wide gi_wide_apply(enum gi_opcode opcode, gi_wide a, gi_wide b)
+GI_LANEWISE gi_vf64 gi_vf64_apply(enum gi_opcode opcode, gi_vf64 a, gi_vf64 b)
 {
     /* clang-format off */
     switch (opcode) {
@@ -217,7 +217,7 @@ GI_LANEWISE gi_wide gi_wide_apply(enum gi_opcode opcode, gi_wide a, gi_wide b)
     case GI_OP_LOG2:  return gi_log2(a);
     case GI_OP_LOG10: return gi_log2(a) * (M_LN2 / M_LN10);
     case GI_OP_POW:   return gi_pow(a, b);
-    case GI_OP_SIN:   return gi_wide_flip(gi_shifted_sine(a, 0), gi_bits_of_wide(a));
+    case GI_OP_SIN:   return gi_vf64_flip(gi_shifted_sine(a, 0), gi_bits_of_vf64(a));
     case GI_OP_COS:   return gi_shifted_sine(a, 1);
     default:          return gi_atan2(a, b);
     }

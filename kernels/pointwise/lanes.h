@@ -14,18 +14,18 @@
 
 typedef gi_vfloat gi_real;
 typedef uint32_t gi_real_bits __attribute__((vector_size(sizeof(gi_real))));
-typedef gi_vdouble gi_wide;
-typedef uint64_t gi_wide_bits __attribute__((vector_size(sizeof(gi_wide))));
-typedef gi_vlong gi_wide_mask;
+typedef gi_vdouble gi_vf64;
+typedef uint64_t gi_vf64_bits __attribute__((vector_size(sizeof(gi_vf64))));
+typedef gi_vlong gi_vf64_mask;
 
 #define gi_real_pick gi_vselect
-#define gi_wide_pick gi_vselect_wide
+#define gi_vf64_pick gi_vselect_f64
 
-GI_LANEWISE bool gi_wide_any(gi_wide_mask mask)
+GI_LANEWISE bool gi_vf64_any(gi_vf64_mask mask)
 {
     int64_t any = 0;
 #pragma GCC unroll 8
-    for (int i = 0; i < GI_WIDE_LANES; i++)
+    for (int i = 0; i < GI_F64_LANES; i++)
         any |= mask[i];
     return any;
 }
@@ -36,13 +36,13 @@ GI_LANEWISE bool gi_wide_any(gi_wide_mask mask)
 
 typedef float gi_real;
 typedef uint32_t gi_real_bits;
-typedef double gi_wide;
-typedef uint64_t gi_wide_bits;
-typedef int gi_wide_mask;
+typedef double gi_vf64;
+typedef uint64_t gi_vf64_bits;
+typedef int gi_vf64_mask;
 
 #define gi_real_pick(mask, yes, no) ((mask) ? (yes) : (no))
-#define gi_wide_pick gi_real_pick
-#define gi_wide_any(mask) (mask)
+#define gi_vf64_pick gi_real_pick
+#define gi_vf64_any(mask) (mask)
 
 #endif
 
@@ -56,8 +56,8 @@ typedef int gi_wide_mask;
 
 GI_DEFINE_BIT_CAST(gi_bits_of_real, gi_real_bits, gi_real)
 GI_DEFINE_BIT_CAST(gi_real_of_bits, gi_real, gi_real_bits)
-GI_DEFINE_BIT_CAST(gi_bits_of_wide, gi_wide_bits, gi_wide)
-GI_DEFINE_BIT_CAST(gi_wide_of_bits, gi_wide, gi_wide_bits)
+GI_DEFINE_BIT_CAST(gi_bits_of_vf64, gi_vf64_bits, gi_vf64)
+GI_DEFINE_BIT_CAST(gi_vf64_of_bits, gi_vf64, gi_vf64_bits)
 
 /* The number in every lane. */
 GI_LANEWISE gi_real gi_real_of(float value)
@@ -66,9 +66,9 @@ GI_LANEWISE gi_real gi_real_of(float value)
     return value - zero;
 }
 
-GI_LANEWISE gi_wide gi_wide_of(double value)
+GI_LANEWISE gi_vf64 gi_vf64_of(double value)
 {
-    gi_wide zero = { 0 };
+    gi_vf64 zero = { 0 };
     return value - zero;
 }
 

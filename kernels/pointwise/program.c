@@ -15,11 +15,11 @@ void gi_program_reference(const struct gi_call *call)
         for (int x = 0; x < out->width; x++) {
             for (int i = 0; i < call->in_count; i++) {
                 const void *row = gi_plane_row(&call->in[i], y);
-                registers[i] = program->word_inputs >> i & 1 ? (float)((const uint16_t *)row)[x]
-                                                             : ((const float *)row)[x];
+                registers[i] = program->uint16_inputs >> i & 1 ? (float)((const uint16_t *)row)[x]
+                                                               : ((const float *)row)[x];
             }
             for (int i = 0; i < program->length; i++) {
-                const struct gi_instruction *now = &program->code[i];
+                const struct gi_program_op *now = &program->code[i];
                 result[x] = registers[now->to] =
                     gi_opcode_is_place(now->opcode)
                         ? gi_place_apply(now->opcode, x, y, size, call->index)

@@ -18,7 +18,7 @@ enum {
     GI_PROGRAM_REGISTERS = GI_FIRST_CONSTANT + GI_PROGRAM_CONSTANTS,
 };
 
-struct gi_instruction {
+struct gi_program_op {
     uint8_t opcode;
     uint8_t to; /* a temporary */
     uint8_t
@@ -26,10 +26,10 @@ struct gi_instruction {
 };
 
 struct gi_program {
-    struct gi_instruction code[GI_PROGRAM_LENGTH];
+    struct gi_program_op code[GI_PROGRAM_LENGTH];
     float constants[GI_PROGRAM_CONSTANTS];
     int length, constant_count;
-    unsigned word_inputs; /* bit i: input i holds uint16 samples, which only the host takes */
+    unsigned uint16_inputs; /* bit i: input i holds uint16 samples, which only the host takes */
 };
 
 extern const struct gi_kernel gi_program_kernel;

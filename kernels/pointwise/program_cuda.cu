@@ -31,7 +31,7 @@ static __device__ __noinline__ float elementary(gi_opcode opcode, float a, float
 
 template <bool Elementary>
 static __device__ __forceinline__ float4 compute(const gi_program &program, const float4 *registers,
-                                                 const gi_instruction &now)
+                                                 const gi_program_op &now)
 {
 #define CASE(name, operands, cost)        \
     case GI_OP_##name:                    \
@@ -74,7 +74,7 @@ static __global__ void run_quads(const __grid_constant__ gi_program program,
                 Reads(in.planes[i]).quad_at(quad, out.rows.first + row - in.planes[i].rows.first);
 
     for (int i = 0; i < program.length; i++) {
-        const gi_instruction &now = program.code[i];
+        const gi_program_op &now = program.code[i];
         gi_opcode opcode = (gi_opcode)now.opcode;
         result = gi_opcode_is_place(opcode) ? place(opcode, 4 * quad, out.rows.first + row,
                                                     { out.width, out.height }, index)

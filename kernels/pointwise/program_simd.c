@@ -77,9 +77,9 @@ GI_INLINE void run_opcode(enum gi_opcode opcode, const float *a, const float *b,
                           float *to, ptrdiff_t count)
 {
     if (gi_opcode_is_elementary(opcode) && opcode != GI_OP_LOG) {
-        for (ptrdiff_t x = 0; x < count; x += GI_WIDE_LANES) {
-            gi_wide wide = gi_wide_apply(opcode, gi_vload_widened(a + x), gi_vload_widened(b + x));
-            gi_vstore_narrowed(to + x, wide);
+        for (ptrdiff_t x = 0; x < count; x += GI_F64_LANES) {
+            gi_vf64 f64 = gi_vf64_apply(opcode, gi_vload_widened(a + x), gi_vload_widened(b + x));
+            gi_vstore_narrowed(to + x, f64);
         }
         return;
     }
@@ -89,8 +89,8 @@ GI_INLINE void run_opcode(enum gi_opcode opcode, const float *a, const float *b,
 }
 
 /* A loop for each opcode. */
-static void run_instruction(enum gi_opcode opcode, const float *a, const float *b, const float *c,
-                            float *to, int count)
+static void run_op(enum gi_opcode opcode, const float *a, const float *b, const float *c, float *to,
+                   int count)
 {
 #define CASE(name, operands, cost)                    \
     case GI_OP_##name:                                \
@@ -128,9 +128,9 @@ static void find_chains(const struct gi_program *program, struct course *course)
     for (int i = 0; i < program->length; i += GI_MAX(course->chains[i].length, 1)) {
         struct gi_chain chain = course->chains[i] = gi_chain_at(program, i);
         for (int link = 0; link < GI_MAX(chain.length, 1); link++) {
-            const struct gi_instruction *now = &program->code[i + link];
+            const struct gi_program_op *now = &program->code[i + link];
             for (int k = chain.length > 0; k < gi_opcode_operands(now->opcode); k++)
-                course->converted |= program->word_inputs & 1u << now->from[k];
+                course->converted |= program->uint16_inputs & 1u << now->from[k];
         }
     }
 }
@@ -143,17 +143,17 @@ static void run_stretch(const struct gi_call *call, struct course *course, int x
     for (int i = 0; i < call->in_count; i++) {
         void *row = gi_plane_row(&call->in[i], y);
         words[i] = (const uint16_t *)row + x;
-        if (!(program->word_inputs >> i & 1))
+        if (!(program->uint16_inputs >> i & 1))
             registers[i] = (float *)row + x;
         else if (course->converted >> i & 1)
             for (int at = 0; at < count; at += GI_LANES)
-                gi_vstore(registers[i] + at, gi_vload_words(words[i] + at));
+                gi_vstore(registers[i] + at, gi_vload_uint16(words[i] + at));
     }
     for (int i = 0; i < program->length;) {
         const struct gi_chain *chain = &course->chains[i];
-        const struct gi_instruction *now = &program->code[i];
+        const struct gi_program_op *now = &program->code[i];
         i += GI_MAX(chain->length, 1);
-        const struct gi_instruction *last = &program->code[i - 1];
+        const struct gi_program_op *last = &program->code[i - 1];
         float *to =
             i < program->length ? registers[last->to] : (float *)gi_plane_row(&call->out, y) + x;
         if (chain->length > 0)
@@ -163,8 +163,8 @@ static void run_stretch(const struct gi_call *call, struct course *course, int x
         else if (gi_opcode_is_place(now->opcode))
             run_place(now->opcode, call, x, y, to, count);
         else
-            run_instruction(now->opcode, registers[now->from[0]], registers[now->from[1]],
-                            registers[now->from[2]], to, count);
+            run_op(now->opcode, registers[now->from[0]], registers[now->from[1]],
+                   registers[now->from[2]], to, count);
     }
 }
 

@@ -54,7 +54,7 @@ extern const struct gi_refusal gi_filter_refusals[];
 /* clang-format off */
 #define GI_FILTER_PARAM(args_type)                                                       \
     { .name = "filter", .type = GI_PARAM_CHOICE, .offset = offsetof(args_type, filter),  \
-      .choices = gi_filter_names, .refusals = gi_filter_refusals, .fallback = "linear",  \
+      .choices = gi_filter_names, .refusals = gi_filter_refusals, .default_value = "linear",  \
       .help = "how to interpolate between pixels" }
 /* clang-format on */
 

@@ -11,7 +11,7 @@ struct gi_resize_work gi_resize_weighed_work(const struct gi_call *call)
 }
 
 /* `samples` is that of the first tap, and each next lies `stride` floats on. */
-static float weighted_sum(const struct gi_resize_table *table, int index, const float *samples,
+static float weighted_sum(const struct gi_resize_weights *table, int index, const float *samples,
                           size_t stride)
 {
     double sum = -0.0;

@@ -22,7 +22,7 @@ struct gi_resize_args {
 
 /* The parts of a call's working space. */
 struct gi_resize_work {
-    struct gi_resize_table across, down;
+    struct gi_resize_weights across, down;
     struct gi_plane between; /* the input rows that the call needs, resized across */
     float *turned;           /* on the host: a group of input rows, column by column */
 };

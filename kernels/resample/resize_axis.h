@@ -18,7 +18,7 @@ struct gi_taps {
 };
 
 /* The taps and weights of the output positions from `first` on. Indices count from there. */
-struct gi_resize_table {
+struct gi_resize_weights {
     struct gi_resize_axis axis;
     int first, count;
     struct gi_taps *taps;
@@ -80,13 +80,13 @@ GI_SHARED struct gi_taps gi_resize_taps(const struct gi_resize_axis *axis, int p
     return taps;
 }
 
-GI_SHARED double *gi_resize_weight(const struct gi_resize_table *table, int index, int tap)
+GI_SHARED double *gi_resize_weight(const struct gi_resize_weights *table, int index, int tap)
 {
     return table->weights + (size_t)index * table->index_stride + (size_t)tap * table->tap_stride;
 }
 
 /* Fills in one position. Its weights add up to 1. */
-GI_SHARED void gi_resize_weigh(const struct gi_resize_table *table, int index)
+GI_SHARED void gi_resize_weigh(const struct gi_resize_weights *table, int index)
 {
     const struct gi_resize_axis *axis = &table->axis;
     struct gi_taps taps = gi_resize_taps(axis, table->first + index);

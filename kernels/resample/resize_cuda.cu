@@ -6,7 +6,7 @@
 /* In the pass across, a thread uses each weight for this many rows. */
 enum { ROWS = 4 };
 
-static __global__ void weigh(gi_resize_table across, gi_resize_table down)
+static __global__ void weigh(gi_resize_weights across, gi_resize_weights down)
 {
     int index = gi_grid_item();
     if (index < across.count)
@@ -17,7 +17,7 @@ static __global__ void weigh(gi_resize_table across, gi_resize_table down)
 
 /* A thread makes one column of ROWS rows, and reads each texel under its taps once. */
 template <class Reads>
-static __global__ void resize_across(Reads reads, int row_offset, gi_resize_table table,
+static __global__ void resize_across(Reads reads, int row_offset, gi_resize_weights table,
                                      gi_plane between)
 {
     int x = gi_grid_item(), top = gi_grid_row() * ROWS;
@@ -53,7 +53,7 @@ static __global__ void resize_across(Reads reads, int row_offset, gi_resize_tabl
 }
 
 /* A thread makes one texel. The working space has no texture. */
-static __global__ void resize_down(gi_global_reads between, int first_row, gi_resize_table table,
+static __global__ void resize_down(gi_global_reads between, int first_row, gi_resize_weights table,
                                    gi_plane out)
 {
     int quad = gi_grid_item(), row = gi_grid_row();

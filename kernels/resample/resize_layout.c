@@ -81,13 +81,13 @@ static void *take(struct shelf *shelf, size_t bytes)
 }
 
 /* On a device, neighbouring threads take neighbouring positions; a core goes from tap to tap. */
-static struct gi_resize_table take_table(struct shelf *shelf, struct gi_resize_axis axis, int count,
-                                         bool on_device)
+static struct gi_resize_weights take_table(struct shelf *shelf, struct gi_resize_axis axis,
+                                           int count, bool on_device)
 {
-    struct gi_resize_table table = { .axis = axis,
-                                     .count = count,
-                                     .index_stride = on_device ? 1 : (size_t)axis.most_taps,
-                                     .tap_stride = on_device ? (size_t)count : 1 };
+    struct gi_resize_weights table = { .axis = axis,
+                                       .count = count,
+                                       .index_stride = on_device ? 1 : (size_t)axis.most_taps,
+                                       .tap_stride = on_device ? (size_t)count : 1 };
     table.taps = take(shelf, (size_t)count * sizeof *table.taps);
     table.weights = take(shelf, (size_t)count * (size_t)axis.most_taps * sizeof *table.weights);
     return table;

@@ -66,7 +66,7 @@ GI_INLINE void weighted_sums(float *to, const double *weights, int count, const 
 
 static void resize_group(const struct gi_resize_work *work, int y)
 {
-    const struct gi_resize_table table = work->across;
+    const struct gi_resize_weights table = work->across;
     const float *turned = work->turned;
     float *rows = gi_plane_row(&work->between, y);
     size_t stride = work->between.pitch / sizeof(float);

@@ -20,7 +20,7 @@ static void sum_run(double *line, const struct gi_shift *shift, const struct gi_
         struct gi_sums sums = gi_sums_start();
         for (int tap = 0; tap < down.count; tap++)
             gi_sums_add(&sums, down.weights[tap], rows[tap] ? rows[tap] + column + i : fills);
-        gi_sums_store_wide(line + i, &sums);
+        gi_sums_store_f64(line + i, &sums);
     }
 }
 
@@ -46,7 +46,7 @@ static void sum_across(float *result, struct gi_shift_axis across, const double 
     for (int x = 0; x < width; x += GI_SUMS) {
         struct gi_sums sums = gi_sums_start();
         for (int tap = 0; tap < across.count; tap++)
-            gi_sums_add_wide(&sums, across.weights[tap], line + x + across.places[tap]);
+            gi_sums_add_f64(&sums, across.weights[tap], line + x + across.places[tap]);
         gi_sums_store(result + x, &sums);
     }
 }

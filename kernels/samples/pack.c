@@ -6,7 +6,7 @@ void gi_pack_row_from(const struct gi_call *call, int y, int from)
     const void *row = gi_plane_row(&call->in[0], y);
     void *samples = gi_plane_row(&call->out, y);
     for (int x = from; x < call->out.width; x++) {
-        double value = args->wide ? ((const double *)row)[x] : ((const float *)row)[x];
+        double value = args->f64 ? ((const double *)row)[x] : ((const float *)row)[x];
         unsigned events = gi_pack_pixel(args, value, samples, call->channel, x);
         for (int i = 0; events; i++, events >>= 1)
             call->counts[i] += events & 1;
@@ -22,4 +22,4 @@ void gi_pack_reference(const struct gi_call *call)
 #define PACKING .name = "pack", .cpu = GI_CPU_PATHS(gi_pack), .cuda = GI_CUDA_PATH(gi_pack)
 
 const struct gi_kernel gi_pack_kernel = { PACKING };
-const struct gi_kernel gi_pack_wide_kernel = { PACKING, .wide_inputs = 1 };
+const struct gi_kernel gi_pack_f64_kernel = { PACKING, .f64_inputs = 1 };

@@ -23,7 +23,7 @@ enum gi_pack_count {
 struct gi_pack_args {
     enum gi_sample_type type;
     int channels;
-    bool wide; /* the plane is float64, and so is the type */
+    bool f64; /* the plane is float64, and so is the type */
     bool has_nodata;
     double nodata;   /* not NaN, and a value of the type */
     double min, max; /* of an integer type */
@@ -32,7 +32,7 @@ struct gi_pack_args {
 };
 
 /* For args without and with `wide`. */
-extern const struct gi_kernel gi_pack_kernel, gi_pack_wide_kernel;
+extern const struct gi_kernel gi_pack_kernel, gi_pack_f64_kernel;
 GI_DECLARE_PATHS(gi_pack);
 
 /* Adding this and taking it off rounds to nearest even, for anything near an integer type. */

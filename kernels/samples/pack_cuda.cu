@@ -10,7 +10,7 @@ static __global__ void pack_quads(gi_pack_args args, Reads in, int in_offset, in
     unsigned events[4] = {};
     if (4 * quad < out.width && row < out.rows.count) {
         double2 left, right;
-        if (args.wide) {
+        if (args.f64) {
             left = in.pair_at(2 * quad, row + in_offset);
             right = in.pair_at(2 * quad + 1, row + in_offset);
         } else {

@@ -53,34 +53,34 @@ GI_INLINE int pack_integers(const struct gi_call *call, const float *row, void *
     gi_vlong counts[GI_PACK_COUNTS] = { 0 };
     size_t channel = (size_t)call->channel;
     int width = call->out.width, x = 0;
-    for (; x + GI_WIDE_LANES <= width; x += GI_WIDE_LANES) {
+    for (; x + GI_F64_LANES <= width; x += GI_F64_LANES) {
         gi_vdouble value = gi_vload_widened(row + x);
         if (args.stretch)
             value = (value - args.low) / (args.high - args.low) * (args.max - args.min) + args.min;
         gi_vdouble rounded = (value + GI_ROUNDING_BIAS) - GI_ROUNDING_BIAS;
         gi_vlong hole = value != value, under = rounded<min, over = rounded> max;
-        gi_vdouble kept = gi_vselect_wide(under, min, gi_vselect_wide(over, max, rounded));
+        gi_vdouble kept = gi_vselect_f64(under, min, gi_vselect_f64(over, max, rounded));
         counts[GI_PACKED_NAN] -= hole;
         counts[GI_PACKED_CLIPPED] -= under | over;
         counts[GI_PACKED_AS_NODATA] -= kept == marker;
         counts[GI_PACKED_FRACTION] -= (rounded != value) & ~hole;
         counts[GI_PACKED_OUTSIDE_UNIT] -= (value < 0) | (value > 1);
         /* The bias leaves the integer in the low bits. */
-        gi_vlong bits = (gi_vlong)(gi_vselect_wide(hole, for_holes, kept) + GI_ROUNDING_BIAS);
+        gi_vlong bits = (gi_vlong)(gi_vselect_f64(hole, for_holes, kept) + GI_ROUNDING_BIAS);
 #pragma GCC unroll 8
-        for (int i = 0; i < GI_WIDE_LANES; i++)
+        for (int i = 0; i < GI_F64_LANES; i++)
             gi_store_integer(samples, (size_t)(x + i) * (size_t)args.channels + channel, bytes,
                              bits[i]);
     }
     for (int count = 0; count < GI_PACK_COUNTS; count++)
-        for (int i = 0; i < GI_WIDE_LANES; i++)
+        for (int i = 0; i < GI_F64_LANES; i++)
             call->counts[count] += (uint64_t)counts[count][i];
     return x;
 }
 
 /* The usual row of 16-bit samples has nothing to clip and no hole, and rounds in float32. It packs
  * no pixel of any other row. */
-static int pack_plain_words(const struct gi_call *call, const float *row, uint16_t *samples)
+static int pack_plain_uint16(const struct gi_call *call, const float *row, uint16_t *samples)
 {
     typedef uint16_t words __attribute__((vector_size(GI_LANES * 2)));
     const struct gi_pack_args *args = call->args;
@@ -120,7 +120,7 @@ static int pack_vectors(const struct gi_call *call, const float *row, void *samp
     case 1:
         return pack_integers(call, row, samples, 1);
     case 2:
-        skipped = pack_plain_words(call, row, samples);
+        skipped = pack_plain_uint16(call, row, samples);
         return skipped ? skipped : pack_integers(call, row, samples, 2);
     default:
         return pack_integers(call, row, samples, 4);

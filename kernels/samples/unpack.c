@@ -24,9 +24,9 @@ void gi_unpack_reference(const struct gi_call *call)
     .cuda = GI_CUDA_PATH(gi_unpack)
 
 const struct gi_kernel gi_unpack_kernel = { .name = "unpack", UNPACKING };
-const struct gi_kernel gi_unpack_wide_kernel = { .name = "unpack", .wide_output = true, UNPACKING };
-const struct gi_kernel gi_widen_kernel = { .name = "widen", .wide_output = true, UNPACKING };
-const struct gi_kernel gi_narrow_kernel = { .name = "narrow", .wide_inputs = 1, UNPACKING };
+const struct gi_kernel gi_unpack_f64_kernel = { .name = "unpack", .f64_output = true, UNPACKING };
+const struct gi_kernel gi_widen_kernel = { .name = "widen", .f64_output = true, UNPACKING };
+const struct gi_kernel gi_narrow_kernel = { .name = "narrow", .f64_inputs = 1, UNPACKING };
 
-const struct gi_unpack_args gi_widen_args = { .type = GI_FLOAT32, .channels = 1, .wide = true };
+const struct gi_unpack_args gi_widen_args = { .type = GI_FLOAT32, .channels = 1, .f64 = true };
 const struct gi_unpack_args gi_narrow_args = { .type = GI_FLOAT64, .channels = 1 };

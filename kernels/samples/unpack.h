@@ -13,11 +13,11 @@ struct gi_unpack_args {
     int channels;      /* in the rows */
     int first_channel; /* which of them the call's channel 0 is */
     struct gi_nodata nodata;
-    bool wide; /* gives float64; only float64 samples keep more than float32's precision */
+    bool f64; /* gives float64; only float64 samples keep more than float32's precision */
 };
 
 /* For args without and with `wide`. */
-extern const struct gi_kernel gi_unpack_kernel, gi_unpack_wide_kernel;
+extern const struct gi_kernel gi_unpack_kernel, gi_unpack_f64_kernel;
 GI_DECLARE_PATHS(gi_unpack);
 /* Looks at each sample of row y, on the host. */
 void gi_unpack_note_rounding(const struct gi_call *call, int y);
@@ -56,7 +56,7 @@ GI_SHARED void gi_unpack_pixel(const struct gi_unpack_args *args, const void *sa
     size_t at = gi_unpack_index(args, channel, x);
     bool hole = gi_sample_is_nodata(samples, at, args->type, args->nodata);
     float value = hole ? gi_nan() : gi_sample_float(samples, at, args->type);
-    if (!args->wide)
+    if (!args->f64)
         ((float *)result)[x] = value;
     else if (args->type == GI_FLOAT64 && !hole)
         ((double *)result)[x] = ((const double *)samples)[at];

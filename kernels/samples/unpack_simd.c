@@ -10,7 +10,7 @@ GI_INLINE void unpack_row(enum gi_sample_type type, int channels, bool marks_hol
     args.type = type;
     args.channels = channels;
     args.nodata.matches = marks_holes;
-    args.wide = false;
+    args.f64 = false;
     int x = 0;
     for (; x + BLOCK <= width; x += BLOCK) {
         const char *block =
@@ -63,7 +63,7 @@ GI_INLINE void unpack_rows(enum gi_sample_type type, const struct gi_call *call)
 __attribute__((flatten)) void GI_SIMD_NAME(gi_unpack)(const struct gi_call *call)
 {
     const struct gi_unpack_args *args = call->args;
-    switch (args->wide ? GI_SAMPLE_TYPES : args->type) {
+    switch (args->f64 ? GI_SAMPLE_TYPES : args->type) {
         UNPACK_AS(GI_UINT8);
         UNPACK_AS(GI_UINT16);
         UNPACK_AS(GI_INT16);

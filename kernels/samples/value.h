@@ -106,12 +106,12 @@ GI_SHARED bool gi_sample_is_nodata(const void *samples, size_t at, enum gi_sampl
     union {
         uint64_t bits;
         float single;
-        double wide;
+        double f64;
     } marker = { nodata.bits };
     if (type == GI_FLOAT32)
         return ((const float *)samples)[at] == marker.single;
     if (type == GI_FLOAT64)
-        return ((const double *)samples)[at] == marker.wide;
+        return ((const double *)samples)[at] == marker.f64;
     if (type == GI_FLOAT16)
         return gi_sample_double(samples, at, type) == gi_half_to_float((uint16_t)nodata.bits);
     if (type == GI_UINT8 || type == GI_INT8)

@@ -26,18 +26,18 @@ static void gi_clip_sum(const gi_vint *keys, struct gi_clipping *clipping)
         shared = GI_MAX(shared, clipping->first[i]);
         shared_end = GI_MIN(shared_end, clipping->end[i]);
         end = GI_MAX(end, clipping->end[i]);
-        firsts[i / GI_WIDE_LANES][i % GI_WIDE_LANES] = clipping->first[i];
-        ends[i / GI_WIDE_LANES][i % GI_WIDE_LANES] = clipping->end[i];
+        firsts[i / GI_F64_LANES][i % GI_F64_LANES] = clipping->first[i];
+        ends[i / GI_F64_LANES][i % GI_F64_LANES] = clipping->end[i];
     }
     gi_vdouble sums[2] = { 0 }, squares[2] = { 0 };
-    gi_vdouble centres[2] = { gi_vload_wide(clipping->centre),
-                              gi_vload_wide(clipping->centre + GI_WIDE_LANES) };
+    gi_vdouble centres[2] = { gi_vload_f64(clipping->centre),
+                              gi_vload_f64(clipping->centre + GI_F64_LANES) };
     for (int rank = 0; rank < end; rank++) {
         float samples[GI_LANES];
         gi_vstore(samples, (gi_vfloat)gi_vsigned_keys(keys[rank]));
 #pragma GCC unroll 2
         for (int half = 0; half < 2; half++) {
-            gi_vdouble distance = gi_vload_widened(samples + half * GI_WIDE_LANES) - centres[half];
+            gi_vdouble distance = gi_vload_widened(samples + half * GI_F64_LANES) - centres[half];
             if (rank < shared || rank >= shared_end)
                 distance =
                     (gi_vdouble)((gi_vlong)distance & (firsts[half] <= rank) & (ends[half] > rank));

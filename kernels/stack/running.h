@@ -15,7 +15,7 @@
 
 GI_BEGIN_C
 
-enum { GI_RUNNING_LAYERS = 2, GI_SPREAD_LAYERS = 4 };
+enum { GI_RUNNING_COMPONENTS = 2, GI_SPREAD_COMPONENTS = 4 };
 
 /* in[0] is the state and in[1] the frame. The second is for `std`, the first for the rest. */
 extern const struct gi_kernel gi_running_kernel, gi_spread_kernel;
@@ -25,9 +25,9 @@ GI_DECLARE_PATHS(gi_running);
 extern const struct gi_kernel gi_running_end_kernel, gi_spread_end_kernel;
 GI_DECLARE_PATHS(gi_running_end);
 
-GI_SHARED int gi_running_layers(int method)
+GI_SHARED int gi_running_components(int method)
 {
-    return method == GI_STACK_STD ? GI_SPREAD_LAYERS : GI_RUNNING_LAYERS;
+    return method == GI_STACK_STD ? GI_SPREAD_COMPONENTS : GI_RUNNING_COMPONENTS;
 }
 
 /* Of equal values, signed zeros included, an extreme keeps the first. */

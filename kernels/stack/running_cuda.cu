@@ -4,17 +4,17 @@
 
 /* The states of two neighbouring pixels. */
 template <class Reads> struct state_pair {
-    double left[GI_SPREAD_LAYERS] = {}, right[GI_SPREAD_LAYERS] = {};
+    double left[GI_SPREAD_COMPONENTS] = {}, right[GI_SPREAD_COMPONENTS] = {};
 
-    __device__ state_pair(const Reads &states, int layers, int width, int pair, int row)
+    __device__ state_pair(const Reads &states, int components, int width, int pair, int row)
     {
 #pragma unroll
-        for (int layer = 0; layer < GI_SPREAD_LAYERS; layer++) {
-            if (layer >= layers)
+        for (int component = 0; component < GI_SPREAD_COMPONENTS; component++) {
+            if (component >= components)
                 break;
-            double2 both = states.pair_at(gi_layer_start(width, layer) / 2 + pair, row);
-            left[layer] = both.x;
-            right[layer] = both.y;
+            double2 both = states.pair_at(gi_component_start(width, component) / 2 + pair, row);
+            left[component] = both.x;
+            right[component] = both.y;
         }
     }
 };
@@ -23,18 +23,18 @@ template <class Reads>
 static __global__ void take_frame(gi_stack_args args, Reads states, int state_offset, Reads frame,
                                   int frame_offset, gi_plane out)
 {
-    int pair = gi_grid_item(), row = gi_grid_row(), layers = gi_running_layers(args.method);
+    int pair = gi_grid_item(), row = gi_grid_row(), components = gi_running_components(args.method);
     if (2 * pair >= out.width || row >= out.rows.count)
         return;
-    state_pair<Reads> state(states, layers, out.width, pair, row + state_offset);
+    state_pair<Reads> state(states, components, out.width, pair, row + state_offset);
     float4 pixels = frame.quad_at(pair / 2, row + frame_offset);
     gi_running_take(&args, state.left, pair % 2 ? pixels.z : pixels.x);
     gi_running_take(&args, state.right, pair % 2 ? pixels.w : pixels.y);
 #pragma unroll
-    for (int layer = 0; layer < GI_SPREAD_LAYERS; layer++)
-        if (layer < layers)
-            gi_out_row<double2>(out, row)[gi_layer_start(out.width, layer) / 2 + pair] =
-                make_double2(state.left[layer], state.right[layer]);
+    for (int component = 0; component < GI_SPREAD_COMPONENTS; component++)
+        if (component < components)
+            gi_out_row<double2>(out, row)[gi_component_start(out.width, component) / 2 + pair] =
+                make_double2(state.left[component], state.right[component]);
 }
 
 template <class Reads>
@@ -43,7 +43,7 @@ static __global__ void conclude(gi_stack_args args, Reads states, int state_offs
     int pair = gi_grid_item(), row = gi_grid_row();
     if (2 * pair >= out.width || row >= out.rows.count)
         return;
-    state_pair<Reads> state(states, gi_running_layers(args.method), out.width, pair,
+    state_pair<Reads> state(states, gi_running_components(args.method), out.width, pair,
                             row + state_offset);
     gi_out_row<float2>(out, row)[pair] =
         make_float2(gi_running_result(&args, state.left), gi_running_result(&args, state.right));

@@ -5,18 +5,18 @@ GI_INLINE void take(int method, gi_vlong omits_nan, gi_vdouble *state, gi_vdoubl
 {
     const gi_vdouble zero = { 0 };
     gi_vlong is_nan = sample != sample, is_first = state[0] == 0, used = ~(is_nan & omits_nan);
-    state[0] = gi_vselect_wide(used, state[0] + 1, state[0]);
+    state[0] = gi_vselect_f64(used, state[0] + 1, state[0]);
     if (method == GI_STACK_MIN || method == GI_STACK_MAX) {
         gi_vlong beats = method == GI_STACK_MIN ? sample < state[1] : sample > state[1];
-        state[1] = gi_vselect_wide(used & (is_first | is_nan | beats), sample, state[1]);
+        state[1] = gi_vselect_f64(used & (is_first | is_nan | beats), sample, state[1]);
         return;
     }
     if (method == GI_STACK_STD) {
-        state[2] = gi_vselect_wide(used & is_first, sample, state[2]);
+        state[2] = gi_vselect_f64(used & is_first, sample, state[2]);
         sample -= state[2];
-        state[3] += gi_vselect_wide(used, sample * sample, -zero);
+        state[3] += gi_vselect_f64(used, sample * sample, -zero);
     }
-    state[1] += gi_vselect_wide(used, sample, -zero);
+    state[1] += gi_vselect_f64(used, sample, -zero);
 }
 
 GI_INLINE void take_rows(int method, const struct gi_call *call)
@@ -24,20 +24,20 @@ GI_INLINE void take_rows(int method, const struct gi_call *call)
     const struct gi_stack_args *args = call->args;
     const struct gi_plane *out = &call->out;
     gi_vlong omits_nan = (gi_vlong){ 0 } - (args->omits_nan || args->method == GI_STACK_COUNT);
-    ptrdiff_t width = out->width, stride = gi_layer_start(out->width, 1);
+    ptrdiff_t width = out->width, stride = gi_component_start(out->width, 1);
     for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++) {
         const double *before = gi_plane_row(&call->in[0], y);
         const float *frame = gi_plane_row(&call->in[1], y);
         double *after = gi_plane_row(out, y);
-        for (ptrdiff_t x = 0; x < width; x += GI_WIDE_LANES) {
-            gi_vdouble state[GI_SPREAD_LAYERS];
+        for (ptrdiff_t x = 0; x < width; x += GI_F64_LANES) {
+            gi_vdouble state[GI_SPREAD_COMPONENTS];
 #pragma GCC unroll 4
-            for (int layer = 0; layer < gi_running_layers(method); layer++)
-                state[layer] = gi_vload_wide(before + layer * stride + x);
+            for (int component = 0; component < gi_running_components(method); component++)
+                state[component] = gi_vload_f64(before + component * stride + x);
             take(method, omits_nan, state, gi_vload_widened(frame + x));
 #pragma GCC unroll 4
-            for (int layer = 0; layer < gi_running_layers(method); layer++)
-                gi_vstore_wide(after + layer * stride + x, state[layer]);
+            for (int component = 0; component < gi_running_components(method); component++)
+                gi_vstore_f64(after + component * stride + x, state[component]);
         }
     }
 }
@@ -66,13 +66,13 @@ void GI_SIMD_NAME(gi_running_end)(const struct gi_call *call)
     }
     for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++) {
         const double *state = gi_plane_row(&call->in[0], y);
-        for (ptrdiff_t x = 0; x < out->width; x += GI_WIDE_LANES) {
-            gi_vdouble count = gi_vload_wide(state + x);
-            gi_vdouble value = gi_vload_wide(state + gi_layer_start(out->width, 1) + x);
+        for (ptrdiff_t x = 0; x < out->width; x += GI_F64_LANES) {
+            gi_vdouble count = gi_vload_f64(state + x);
+            gi_vdouble value = gi_vload_f64(state + gi_component_start(out->width, 1) + x);
             if (method == GI_STACK_MEAN)
                 value /= count;
             if (method != GI_STACK_SUM)
-                value = gi_vselect_wide(count <= 0, count * NAN, value);
+                value = gi_vselect_f64(count <= 0, count * NAN, value);
             gi_vstore_narrowed((float *)gi_plane_row(out, y) + x, value);
         }
     }

@@ -14,22 +14,22 @@ static const char *const nan_names[] = { "propagate", "omit", NULL };
 static const char *const spread_names[] = { "std", "mad", NULL };
 static const char *const anchor_names[] = { "center", "trailing", NULL };
 
-#define COMMON_PARAMS(methods)                                                                 \
-    { .name = "method",                                                                        \
-      .type = GI_PARAM_CHOICE,                                                                 \
-      .offset = AT(method),                                                                    \
-      .choices = (methods),                                                                    \
-      .required = true,                                                                        \
-      .help = "what to make of each pixel's samples" },                                        \
-        { .name = "over",                                                                      \
-          .type = GI_PARAM_CHOICE,                                                             \
-          .offset = AT(grouping.over),                                                         \
-          .choices = over_names,                                                               \
-          .fallback = "all",                                                                   \
-          .help = "the whole series, each file, or one axis of each hyperstack" },             \
-    {                                                                                          \
-        .name = "nan", .type = GI_PARAM_CHOICE, .offset = AT(omits_nan), .choices = nan_names, \
-        .fallback = "propagate", .help = "whether a NaN makes the result NaN, or is left out"  \
+#define COMMON_PARAMS(methods)                                                                     \
+    { .name = "method",                                                                            \
+      .type = GI_PARAM_CHOICE,                                                                     \
+      .offset = AT(method),                                                                        \
+      .choices = (methods),                                                                        \
+      .required = true,                                                                            \
+      .help = "what to make of each pixel's samples" },                                            \
+        { .name = "over",                                                                          \
+          .type = GI_PARAM_CHOICE,                                                                 \
+          .offset = AT(grouping.over),                                                             \
+          .choices = over_names,                                                                   \
+          .default_value = "all",                                                                  \
+          .help = "the whole series, each file, or one axis of each hyperstack" },                 \
+    {                                                                                              \
+        .name = "nan", .type = GI_PARAM_CHOICE, .offset = AT(omits_nan), .choices = nan_names,     \
+        .default_value = "propagate", .help = "whether a NaN makes the result NaN, or is left out" \
     }
 
 static const struct gi_param stack_params[] = {
@@ -44,7 +44,7 @@ static const struct gi_param stack_params[] = {
       .type = GI_PARAM_INT,
       .offset = AT(ddof),
       .max = INT32_MAX,
-      .fallback = "1",
+      .default_value = "1",
       GIVEN(ddof),
       .help = "for std: the divisor is the count less this" },
     { .name = "q",
@@ -58,7 +58,7 @@ static const struct gi_param stack_params[] = {
       .offset = AT(sigma),
       .min = 1e-3,
       .max = 1e6,
-      .fallback = "3",
+      .default_value = "3",
       GIVEN(sigma),
       .help = "for sigma_clip: how many spreads from the median to keep" },
     { .name = "iterations",
@@ -66,14 +66,14 @@ static const struct gi_param stack_params[] = {
       .offset = AT(iterations),
       .min = 1,
       .max = 1000,
-      .fallback = "5",
+      .default_value = "5",
       GIVEN(iterations),
       .help = "for sigma_clip: the most rounds of clipping" },
     { .name = "spread",
       .type = GI_PARAM_CHOICE,
       .offset = AT(uses_mad),
       .choices = spread_names,
-      .fallback = "std",
+      .default_value = "std",
       GIVEN(spread),
       .help = "for sigma_clip: the deviation, or 1.4826 MAD" },
     { .name = "rejected",
@@ -96,7 +96,7 @@ static const struct gi_param rolling_params[] = {
       .type = GI_PARAM_CHOICE,
       .offset = AT(trails),
       .choices = anchor_names,
-      .fallback = "center",
+      .default_value = "center",
       .help = "size 4 covers -2..+1 from the center, or trails over -3..0" },
     { 0 },
 };

@@ -16,7 +16,7 @@ enum {
 };
 
 /* One launch: the window of output (x, y) starts at (x - lead.width, y - lead.height). */
-template <class Sink> struct gi_fold {
+template <class Sink> struct gi_reduce {
     typename Sink::source source;
     gi_size size, lead;
     Sink sink;
@@ -63,15 +63,15 @@ template <class Op, int BLOCK> __device__ void gi_double_blocks(float (&values)[
 /* Combines into `totals` the blocks of `size` that are shorter than GI_RUN. If it has longer ones,
  * the first GI_RUN values end up as blocks of GI_RUN. */
 template <class Op, int BLOCK = 1>
-__device__ void gi_fold_short_blocks(float (&totals)[GI_RUN], float (&values)[GI_RUN_VALUES],
-                                     int size)
+__device__ void gi_reduce_short_blocks(float (&totals)[GI_RUN], float (&values)[GI_RUN_VALUES],
+                                       int size)
 {
     if constexpr (BLOCK < GI_RUN) {
         if (size & BLOCK)
             gi_take_blocks<Op, 0, BLOCK>(totals, values, size);
         if (size >= 2 * BLOCK) {
             gi_double_blocks<Op, BLOCK>(values);
-            gi_fold_short_blocks<Op, 2 * BLOCK>(totals, values, size);
+            gi_reduce_short_blocks<Op, 2 * BLOCK>(totals, values, size);
         }
     }
 }
@@ -97,12 +97,12 @@ __device__ void gi_load_full_blocks(float (&values)[GI_RUN_VALUES], const float 
 
 /* Combines into `totals` a run of windows of `size`, which is at most MAX_SIZE: 15, 31 or 63. */
 template <class Op, int STRIDE, int MAX_SIZE>
-__device__ void gi_fold_run(float (&totals)[GI_RUN], const float *first, int size)
+__device__ void gi_reduce_run(float (&totals)[GI_RUN], const float *first, int size)
 {
     float values[GI_RUN_VALUES];
     if (size % GI_RUN) {
         gi_load_run<STRIDE>(values, first, size % GI_RUN);
-        gi_fold_short_blocks<Op>(totals, values, size % GI_RUN);
+        gi_reduce_short_blocks<Op>(totals, values, size % GI_RUN);
     }
     if (MAX_SIZE >= GI_RUN && size & GI_RUN) {
         gi_load_full_blocks<Op, STRIDE>(values, first + size % GI_RUN * STRIDE);

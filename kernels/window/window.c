@@ -79,8 +79,8 @@ gi_value gi_window_lower_weighted(const struct gi_kernel *kernel, const void *ar
 {
     const struct gi_window *window = args;
     for (int i = 0; i < window->repeat; i++)
-        in =
-            builder->map(builder, kernel, args, (gi_value[]){ in, table }, 1 + kernel->takes_table);
+        in = builder->map(builder, kernel, args, (gi_value[]){ in, table },
+                          1 + kernel->takes_weights);
     return in;
 }
 

@@ -131,18 +131,18 @@ extern const struct gi_refusal gi_border_refusals[];
 /* clang-format off */
 #define GI_BORDER_PARAMS                                                                          \
     { .name = "border", .type = GI_PARAM_CHOICE, .offset = offsetof(struct gi_window, border),    \
-      .choices = gi_border_names, .refusals = gi_border_refusals, .fallback = "clamp",            \
+      .choices = gi_border_names, .refusals = gi_border_refusals, .default_value = "clamp",            \
       .help = "what lies outside the frame" },                                                    \
     { .name = "fill", .type = GI_PARAM_NUMBER, .offset = offsetof(struct gi_window, fill),        \
-      .has_given = true, .given_offset = offsetof(struct gi_window, has_fill), .fallback = "0",   \
+      .has_given = true, .given_offset = offsetof(struct gi_window, has_fill), .default_value = "0",   \
       .help = "the value outside, for border = constant" }
 #define GI_NAN_PARAM                                                                              \
     { .name = "nan", .type = GI_PARAM_CHOICE, .offset = offsetof(struct gi_window, nan),          \
-      .choices = gi_nan_mode_names, .fallback = "propagate",                                      \
+      .choices = gi_nan_mode_names, .default_value = "propagate",                                      \
       .help = "pass NaN on, leave it out but keep holes, or also fill holes" }
 #define GI_REPEAT_PARAM                                                                           \
     { .name = "repeat", .type = GI_PARAM_INT, .offset = offsetof(struct gi_window, repeat),       \
-      .min = 1, .max = 1000, .fallback = "1", .help = "how many times to apply it" }
+      .min = 1, .max = 1000, .default_value = "1", .help = "how many times to apply it" }
 #define GI_WINDOW_PARAMS GI_BORDER_PARAMS, GI_NAN_PARAM, GI_REPEAT_PARAM
 /* clang-format on */
 

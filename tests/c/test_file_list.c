@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "core/base/text.h"
-#include "core/io/file_list.h"
+#include "core/fs/file_list.h"
 
 static char *root;
 
@@ -34,7 +34,7 @@ static int make_tree(void **state)
         "a/f10.tif",       "a/f2.TIFF",       "a/f1.png",      "a/.f0.tif",   "a/notes.txt",
         "a/sub.tif/g.tif", "a/.hidden/h.tif", "scan[1]/x.tif", "scan1/y.tif", "text/only.txt",
     };
-    root = gi_format("%s/gpuimg-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+    root = gi_sprintf("%s/gpuimg-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
     if (!mkdtemp(root) || chdir(root) != 0)
         return -1;
     for (size_t i = 0; i < GI_COUNT(paths); i++)

@@ -64,11 +64,11 @@ static void check_gaussian(void **state, struct random *random, struct gi_size r
 {
     struct gi_pair sigma = { radius.width / 2.0, radius.height / 2.0 };
     struct gi_window window = window_of(random, gi_gaussian_window_size(sigma, 2), border, nan);
-    struct gi_size size = gi_gaussian_table_size(window.size);
+    struct gi_size size = gi_gaussian_weights_size(window.size);
     float *table = table_of(size);
     gi_gaussian_weights(sigma, window.size, table);
     struct trial trial = {
-        .kernel = &gi_gaussian_kernel, .args = &window, .table = table, .table_size = size
+        .kernel = &gi_gaussian_kernel, .args = &window, .table = table, .weights_size = size
     };
     check(state, random, trial, out);
 }
@@ -142,7 +142,7 @@ static void check_convolve(void **state, struct random *random, struct gi_size s
         table[i] = random_int(random, 0, 3) ? weight : 0 * weight;
     }
     struct trial trial = {
-        .kernel = &gi_convolve_kernel, .args = &args, .table = table, .table_size = size
+        .kernel = &gi_convolve_kernel, .args = &args, .table = table, .weights_size = size
     };
     check(state, random, trial, out);
 }

@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "core/io/georeference.h"
+#include "core/meta/georeference.h"
 
 enum { WIDTH = 40, HEIGHT = 30, AREA = 1, POINT = 2 };
 
@@ -127,15 +127,16 @@ static void pixel_size_and_resolution_scale_and_swap(void **state)
     (void)state;
     for (const struct move *move = moves; move < moves + GI_COUNT(moves); move++) {
         struct gi_point expected = { move->width, move->height };
-        struct gi_stack stack = { .pixel_width = { 2, "nm" },
-                                  .pixel_height = { 3, "mm" },
-                                  .origin = { 8, 9 } };
-        assert_int_equal(gi_stack_move(&stack, move->map), !move->needs_matrix);
-        assert_near((struct gi_point){ stack.pixel_width.value, stack.pixel_height.value },
-                    expected);
-        assert_string_equal(stack.pixel_width.unit, move->map.xx == 0 ? "mm" : "nm");
+        struct gi_hyperstack hyperstack = { .pixel_width = { 2, "nm" },
+                                            .pixel_height = { 3, "mm" },
+                                            .origin = { 8, 9 } };
+        assert_int_equal(gi_hyperstack_move(&hyperstack, move->map), !move->needs_matrix);
+        assert_near(
+            (struct gi_point){ hyperstack.pixel_width.value, hyperstack.pixel_height.value },
+            expected);
+        assert_string_equal(hyperstack.pixel_width.unit, move->map.xx == 0 ? "mm" : "nm");
         if (!move->needs_matrix)
-            assert_near(gi_affine_apply(move->map, stack.origin.x, stack.origin.y),
+            assert_near(gi_affine_apply(move->map, hyperstack.origin.x, hyperstack.origin.y),
                         (struct gi_point){ 8, 9 });
 
         struct gi_resolution moved = gi_resolution_move(

@@ -58,7 +58,7 @@ static struct gi_program random_program(struct random *random, int in_count, int
     random_samples(random, program.constants, (size_t)program.constant_count, false, 20);
     for (int i = 0; i < program.constant_count; i++)
         set[set_count++] = (uint8_t)(GI_FIRST_CONSTANT + i);
-    for (struct gi_instruction *now = program.code; now < program.code + length; now++) {
+    for (struct gi_program_op *now = program.code; now < program.code + length; now++) {
         now->opcode = (uint8_t)random_int(random, 0, GI_OPCODES - 1);
         for (int i = 0; i < GI_MAX_OPERANDS; i++)
             now->from[i] = set[random_int(random, 0, set_count - 1)];
@@ -87,7 +87,7 @@ static void check_chains(void **state, bool with_words)
     for (int i = 0; i < trial_count(400); i++) {
         int in_count = random_int(&random, 1, 4), length = random_int(&random, 1, 4);
         struct gi_program program = random_program(&random, in_count, length);
-        for (struct gi_instruction *now = program.code; now < program.code + length; now++) {
+        for (struct gi_program_op *now = program.code; now < program.code + length; now++) {
             if (random_int(&random, 0, 5))
                 now->opcode = (uint8_t)random_int(&random, GI_OP_ADD, GI_OP_DIVIDE);
             for (int k = 0; k < GI_MAX_OPERANDS; k++)
@@ -98,7 +98,7 @@ static void check_chains(void **state, bool with_words)
                 now->from[0] = GI_FIRST_TEMPORARY;
         }
         if (with_words)
-            program.word_inputs = (unsigned)random_int(&random, 1, (1 << in_count) - 1);
+            program.uint16_inputs = (unsigned)random_int(&random, 1, (1 << in_count) - 1);
         check(state, &random, &gi_program_kernel, &program, in_count);
     }
 }
@@ -108,7 +108,7 @@ static void chains(void **state)
     check_chains(state, false);
 }
 
-static void chains_from_words(void **state)
+static void chains_from_uint16(void **state)
 {
     check_chains(state, true);
 }
@@ -148,7 +148,7 @@ int main(int argc, char **argv)
         TRIAL_TESTS(programs),
         TRIAL_TESTS(each_opcode),
         TRIAL_TESTS(chains),
-        cmocka_unit_test_setup_teardown(chains_from_words, trial_open_cpu, trial_close),
+        cmocka_unit_test_setup_teardown(chains_from_uint16, trial_open_cpu, trial_close),
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);

@@ -13,9 +13,9 @@
 #include "core/base/memory.h"
 #include "core/base/text.h"
 #include "core/base/threads.h"
-#include "core/io/file_bytes.h"
-#include "core/io/reader.h"
-#include "core/io/writer.h"
+#include "core/formats/reader.h"
+#include "core/formats/writer.h"
+#include "core/fs/file_bytes.h"
 
 enum { ROOMY = 64 << 20 };
 
@@ -34,13 +34,13 @@ static uint8_t byte_at(int page, size_t at)
     return (uint8_t)((at + (size_t)page) * 2654435761u >> (at % 3 ? 29 : 13));
 }
 
-static void start(struct job *job, struct gi_layout layout, size_t backlog_bytes)
+static void start(struct job *job, struct gi_layout layout, size_t reorder_bytes)
 {
     struct gi_error err;
     *job = (struct job){ .layout = layout };
-    job->path = gi_format("%s/gpuimg-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+    job->path = gi_sprintf("%s/gpuimg-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
     job->fd = mkstemp(job->path);
-    job->writer = gi_writer_open(job->fd, job->path, &layout, backlog_bytes, &err);
+    job->writer = gi_writer_open(job->fd, job->path, &layout, reorder_bytes, &err);
     assert_non_null(job->writer);
 }
 

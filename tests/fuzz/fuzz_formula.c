@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "core/base/text.h"
-#include "core/plan/graph.h"
+#include "core/graph/graph.h"
 
 static void lower(const struct gi_pipeline *pipeline)
 {

@@ -1,7 +1,7 @@
 /* Any bytes as OME-XML. Every plane that it places must lie inside its image. */
 #include <stdlib.h>
 
-#include "core/io/ome.h"
+#include "core/meta/ome.h"
 
 enum { DIRECTORIES = 12 };
 
@@ -9,7 +9,7 @@ static bool is_inside(const struct gi_ome *ome, struct gi_ome_plane plane)
 {
     if (plane.image >= ome->image_count)
         return false;
-    struct gi_axes lengths = ome->images[plane.image].stack.lengths;
+    struct gi_axes lengths = ome->images[plane.image].hyperstack.lengths;
     return plane.place.channel < lengths.channel && plane.place.z < lengths.z &&
            plane.place.t < lengths.t;
 }

@@ -12,15 +12,15 @@
 
 enum { TEXTURE_ROWS = 9000 };
 
-struct pretend_lane {
-    struct gi_lane lane;
-    struct gi_lane *cpu;
+struct pretend_queue {
+    struct gi_queue queue;
+    struct gi_queue *cpu;
     struct gi_buffer temp;
 };
 
-static struct gi_lane *cpu_of(struct gi_lane *lane)
+static struct gi_queue *cpu_of(struct gi_queue *queue)
 {
-    return ((struct pretend_lane *)lane)->cpu;
+    return ((struct pretend_queue *)queue)->cpu;
 }
 
 static void *to_host(void *data)
@@ -29,38 +29,38 @@ static void *to_host(void *data)
     return data ? (char *)data - DEVICE_BIT : NULL;
 }
 
-static bool reserve(struct gi_lane *lane, int slot, struct gi_block *block, struct gi_error *err)
+static bool reserve(struct gi_queue *queue, int slot, struct gi_block *block, struct gi_error *err)
 {
     struct gi_block padded = { .row_bytes = gi_device_pitch(block->row_bytes),
                                .rows = block->rows };
-    if (!cpu_of(lane)->api->reserve(cpu_of(lane), slot, &padded, err))
+    if (!cpu_of(queue)->api->reserve(cpu_of(queue), slot, &padded, err))
         return false;
     block->data = (char *)padded.data + DEVICE_BIT;
     block->pitch = padded.row_bytes;
     return true;
 }
 
-static void *staging(struct gi_lane *lane, int slot, size_t bytes, struct gi_error *err)
+static void *staging(struct gi_queue *queue, int slot, size_t bytes, struct gi_error *err)
 {
-    return cpu_of(lane)->api->staging(cpu_of(lane), slot, bytes, err);
+    return cpu_of(queue)->api->staging(cpu_of(queue), slot, bytes, err);
 }
 
-static bool copy(struct gi_lane *lane, enum gi_direction direction, struct gi_block to,
+static bool copy(struct gi_queue *queue, enum gi_direction direction, struct gi_block to,
                  struct gi_block from, struct gi_error *err)
 {
     to.data = direction == GI_TO_HOST ? to.data : to_host(to.data);
     from.data = direction == GI_TO_DEVICE ? from.data : to_host(from.data);
-    return cpu_of(lane)->api->copy(cpu_of(lane), direction, to, from, err);
+    return cpu_of(queue)->api->copy(cpu_of(queue), direction, to, from, err);
 }
 
-static bool clear(struct gi_lane *lane, struct gi_block block, struct gi_error *err)
+static bool clear(struct gi_queue *queue, struct gi_block block, struct gi_error *err)
 {
     block.data = to_host(block.data);
-    return cpu_of(lane)->api->clear(cpu_of(lane), block, err);
+    return cpu_of(queue)->api->clear(cpu_of(queue), block, err);
 }
 
 /* A CPU kernel wants other working space than the engine has given. */
-static bool swap_temp(struct pretend_lane *pretend, const struct gi_kernel *kernel,
+static bool swap_temp(struct pretend_queue *pretend, const struct gi_kernel *kernel,
                       struct gi_call *call, struct gi_error *err)
 {
     struct gi_size size = kernel->temp_size(
@@ -78,7 +78,7 @@ static bool swap_temp(struct pretend_lane *pretend, const struct gi_kernel *kern
     return true;
 }
 
-static bool launch(struct gi_lane *lane, const struct gi_kernel *kernel, struct gi_call *call,
+static bool launch(struct gi_queue *queue, const struct gi_kernel *kernel, struct gi_call *call,
                    struct gi_error *err)
 {
     if (rig_fails("launch"))
@@ -91,37 +91,38 @@ static bool launch(struct gi_lane *lane, const struct gi_kernel *kernel, struct 
     }
     on_host.out.data = to_host(call->out.data);
     on_host.counts = to_host(call->counts);
-    return (!kernel->temp_size || swap_temp((struct pretend_lane *)lane, kernel, &on_host, err)) &&
-           cpu_of(lane)->api->launch(cpu_of(lane), kernel, &on_host, err);
+    return (!kernel->temp_size ||
+            swap_temp((struct pretend_queue *)queue, kernel, &on_host, err)) &&
+           cpu_of(queue)->api->launch(cpu_of(queue), kernel, &on_host, err);
 }
 
-static bool finish(struct gi_lane *lane, struct gi_error *err)
+static bool finish(struct gi_queue *queue, struct gi_error *err)
 {
-    return cpu_of(lane)->api->finish(cpu_of(lane), err);
+    return cpu_of(queue)->api->finish(cpu_of(queue), err);
 }
 
-static void release(struct gi_lane *lane)
+static void release(struct gi_queue *queue)
 {
-    cpu_of(lane)->api->release(cpu_of(lane));
+    cpu_of(queue)->api->release(cpu_of(queue));
 }
 
-static void destroy(struct gi_lane *lane)
+static void destroy(struct gi_queue *queue)
 {
-    cpu_of(lane)->api->destroy(cpu_of(lane));
-    gi_buffer_free(&((struct pretend_lane *)lane)->temp);
-    free(lane);
+    cpu_of(queue)->api->destroy(cpu_of(queue));
+    gi_buffer_free(&((struct pretend_queue *)queue)->temp);
+    free(queue);
 }
 
-struct gi_lane *WRAPPED(gi_gpu_lane)(int gpu, enum gi_reads reads,
-                                     const struct gi_lane_slabs *slabs, struct gi_error *err)
+struct gi_queue *WRAPPED(gi_gpu_queue)(int gpu, enum gi_reads reads,
+                                       const struct gi_queue_slabs *slabs, struct gi_error *err)
 {
     (void)gpu, (void)reads, (void)slabs, (void)err;
-    static const struct gi_lane_api api = { reserve, staging, copy,    clear,
-                                            launch,  finish,  release, destroy };
-    struct pretend_lane *pretend = GI_NEW(struct pretend_lane, 1);
-    pretend->lane = (struct gi_lane){ .api = &api, .max_rows = TEXTURE_ROWS };
-    pretend->cpu = gi_cpu_lane(gi_simd_supported());
-    return &pretend->lane;
+    static const struct gi_queue_api api = { reserve, staging, copy,    clear,
+                                             launch,  finish,  release, destroy };
+    struct pretend_queue *pretend = GI_NEW(struct pretend_queue, 1);
+    pretend->queue = (struct gi_queue){ .api = &api, .max_rows = TEXTURE_ROWS };
+    pretend->cpu = gi_cpu_queue(gi_simd_supported());
+    return &pretend->queue;
 }
 
 bool WRAPPED(gi_gpu_start)(int gpu, uint64_t *free_bytes, struct gi_error *err)

@@ -39,18 +39,18 @@ bool gi_gpu_unpin(void *data, struct gi_error *err)
     return absent(err);
 }
 
-struct gi_lane *gi_gpu_lane(int gpu, enum gi_reads reads, const struct gi_lane_slabs *slabs,
-                            struct gi_error *err)
+struct gi_queue *gi_gpu_queue(int gpu, enum gi_reads reads, const struct gi_queue_slabs *slabs,
+                              struct gi_error *err)
 {
     (void)gpu, (void)reads, (void)slabs;
     absent(err);
     return NULL;
 }
 
-bool gi_gpu_time(struct gi_lane *lane, bool (*work)(void *context, struct gi_error *),
+bool gi_gpu_time(struct gi_queue *queue, bool (*work)(void *context, struct gi_error *),
                  void *context, double *seconds, struct gi_error *err)
 {
-    (void)lane, (void)work, (void)context;
+    (void)queue, (void)work, (void)context;
     *seconds = 0;
     return absent(err);
 }

@@ -21,13 +21,12 @@ bool gi_textures_init(gi_textures *textures, int gpu, gi_error *err)
     return true;
 }
 
-static bool create(const gi_plane *plane, bool wide, cudaTextureObject_t *object, gi_error *err)
+static bool create(const gi_plane *plane, bool f64, cudaTextureObject_t *object, gi_error *err)
 {
     cudaResourceDesc memory = {};
     memory.resType = cudaResourceTypePitch2D;
     memory.res.pitch2D.devPtr = plane->data;
-    memory.res.pitch2D.desc =
-        wide ? cudaCreateChannelDesc<int4>() : cudaCreateChannelDesc<float4>();
+    memory.res.pitch2D.desc = f64 ? cudaCreateChannelDesc<int4>() : cudaCreateChannelDesc<float4>();
     memory.res.pitch2D.width = plane->pitch / TEXEL_BYTES;
     memory.res.pitch2D.height = (size_t)plane->rows.count;
     memory.res.pitch2D.pitchInBytes = plane->pitch;
@@ -40,15 +39,15 @@ static bool create(const gi_plane *plane, bool wide, cudaTextureObject_t *object
                       err);
 }
 
-static bool bind(gi_textures *textures, gi_plane *plane, bool wide, gi_error *err)
+static bool bind(gi_textures *textures, gi_plane *plane, bool f64, gi_error *err)
 {
     auto *entry = textures->kept, *end = entry + textures->count;
     while (entry < end && (entry->data != plane->data || entry->pitch != plane->pitch ||
-                           entry->rows != plane->rows.count || entry->wide != wide))
+                           entry->rows != plane->rows.count || entry->f64 != f64))
         entry++;
     if (entry == end) {
-        *entry = { plane->data, plane->pitch, plane->rows.count, wide, 0 };
-        if (!create(plane, wide, &entry->object, err))
+        *entry = { plane->data, plane->pitch, plane->rows.count, f64, 0 };
+        if (!create(plane, f64, &entry->object, err))
             return false;
         textures->count++;
     }
@@ -73,7 +72,7 @@ bool gi_textures_bind(gi_textures *textures, const gi_kernel *kernel, gi_call *c
     if (may_overflow && !gi_textures_drop(textures, (cudaStream_t)call->stream, err))
         return false;
     for (int i = 0; i < call->in_count; i++)
-        if (!bind(textures, &call->in[i], kernel->wide_inputs >> i & 1, err))
+        if (!bind(textures, &call->in[i], kernel->f64_inputs >> i & 1, err))
             return false;
     return !call->temp.data || call->temp.rows.count == 0 || call->temp.pitch == 0 ||
            bind(textures, &call->temp, false, err);

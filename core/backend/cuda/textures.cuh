@@ -12,7 +12,7 @@ struct gi_textures {
         const void *data;
         size_t pitch;
         int rows;
-        bool wide;
+        bool f64;
         cudaTextureObject_t object;
     } kept[256];
     int count;

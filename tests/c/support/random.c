@@ -47,7 +47,7 @@ static double outlier(struct random *random)
     return values[random_int(random, 0, GI_COUNT(values) - 1)];
 }
 
-void random_samples(struct random *random, void *samples, size_t count, bool wide, int reach)
+void random_samples(struct random *random, void *samples, size_t count, bool f64, int reach)
 {
     /* Ordinary values show a wrong order of operations best, so they come up most. */
     int draw = random_int(random, 0, 3 * ORDINARY);
@@ -56,7 +56,7 @@ void random_samples(struct random *random, void *samples, size_t count, bool wid
     for (size_t i = 0; i < count; i++) {
         bool is_outlier = has_outliers && random_int(random, 0, 2 * reach + 8) == 0;
         double value = is_outlier ? outlier(random) : sample(random, style);
-        if (wide)
+        if (f64)
             ((double *)samples)[i] = value;
         else
             ((float *)samples)[i] = (float)value;

@@ -16,6 +16,6 @@ int random_int(struct random *random, int low, int high);
  * sums round, signed zeros, denormals or values near overflow, with holes and outliers or without.
  * `reach` is how many samples one result depends on. It thins the outliers, so that they do not
  * turn every result into NaN. */
-void random_samples(struct random *random, void *samples, size_t count, bool wide, int reach);
+void random_samples(struct random *random, void *samples, size_t count, bool f64, int reach);
 
 #endif

@@ -14,7 +14,7 @@ enum {
 };
 
 struct lanes {
-    struct gi_lane *lane[GI_SIMD_LEVELS];
+    struct gi_queue *queue[GI_SIMD_LEVELS];
     const char *name[GI_SIMD_LEVELS];
     int count;
     struct gi_error why_none;
@@ -25,7 +25,7 @@ struct run {
     const struct trial *trial;
     struct random random;
     struct gi_plane in[GI_MAX_INPUTS], expected;
-    struct gi_lane *lane;
+    struct gi_queue *queue;
     const char *lane_name;
     struct gi_rows band;
     struct gi_error err;
@@ -41,7 +41,7 @@ struct guarded {
 
 #define MUST(run, method, ...)                                        \
     do {                                                              \
-        if (!(run)->lane->api->method((run)->lane, __VA_ARGS__))      \
+        if (!(run)->queue->api->method((run)->queue, __VA_ARGS__))    \
             fail_run(run, "%s failed: %s", #method, (run)->err.text); \
     } while (0)
 
@@ -59,14 +59,14 @@ GI_PRINTF(2) static void fail_run(const struct run *run, const char *format, ...
              run->band.first + run->band.count - 1, cause);
 }
 
-static size_t sample_bytes(bool wide)
+static size_t sample_bytes(bool f64)
 {
-    return wide ? sizeof(double) : sizeof(float);
+    return f64 ? sizeof(double) : sizeof(float);
 }
 
-static bool is_wide_input(const struct gi_kernel *kernel, int input)
+static bool is_f64_input(const struct gi_kernel *kernel, int input)
 {
-    return kernel->wide_inputs >> input & 1;
+    return kernel->f64_inputs >> input & 1;
 }
 
 /* Exactly as long as asked, so that AddressSanitizer sees any step past it. */
@@ -77,10 +77,10 @@ static void *poisoned(size_t bytes)
     return memset(memory, POISON, bytes);
 }
 
-static struct gi_plane whole_plane(struct gi_size size, bool wide, int layers)
+static struct gi_plane whole_plane(struct gi_size size, bool f64, int components)
 {
     size_t pitch =
-        GI_ROUND_UP(gi_row_samples(size.width, layers) * sample_bytes(wide), GI_HOST_ALIGN);
+        GI_ROUND_UP(gi_row_samples(size.width, components) * sample_bytes(f64), GI_HOST_ALIGN);
     return (struct gi_plane){ .data = poisoned(pitch * size.height + GI_HOST_ALIGN),
                               .pitch = pitch,
                               .width = size.width,
@@ -96,9 +96,9 @@ static struct gi_size temp_size(const struct trial *trial, int out_rows, bool on
     return trial->kernel->temp_size(trial->args, in, out_rows, on_device);
 }
 
-static struct gi_plane table_plane(const struct trial *trial)
+static struct gi_plane weights_plane(const struct trial *trial)
 {
-    struct gi_plane plane = whole_plane(trial->table_size, false, 0);
+    struct gi_plane plane = whole_plane(trial->weights_size, false, 0);
     size_t width = (size_t)plane.width;
     for (int y = 0; y < plane.height; y++)
         memcpy(gi_plane_row(&plane, y), trial->table + y * width, width * sizeof(float));
@@ -109,15 +109,15 @@ static void make_inputs(struct run *run)
 {
     const struct trial *trial = run->trial;
     for (int i = 0; i < trial->in_count; i++) {
-        bool wide = is_wide_input(trial->kernel, i);
+        bool f64 = is_f64_input(trial->kernel, i);
         struct gi_plane *in = &run->in[i];
-        if (gi_is_table_input(trial->kernel, i, trial->in_count)) {
-            *in = table_plane(trial);
+        if (gi_is_weights_input(trial->kernel, i, trial->in_count)) {
+            *in = weights_plane(trial);
             continue;
         }
         struct gi_size size = { trial->size.width, trial->size.height * GI_MAX(trial->depth, 1) };
-        *in = whole_plane(size, wide, i == 0 ? trial->kernel->in_layers : 0);
-        random_samples(&run->random, in->data, in->pitch * in->height / sample_bytes(wide), wide,
+        *in = whole_plane(size, f64, i == 0 ? trial->kernel->in_components : 0);
+        random_samples(&run->random, in->data, in->pitch * in->height / sample_bytes(f64), f64,
                        trial->reach);
     }
 }
@@ -128,7 +128,7 @@ static void run_reference(struct run *run)
     struct gi_size size = trial->size;
     if (trial->kernel->size)
         assert_null(trial->kernel->size(trial->args, trial->size, &size));
-    run->expected = whole_plane(size, trial->kernel->wide_output, trial->kernel->out_layers);
+    run->expected = whole_plane(size, trial->kernel->f64_output, trial->kernel->out_components);
     struct gi_call call = { .args = trial->args,
                             .in_count = trial->in_count,
                             .depth = trial->depth,
@@ -180,15 +180,16 @@ static struct gi_plane place_input(struct run *run, int input, struct gi_span co
 {
     const struct gi_plane *whole = &run->in[input];
     struct gi_plane plane = *whole;
-    if (!gi_is_table_input(run->trial->kernel, input, run->trial->in_count)) {
+    if (!gi_is_weights_input(run->trial->kernel, input, run->trial->in_count)) {
         plane.width = columns.count;
         plane.rows = rows_to_hold(run);
     }
-    size_t sample = sample_bytes(is_wide_input(run->trial->kernel, input));
+    size_t sample = sample_bytes(is_f64_input(run->trial->kernel, input));
     size_t row_bytes =
-               gi_row_samples(plane.width, input == 0 ? run->trial->kernel->in_layers : 0) * sample,
+               gi_row_samples(plane.width, input == 0 ? run->trial->kernel->in_components : 0) *
+               sample,
            offset = 0;
-    if (run->lane->on_host) {
+    if (run->queue->on_host) {
         offset = sample * random_int(&run->random, 0, 7);
         plane.pitch = row_bytes + sample * random_int(&run->random, 0, 3);
     }
@@ -200,7 +201,7 @@ static struct gi_plane place_input(struct run *run, int input, struct gi_span co
         memcpy(gi_plane_row(&plane, y),
                (char *)gi_plane_row(whole, source) + sample * columns.first, row_bytes);
     }
-    if (run->lane->on_host)
+    if (run->queue->on_host)
         return plane;
 
     struct gi_block host = { plane.data, plane.pitch, plane.pitch, plane.rows.count };
@@ -213,11 +214,11 @@ static struct gi_plane place_input(struct run *run, int input, struct gi_span co
 }
 
 /* Points `plane`, whose width and rows are set, at poisoned memory of the lane. */
-static struct guarded guard(struct run *run, int slot, struct gi_plane *plane, bool wide)
+static struct guarded guard(struct run *run, int slot, struct gi_plane *plane, bool f64)
 {
-    int layers = slot == OUT_SLOT ? run->trial->kernel->out_layers : 0;
+    int components = slot == OUT_SLOT ? run->trial->kernel->out_components : 0;
     size_t writable =
-        GI_ROUND_UP(gi_row_samples(plane->width, layers) * sample_bytes(wide), GI_HOST_ALIGN);
+        GI_ROUND_UP(gi_row_samples(plane->width, components) * sample_bytes(f64), GI_HOST_ALIGN);
     size_t row_bytes = writable + GI_HOST_ALIGN, rows = plane->rows.count + 2;
     struct gi_block host = { poisoned(row_bytes * rows), row_bytes, row_bytes, rows }, block = host;
     MUST(run, reserve, slot, &block, &run->err);
@@ -245,22 +246,22 @@ static void fetch_and_check_guards(struct run *run, const struct guarded *guarde
     }
 }
 
-static double sample_at(const void *row, int x, bool wide)
+static double sample_at(const void *row, int x, bool f64)
 {
-    return wide ? ((const double *)row)[x] : ((const float *)row)[x];
+    return f64 ? ((const double *)row)[x] : ((const float *)row)[x];
 }
 
 static void compare(const struct run *run, const struct guarded *out, bool said_finite)
 {
-    bool wide = run->trial->kernel->wide_output;
+    bool f64 = run->trial->kernel->f64_output;
     int width = run->expected.width;
     for (int i = 0; i < run->band.count; i++) {
         int y = run->band.first + i;
-        for (int x = 0; x < gi_row_samples(width, run->trial->kernel->out_layers); x++) {
-            if (x % gi_layer_start(width, 1) >= width)
+        for (int x = 0; x < gi_row_samples(width, run->trial->kernel->out_components); x++) {
+            if (x % gi_component_start(width, 1) >= width)
                 continue;
-            double got = sample_at(host_row(out, i + 1), x, wide);
-            double expected = sample_at(gi_plane_row(&run->expected, y), x, wide);
+            double got = sample_at(host_row(out, i + 1), x, f64);
+            double expected = sample_at(gi_plane_row(&run->expected, y), x, f64);
             if (memcmp(&got, &expected, sizeof got) && !(isnan(got) && isnan(expected)))
                 fail_run(run, "pixel x=%d y=%d is %.9g (%a), not %.9g (%a)", x, y, got, got,
                          expected, expected);
@@ -273,7 +274,7 @@ static void compare(const struct run *run, const struct guarded *out, bool said_
 static void check_band(struct run *run, struct gi_rows band)
 {
     const struct trial *trial = run->trial;
-    struct gi_size temp = temp_size(trial, band.count, !run->lane->on_host);
+    struct gi_size temp = temp_size(trial, band.count, !run->queue->on_host);
     bool is_finite = false;
     struct gi_call call = {
         .args = trial->args,
@@ -290,7 +291,7 @@ static void check_band(struct run *run, struct gi_rows band)
     call.first_column = columns.first;
     for (int i = 0; i < trial->in_count; i++)
         call.in[i] = place_input(run, i, columns, &memory[i]);
-    struct guarded out = guard(run, OUT_SLOT, &call.out, trial->kernel->wide_output);
+    struct guarded out = guard(run, OUT_SLOT, &call.out, trial->kernel->f64_output);
     struct guarded scratch = guard(run, TEMP_SLOT, &call.temp, false);
 
     MUST(run, launch, trial->kernel, &call, &run->err);
@@ -333,10 +334,10 @@ void trial_check(void **state, const struct trial *trial)
     make_inputs(&run);
     run_reference(&run);
     for (int i = 0; i < lanes->count; i++) {
-        run.lane = lanes->lane[i];
+        run.queue = lanes->queue[i];
         run.lane_name = lanes->name[i];
         /* The reference is slow, and has done the whole frame already. */
-        bool is_reference = run.lane->on_host && i == GI_SIMD_SCALAR;
+        bool is_reference = run.queue->on_host && i == GI_SIMD_SCALAR;
         if (!is_reference)
             check_band(&run, (struct gi_rows){ 0, run.expected.height });
         check_random_bands(&run, is_reference ? 2 : run.expected.height);
@@ -359,11 +360,11 @@ static struct lanes *new_lanes(void **state)
     return *state;
 }
 
-static void add_lane(struct lanes *lanes, struct gi_lane *lane, const char *name)
+static void add_lane(struct lanes *lanes, struct gi_queue *queue, const char *name)
 {
-    if (!lane)
+    if (!queue)
         fail_msg("no lane for %s: %s", name, lanes->why_none.text);
-    lanes->lane[lanes->count] = lane;
+    lanes->queue[lanes->count] = queue;
     lanes->name[lanes->count++] = name;
 }
 
@@ -371,7 +372,7 @@ int trial_open_cpu(void **state)
 {
     struct lanes *lanes = new_lanes(state);
     for (enum gi_simd_level level = GI_SIMD_SCALAR; level <= gi_simd_supported(); level++)
-        add_lane(lanes, gi_cpu_lane(level), gi_simd_names[level]);
+        add_lane(lanes, gi_cpu_queue(level), gi_simd_names[level]);
     return 0;
 }
 
@@ -385,8 +386,8 @@ int trial_open_gpu(void **state)
         return 0;
     if (!gi_gpu_start(0, &free_bytes, err))
         fail_msg("%s", err->text);
-    add_lane(lanes, gi_gpu_lane(0, GI_READS_TEXTURE, NULL, err), "the GPU with texture reads");
-    add_lane(lanes, gi_gpu_lane(0, GI_READS_GLOBAL, NULL, err), "the GPU with global reads");
+    add_lane(lanes, gi_gpu_queue(0, GI_READS_TEXTURE, NULL, err), "the GPU with texture reads");
+    add_lane(lanes, gi_gpu_queue(0, GI_READS_GLOBAL, NULL, err), "the GPU with global reads");
     return 0;
 }
 
@@ -394,7 +395,7 @@ int trial_close(void **state)
 {
     struct lanes *lanes = *state;
     for (int i = 0; i < lanes->count; i++)
-        lanes->lane[i]->api->destroy(lanes->lane[i]);
+        lanes->queue[i]->api->destroy(lanes->queue[i]);
     free(lanes);
     return 0;
 }

@@ -22,7 +22,7 @@ struct trial {
     int in_count;
     struct gi_size size; /* of every input */
     const float *table;  /* the last input, of a kernel that takes one */
-    struct gi_size table_size;
+    struct gi_size weights_size;
     int depth;     /* of a kernel that gathers; otherwise 0 */
     int reach;     /* how many samples one result depends on; see random_samples() */
     uint64_t seed; /* decides the pixels and the bands */

@@ -1,0 +1,216 @@
+#include "core/formats/tiff/handle.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "core/formats/shape_limits.h"
+#include "core/fs/file_bytes.h"
+
+static bool is_writing(const struct gi_tiff *tiff)
+{
+    return tiff->tif && TIFFGetMode(tiff->tif) != 0;
+}
+
+/* The window holds the file's header. */
+static void redirect(struct gi_tiff *tiff)
+{
+    bool is_little = tiff->window[0] == 'I', is_big = tiff->window[is_little ? 2 : 3] == '+';
+    int size = is_big ? 8 : 4;
+    for (int i = 0; i < size; i++)
+        tiff->window[size + (is_little ? i : size - 1 - i)] = (uint8_t)(tiff->first_at >> 8 * i);
+}
+
+static ssize_t read_through_window(struct gi_tiff *tiff, void *data, size_t bytes)
+{
+    if (tiff->at < tiff->window_at || tiff->at + bytes > tiff->window_at + tiff->window_bytes) {
+        size_t wanted = GI_MIN(sizeof tiff->window, tiff->size - tiff->at);
+        ssize_t got = gi_read_up_to(tiff->fd, tiff->window, wanted, tiff->at);
+        tiff->window_at = tiff->at;
+        tiff->window_bytes = (size_t)GI_MAX(got, 0);
+        if (got < 0)
+            return -1;
+        if (tiff->at == 0 && tiff->first_at)
+            redirect(tiff);
+        bytes = GI_MIN(bytes, tiff->window_bytes);
+    }
+    memcpy(data, tiff->window + (tiff->at - tiff->window_at), bytes);
+    return (ssize_t)bytes;
+}
+
+static tmsize_t read_proc(thandle_t handle, void *data, tmsize_t bytes)
+{
+    struct gi_tiff *tiff = handle;
+    ssize_t got;
+    if (tiff->at >= tiff->size)
+        got = 0;
+    else if ((size_t)bytes < sizeof tiff->window && !is_writing(tiff))
+        got = read_through_window(tiff, data, (size_t)bytes);
+    else
+        got = gi_read_up_to(tiff->fd, data, (size_t)bytes, tiff->at);
+    if (got < 0) {
+        tiff->error_number = errno;
+        return 0;
+    }
+    tiff->cut_short |= got < bytes;
+    tiff->at += (uint64_t)got;
+    return got;
+}
+
+static tmsize_t write_proc(thandle_t handle, void *data, tmsize_t bytes)
+{
+    struct gi_tiff *tiff = handle;
+    if (tiff->capture) {
+        if ((size_t)bytes > tiff->capture_capacity - tiff->captured)
+            return 0;
+        memcpy(tiff->capture + tiff->captured, data, (size_t)bytes);
+        tiff->captured += (size_t)bytes;
+    }
+    if (!tiff->skips_writes && !gi_write_at(tiff->fd, data, (size_t)bytes, tiff->at)) {
+        tiff->error_number = errno;
+        return 0;
+    }
+    tiff->at += (uint64_t)bytes;
+    tiff->size = GI_MAX(tiff->size, tiff->at);
+    return bytes;
+}
+
+static toff_t seek_proc(thandle_t handle, toff_t offset, int whence)
+{
+    struct gi_tiff *tiff = handle;
+    tiff->at = offset + (whence == SEEK_END ? tiff->size : whence == SEEK_CUR ? tiff->at : 0);
+    return tiff->at;
+}
+
+static toff_t size_proc(thandle_t handle)
+{
+    return ((struct gi_tiff *)handle)->size;
+}
+
+static int close_proc(thandle_t handle)
+{
+    (void)handle;
+    return 0;
+}
+
+__attribute__((format(printf, 4, 0))) static int
+on_error(TIFF *tif, void *handle, const char *module, const char *format, va_list args)
+{
+    (void)tif;
+    (void)module;
+    struct gi_tiff *tiff = handle;
+    if (!tiff->damaged)
+        vsnprintf(tiff->complaint, sizeof tiff->complaint, format, args);
+    tiff->damaged |= tiff->decoding;
+    return 1;
+}
+
+static bool warns_of_damage(const struct gi_tiff *tiff, const char *module, const char *format)
+{
+    static const char *const harmless[] = {
+        "Old-style LZW",
+        "not terminated with EOI",
+        "strip size exceeds expected dimensions",
+        "progressive mode",
+        "old-style JPEG compression mode",
+        "Subsampling",
+    };
+    /* A table of strips that is too short is padded with zeros, which would pass for sparse. */
+    if (!tiff->decoding)
+        return module && strcmp(module, "TIFFFetchStripThing") == 0;
+    for (size_t i = 0; i < GI_COUNT(harmless); i++)
+        if (strstr(format, harmless[i]))
+            return false;
+    return true;
+}
+
+__attribute__((format(printf, 4, 0))) static int
+on_warning(TIFF *tif, void *handle, const char *module, const char *format, va_list args)
+{
+    struct gi_tiff *tiff = handle;
+    if (warns_of_damage(tiff, module, format)) {
+        on_error(tif, handle, module, format, args);
+        tiff->damaged = true;
+    }
+    return 1;
+}
+
+static bool attach(struct gi_tiff *tiff, const char *mode, struct gi_error *err)
+{
+    TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
+    if (!options)
+        return gi_fail(err, GI_BAD_DEVICE, "%s: out of memory", tiff->path);
+    TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, tiff);
+    TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, tiff);
+    tiff->tif = TIFFClientOpenExt("TIFF", mode, tiff, read_proc, write_proc, seek_proc, close_proc,
+                                  size_proc, NULL, NULL, options);
+    TIFFOpenOptionsFree(options);
+    return gi_tiff_check(tiff, tiff->tif != NULL, err);
+}
+
+bool gi_tiff_open(struct gi_tiff *tiff, int fd, const char *path, uint64_t size,
+                  uint64_t directory_at, struct gi_error *err)
+{
+    *tiff = (struct gi_tiff){ .path = path, .fd = fd, .size = size, .first_at = directory_at };
+    return attach(tiff, "rmc", err); /* unmapped, with strips as they are stored */
+}
+
+bool gi_tiff_create(struct gi_tiff *tiff, int fd, const char *path, bool big, struct gi_error *err)
+{
+    *tiff = (struct gi_tiff){ .path = path, .fd = fd, .skips_writes = fd < 0 };
+    return attach(tiff, big ? "w8" : "w", err);
+}
+
+static uint64_t stored_number(struct gi_tiff *tiff, uint64_t at, int size)
+{
+    uint8_t bytes[8] = { 0 };
+    uint64_t value = 0;
+    tiff->at = at;
+    read_proc(tiff, bytes, size);
+    for (int i = 0; i < size; i++)
+        value = value << 8 | bytes[TIFFIsBigEndian(tiff->tif) ? i : size - 1 - i];
+    return value;
+}
+
+uint16_t gi_tiff_stored_short(struct gi_tiff *tiff, uint16_t tag, uint16_t absent)
+{
+    /* After their count, each entry has a tag, a type, a count and a value. */
+    int word = TIFFIsBigTIFF(tiff->tif) ? 8 : 4, count_size = word == 8 ? 8 : 2;
+    uint64_t at = TIFFCurrentDirOffset(tiff->tif), count = stored_number(tiff, at, count_size);
+    for (at += (uint64_t)count_size; count-- > 0 && at < tiff->size; at += 4 + 2 * (uint64_t)word)
+        if (stored_number(tiff, at, 2) == tag)
+            return (uint16_t)stored_number(tiff, at + 4 + (uint64_t)word, 2);
+    return absent;
+}
+
+bool gi_tiff_claim(struct gi_tiff *tiff, uint64_t bytes, struct gi_error *err)
+{
+    tiff->claimed += bytes;
+    return tiff->claimed <= tiff->size || gi_fail_too_few_bytes(err, tiff->path);
+}
+
+void gi_tiff_close(struct gi_tiff *tiff)
+{
+    tiff->skips_writes = true;
+    tiff->capture = NULL;
+    if (tiff->tif)
+        TIFFClose(tiff->tif);
+    tiff->tif = NULL;
+}
+
+bool gi_tiff_check(struct gi_tiff *tiff, bool succeeded, struct gi_error *err)
+{
+    if (tiff->error_number) {
+        errno = tiff->error_number;
+        return gi_fail_errno(err, tiff->path,
+                             tiff->size == 0 || is_writing(tiff) ? "write" : "read");
+    }
+    if (tiff->cut_short)
+        return gi_fail_cut_short(err, tiff->path);
+    if (succeeded && !tiff->damaged) {
+        tiff->complaint[0] = '\0';
+        return true;
+    }
+    return gi_fail(err, GI_BAD_FILE, "%s: %s: %s", tiff->path,
+                   is_writing(tiff) ? "cannot write" : "damaged TIFF",
+                   tiff->complaint[0] ? tiff->complaint : "its directories do not add up");
+}

@@ -1,0 +1,55 @@
+/* A libtiff handle on a descriptor that others may share. It never maps the file, which would
+ * crash if the file shrank, and it keeps libtiff's complaints for the caller. */
+#ifndef GI_CORE_FORMATS_TIFF_HANDLE_H
+#define GI_CORE_FORMATS_TIFF_HANDLE_H
+
+#include <tiffio.h>
+
+#include "core/base/error.h"
+
+enum { GI_TIFFTAG_NODATA = 42113 }; /* GDAL's */
+
+struct gi_tiff {
+    TIFF *tif;
+    const char *path;
+    int fd;
+    uint64_t at, size;
+    uint64_t claimed;  /* see gi_tiff_claim */
+    uint64_t first_at; /* if not 0, libtiff is told that this directory is the first */
+
+    bool skips_writes; /* writes take up their place in the file, but do not reach it */
+    uint8_t *capture;  /* if set, skipped writes land here */
+    size_t captured, capture_capacity;
+
+    bool decoding;  /* codecs only warn of bad data, and make up pixels */
+    bool damaged;   /* libtiff may have carried on, but its answers are not to be trusted */
+    bool cut_short; /* it asked for bytes past the end */
+    int error_number;
+    char complaint[256];
+
+    /* libtiff reads a directory in many small pieces. */
+    uint64_t window_at;
+    size_t window_bytes;
+    uint8_t window[4096];
+};
+
+/* Both need gi_tiff_close either way, and `tiff` must not move. `directory_at` is 0 for the first
+ * page. It is the quick way to any other: to seek, libtiff 4.5.0 counts all the pages. */
+bool gi_tiff_open(struct gi_tiff *tiff, int fd, const char *path, uint64_t size,
+                  uint64_t directory_at, struct gi_error *err);
+/* With an `fd` of -1, every write is skipped. */
+bool gi_tiff_create(struct gi_tiff *tiff, int fd, const char *path, bool big, struct gi_error *err);
+
+/* A tag of one SHORT, straight from the current directory, whatever libtiff made of it. */
+uint16_t gi_tiff_stored_short(struct gi_tiff *tiff, uint16_t tag, uint16_t absent);
+
+/* Counts bytes that the file must hold, over all its pages, and fails once they pass its size. */
+bool gi_tiff_claim(struct gi_tiff *tiff, uint64_t bytes, struct gi_error *err);
+
+/* Writes nothing more. Takes a zeroed handle too. */
+void gi_tiff_close(struct gi_tiff *tiff);
+
+/* Judges the libtiff calls since the last check, which `succeeded` by their own account. */
+bool gi_tiff_check(struct gi_tiff *tiff, bool succeeded, struct gi_error *err);
+
+#endif

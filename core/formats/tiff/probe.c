@@ -1,0 +1,146 @@
+#include "core/formats/tiff/probe.h"
+
+#include "core/base/memory.h"
+#include "core/formats/shape_limits.h"
+#include "core/formats/tiff/codec.h"
+#include "core/formats/tiff/description.h"
+#include "core/formats/tiff/metadata.h"
+#include "core/formats/tiff/read.h"
+#include "core/formats/tiff/tags.h"
+#include "core/fs/file_bytes.h"
+
+enum { MAX_PAGES = 1 << 24 };
+
+/* What a page's blocks come to. */
+struct survey {
+    uint64_t first_at, decoded_bytes, largest_block;
+    bool side_by_side;
+};
+
+static bool survey_block(struct gi_tiff *tiff, const struct gi_page *page, uint32_t block,
+                         uint64_t decoded_bytes, struct survey *survey, struct gi_error *err)
+{
+    uint64_t at = TIFFGetStrileOffset(tiff->tif, block);
+    uint64_t bytes = TIFFGetStrileByteCount(tiff->tif, block);
+    survey->side_by_side &= bytes > 0 && at == survey->first_at + survey->decoded_bytes;
+    if (bytes == 0)
+        return gi_tiff_claim(tiff, 1, err); /* its entry in the table */
+    if (at == 0)
+        return gi_fail(err, GI_BAD_FILE, "%s: damaged TIFF: block %u has no place in the file",
+                       tiff->path, block);
+    uint32_t ratio = gi_codec_find(page->codec)->best_ratio;
+    if (ratio && decoded_bytes / ratio > bytes)
+        return gi_fail_too_few_bytes(err, tiff->path);
+    if (!page->compressed)
+        bytes = decoded_bytes; /* some writers count a last strip as a full one */
+    if (at > tiff->size || bytes > tiff->size - at)
+        return gi_fail(err, GI_BAD_FILE,
+                       "%s: the file is cut short: it claims more pixels than it holds",
+                       tiff->path);
+    survey->decoded_bytes += decoded_bytes;
+    survey->largest_block = GI_MAX(survey->largest_block, bytes);
+    /* Blocks that share their bytes get no further than this. */
+    return gi_tiff_claim(tiff, ratio ? GI_MAX(decoded_bytes / ratio, 1) : 1, err);
+}
+
+static bool survey_blocks(struct gi_tiff *tiff, const struct gi_tiff_grid *grid,
+                          struct gi_page *page, struct gi_error *err)
+{
+    struct survey survey = { .first_at = TIFFGetStrileOffset(tiff->tif, 0), .side_by_side = true };
+    for (int plane = 0; plane < grid->planes; plane++) {
+        for (int down = 0; down < grid->down; down++) {
+            int rows =
+                grid->tiled ? grid->block_height : gi_tiff_block_rows(grid, page, down).count;
+            for (int across = 0; across < grid->across; across++)
+                if (!survey_block(tiff, page, gi_tiff_block(grid, plane, down, across),
+                                  gi_tiff_block_bytes(tiff, grid, rows), &survey, err))
+                    return false;
+        }
+    }
+    if (survey.side_by_side && !page->compressed && !grid->bits_reversed &&
+        gi_tiff_is_direct(grid, page))
+        page->pixels_at = survey.first_at;
+    else
+        page->reader_bytes = gi_tiff_reader_memory(page, grid, survey.largest_block);
+    page->tile_width = grid->tiled ? grid->block_width : 0;
+    page->block_rows = page->compressed ? GI_MIN(grid->block_height, page->shape.height) : 1;
+    return true;
+}
+
+static bool add_page(struct gi_tiff *tiff, struct gi_image_file *file, struct gi_error *err)
+{
+    struct gi_page *page = GI_APPEND(file->pages, file->page_count);
+    struct gi_tiff_grid grid;
+    page->directory_at = TIFFCurrentDirOffset(tiff->tif);
+    struct gi_page_tags tags = gi_tiff_get_page_tags(tiff);
+    page->tags = gi_tag_pool_add(&file->tag_pool, &tags);
+    return gi_tiff_describe(tiff, page, &grid, err) && survey_blocks(tiff, &grid, page, err) &&
+           gi_tiff_read_tags(tiff, page, err) && gi_tiff_check(tiff, true, err);
+}
+
+/* ImageJ saves a big stack as one directory, with the other frames right behind the first. A frame
+ * that another program took from a stack may still have that stack's description. */
+static bool add_promised_pages(struct gi_image_file *file, uint64_t promised, struct gi_error *err)
+{
+    struct gi_page page = file->pages[0];
+    if (promised < 2 || !page.pixels_at)
+        return true;
+    uint64_t frame_bytes = gi_row_bytes(page.shape, page.type) * (uint64_t)page.shape.height;
+    uint64_t room = file->identity.size - page.pixels_at;
+    bool directory_in_the_way = page.directory_at > page.pixels_at &&
+                                (page.directory_at - page.pixels_at) / frame_bytes < promised;
+    if (room == frame_bytes || directory_in_the_way)
+        return true;
+    if (room / frame_bytes < promised)
+        return gi_fail(err, GI_BAD_FILE,
+                       "%s: the file is cut short: it holds %ju of its %ju frames", file->path,
+                       (uintmax_t)(room / frame_bytes), (uintmax_t)promised);
+    if (promised > MAX_PAGES)
+        return gi_fail(err, GI_BAD_FILE, "%s: has more than %d frames", file->path, MAX_PAGES);
+    while ((uint64_t)file->page_count < promised) {
+        page.pixels_at += frame_bytes;
+        *GI_APPEND(file->pages, file->page_count) = page;
+    }
+    return true;
+}
+
+/* Each one's page, or -1. */
+struct directories {
+    int *pages;
+    int count;
+};
+
+static bool add_pages(struct gi_tiff *tiff, struct gi_image_file *file,
+                      struct directories *directories, struct gi_error *err)
+{
+    file->byte_swapped = TIFFIsByteSwapped(tiff->tif);
+    for (bool first = true;; first = false) {
+        bool is_frame = gi_tiff_is_frame(tiff);
+        *GI_APPEND(directories->pages, directories->count) = is_frame ? file->page_count : -1;
+        if (is_frame && !add_page(tiff, file, err))
+            return false;
+        bool last = TIFFLastDirectory(tiff->tif);
+        if (last && file->page_count == 0)
+            return gi_fail(err, GI_BAD_FILE, "%s: holds only previews or masks", file->path);
+        if (last)
+            return !first ||
+                   add_promised_pages(file, gi_tiff_promised_frames(tiff, file->pages), err);
+        if (!gi_tiff_check(tiff, TIFFReadDirectory(tiff->tif), err))
+            return false;
+    }
+}
+
+bool gi_tiff_probe(int fd, struct gi_image_file *file, struct gi_error *err)
+{
+    struct gi_tiff tiff;
+    struct directories directories = { 0 };
+    bool ok = gi_tiff_open(&tiff, fd, file->path, file->identity.size, 0, err);
+    char *description = ok ? gi_tiff_text(&tiff, TIFFTAG_IMAGEDESCRIPTION) : NULL;
+    ok = ok && add_pages(&tiff, file, &directories, err);
+    if (ok && description)
+        gi_apply_description(file, description, directories.pages, directories.count);
+    free(description);
+    free(directories.pages);
+    gi_tiff_close(&tiff);
+    return ok;
+}

@@ -1,0 +1,211 @@
+#include "core/fs/file_list.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+#include "core/base/memory.h"
+#include "core/base/text.h"
+#include "core/pipeline/file_ops.h"
+
+/* In a search, a `folder` is empty or ends with a slash, and `rest` is what remains to match. */
+struct search {
+    struct gi_file_list *list;
+    size_t below;
+    struct gi_error *err;
+};
+
+static bool search_under(struct search *search, const char *folder, const char *rest);
+
+static void add_file(struct gi_file_list *list, const char *path, size_t below)
+{
+    *GI_APPEND(list->files, list->count) = (struct gi_listed_file){ gi_copy(path), below };
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool exists(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+static bool is_link(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+static bool is_pattern(const char *part)
+{
+    return strpbrk(part, "*?[") != NULL;
+}
+
+static const char *after_part(const char *rest)
+{
+    rest += strcspn(rest, "/");
+    return rest + strspn(rest, "/");
+}
+
+static bool descend(struct search *search, const char *path, const char *rest)
+{
+    char *folder = gi_sprintf("%s/", path);
+    bool ok = search_under(search, folder, rest);
+    free(folder);
+    return ok;
+}
+
+/* An empty `part` stands for a folder's images. */
+static bool visit(struct search *search, const char *path, const struct dirent *entry,
+                  const char *part, const char *rest)
+{
+    bool any_depth = strcmp(part, "**") == 0;
+    enum gi_format format;
+    if (*part ? fnmatch(part, entry->d_name, FNM_PERIOD | FNM_NOESCAPE) != 0
+              : entry->d_name[0] == '.' || !gi_format_from_path(entry->d_name, &format))
+        return true;
+    bool folder = entry->d_type != DT_REG && is_folder(path);
+    if (any_depth) /* links to folders could lead in a circle */
+        return !folder || is_link(path) || descend(search, path, rest);
+    if (strchr(rest, '/'))
+        return !folder || descend(search, path, after_part(rest));
+    if (!folder)
+        add_file(search->list, path, search->below);
+    return true;
+}
+
+static bool scan_folder(struct search *search, const char *folder, const char *part,
+                        const char *rest)
+{
+    const char *name = *folder ? folder : ".";
+    DIR *dir = opendir(name);
+    if (!dir)
+        return gi_fail_errno(search->err, name, "list");
+    bool ok = true;
+    const struct dirent *entry;
+    while (ok && (errno = 0, entry = readdir(dir))) {
+        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+            continue;
+        char *path = gi_sprintf("%s%s", folder, entry->d_name);
+        ok = visit(search, path, entry, part, rest);
+        free(path);
+    }
+    ok = ok && (errno == 0 || gi_fail_errno(search->err, name, "list"));
+    closedir(dir);
+    return ok;
+}
+
+static bool follow_name(struct search *search, const char *path, const char *rest)
+{
+    if (strchr(rest, '/'))
+        return !is_folder(path) || descend(search, path, after_part(rest));
+    if (exists(path) && !is_folder(path))
+        add_file(search->list, path, search->below);
+    return true;
+}
+
+static bool search_under(struct search *search, const char *folder, const char *rest)
+{
+    char *part = gi_copy_part(rest, strcspn(rest, "/"));
+    char *path = gi_sprintf("%s%s", folder, part);
+    bool ok;
+    if (*part && (!is_pattern(part) || exists(path)))
+        ok = follow_name(search, path, rest);
+    else
+        ok = scan_folder(search, folder, part, rest) &&
+             (strcmp(part, "**") != 0 || search_under(search, folder, after_part(rest)));
+    free(path);
+    free(part);
+    return ok;
+}
+
+/* The length of the leading folders that exist as typed. */
+static size_t fixed_length(const char *pattern)
+{
+    const char *rest = pattern + strspn(pattern, "/");
+    for (bool found = true; found && strchr(rest, '/');) {
+        char *folder = gi_copy_part(pattern, (size_t)(strchr(rest, '/') - pattern));
+        found = is_folder(folder);
+        free(folder);
+        if (found)
+            rest = after_part(rest);
+    }
+    return (size_t)(rest - pattern);
+}
+
+static int compare_files(const void *a, const void *b)
+{
+    return gi_natural_compare(((const struct gi_listed_file *)a)->path,
+                              ((const struct gi_listed_file *)b)->path);
+}
+
+/* A pattern with two `**` can reach a file in several ways. */
+void gi_file_list_sort(struct gi_file_list *list)
+{
+    if (list->count == 0)
+        return;
+    qsort(list->files, list->count, sizeof *list->files, compare_files);
+    size_t kept = 1;
+    for (size_t i = 1; i < list->count; i++) {
+        if (strcmp(list->files[i].path, list->files[kept - 1].path) == 0)
+            free(list->files[i].path);
+        else
+            list->files[kept++] = list->files[i];
+    }
+    list->count = kept;
+}
+
+static bool find_matches(const char *pattern, struct gi_file_list *list, struct gi_error *err)
+{
+    struct search search = { list, fixed_length(pattern), err };
+    char *folder = gi_copy_part(pattern, search.below);
+    bool ok = search_under(&search, folder, pattern + search.below);
+    free(folder);
+    if (!ok)
+        gi_file_list_free(list);
+    else
+        gi_file_list_sort(list);
+    return ok;
+}
+
+static size_t folder_length(const char *path, size_t length)
+{
+    const char *slash = memrchr(path, '/', length);
+    return slash ? (size_t)(slash - path) + 1 : 0;
+}
+
+bool gi_file_list_find(const char *path, struct gi_file_list *list, struct gi_error *err)
+{
+    *list = (struct gi_file_list){ 0 };
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        if (!is_pattern(path))
+            return gi_fail_errno(err, path, "open");
+        return find_matches(path, list, err) &&
+               (list->count > 0 ||
+                gi_fail(err, GI_BAD_FILE, "%s: the pattern matches no file", path));
+    }
+    if (!S_ISDIR(status.st_mode)) {
+        add_file(list, path, folder_length(path, strlen(path)));
+        list->named_outright = true;
+        return true;
+    }
+    char *folder = gi_sprintf("%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/");
+    bool ok = find_matches(folder, list, err);
+    free(folder);
+    return ok && (list->count > 0 ||
+                  gi_fail(err, GI_BAD_FILE, "%s: the folder holds no TIFF or PNG file", path));
+}
+
+void gi_file_list_free(struct gi_file_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->files[i].path);
+    free(list->files);
+    *list = (struct gi_file_list){ 0 };
+}

@@ -1,0 +1,33 @@
+/* The files that a `load` step names. */
+#ifndef GI_CORE_FS_FILE_LIST_H
+#define GI_CORE_FS_FILE_LIST_H
+
+#include "core/base/error.h"
+
+struct gi_listed_file {
+    char *path;
+    size_t below; /* path + below is the part under the folder, or the pattern's fixed part */
+};
+
+struct gi_file_list {
+    struct gi_listed_file *files;
+    size_t count;        /* at least 1 */
+    bool named_outright; /* one file, rather than a folder, pattern or list */
+};
+
+/* A file, a folder or a pattern, in natural order. Fails if nothing is there. */
+bool gi_file_list_find(const char *path, struct gi_file_list *list, struct gi_error *err);
+
+/* path_list.c. A text file of paths, in its order. The files need not exist. `below` skips the
+ * folders that all of them share. */
+bool gi_file_list_read(const char *list_path, struct gi_file_list *list, struct gi_error *err);
+
+/* Into natural order, without repeats. */
+void gi_file_list_sort(struct gi_file_list *list);
+
+void gi_file_list_free(struct gi_file_list *list);
+
+/* Like strcmp, with f2 before f10. Only equal strings compare equal. */
+int gi_natural_compare(const char *a, const char *b);
+
+#endif

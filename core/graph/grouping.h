@@ -1,0 +1,10 @@
+/* Which frames of a series go into each result of a reduction. */
+#ifndef GI_CORE_GRAPH_GROUPING_H
+#define GI_CORE_GRAPH_GROUPING_H
+
+#include "core/graph/graph.h"
+
+/* Sets the node's members and groups, and gives each result the frame that it takes after. */
+bool gi_group_frames(const struct gi_graph *graph, struct gi_node *node, struct gi_error *err);
+
+#endif

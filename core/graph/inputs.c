@@ -1,0 +1,254 @@
+#include "core/graph/inputs.h"
+
+#include "core/base/memory.h"
+#include "core/base/text.h"
+#include "core/base/threads.h"
+#include "core/formats/reader.h"
+#include "core/fs/file_list.h"
+#include "core/fs/paths.h"
+#include "core/graph/slicing.h"
+
+static bool list_files(const struct gi_load_args *args, const char *path, struct gi_file_list *list,
+                       struct gi_error *err)
+{
+    return args->list ? gi_file_list_read(path, list, err) : gi_file_list_find(path, list, err);
+}
+
+/* Relative paths start at the working directory, which surprises those who run from elsewhere. */
+static void hint_at_pipeline_folder(const struct gi_pipeline *pipeline,
+                                    const struct gi_load_args *args, struct gi_error *err)
+{
+    const char *typed = args->list ? args->list : args->path;
+    if (typed[0] == '/')
+        return;
+    char *beside = gi_sprintf("%s/%s", pipeline->folder, typed);
+    struct gi_file_list list = { 0 };
+    struct gi_error unused, cause = *err;
+    if (list_files(args, beside, &list, &unused))
+        gi_error_set(err, cause.status, "%s; it exists beside the pipeline: write ${here}/%s",
+                     cause.text, typed);
+    gi_file_list_free(&list);
+    free(beside);
+}
+
+bool gi_inputs_skip(const struct gi_inputs *inputs, const struct gi_pipeline *pipeline, int step,
+                    const char *key, const char *file, struct gi_error *err)
+{
+    struct gi_error blamed = *err;
+    gi_step_blame(pipeline, &pipeline->steps[step], key, &blamed);
+    gi_failures_add(inputs->failures, file, &blamed);
+    return inputs->keep_going && err->status == GI_BAD_FILE;
+}
+
+/* The work on one `load` step. */
+struct loading {
+    const struct gi_pipeline *pipeline;
+    int step;
+    const struct gi_load_args *args;
+    const char *key; /* to blame */
+    struct gi_inputs *inputs;
+    struct gi_file_list list;
+    int first_file;
+    struct gi_error **faults; /* by listed file */
+    struct gi_error *err;
+};
+
+static bool skip(const struct loading *loading, const char *file)
+{
+    return gi_inputs_skip(loading->inputs, loading->pipeline, loading->step, loading->key, file,
+                          loading->err);
+}
+
+static void probe_one(void *context, size_t item)
+{
+    struct loading *loading = context;
+    struct gi_input *input = &loading->inputs->files[(size_t)loading->first_file + item];
+    struct gi_error err;
+    *input = (struct gi_input){ .below = loading->list.files[item].below,
+                                .step = loading->step,
+                                .args = loading->args,
+                                .was_found = loading->args->path && !loading->list.named_outright };
+    if (gi_image_file_probe(loading->list.files[item].path, &input->image, &err))
+        return;
+    *(loading->faults[item] = GI_NEW(struct gi_error, 1)) = err;
+    input->unreadable = true;
+    input->image.page_count = 0;
+    *GI_APPEND(input->image.pages, input->image.page_count) =
+        (struct gi_page){ .shape = { 1, 1, 1 }, .type = GI_UINT8, .bits = 8, .block_rows = 1 };
+}
+
+/* With `has_failed`, the one listed path has had its error already. */
+static bool probe_all(struct loading *loading, int threads, bool has_failed)
+{
+    struct gi_inputs *inputs = loading->inputs;
+    size_t count = loading->list.count;
+    loading->first_file = inputs->file_count;
+    inputs->file_count += (int)count;
+    inputs->files = gi_resize(inputs->files, (size_t)inputs->file_count, sizeof *inputs->files);
+    loading->faults = GI_NEW(struct gi_error *, count);
+    gi_parallel_for(threads, count, probe_one, loading);
+
+    struct gi_path_resolver resolver = { 0 };
+    bool ok = true;
+    for (size_t i = 0; i < count; i++) {
+        struct gi_input *input = &inputs->files[(size_t)loading->first_file + i];
+        input->resolved = gi_path_resolve(&resolver, input->image.path);
+        if (loading->faults[i] && ok && !has_failed) {
+            *loading->err = *loading->faults[i];
+            ok = skip(loading, input->image.path);
+        }
+        free(loading->faults[i]);
+    }
+    gi_path_resolver_free(&resolver);
+    free(loading->faults);
+    return ok;
+}
+
+static bool add_frame(const struct loading *loading, struct gi_frame frame,
+                      struct gi_source *source)
+{
+    const struct gi_load_args *args = loading->args;
+    const char *path = loading->inputs->files[frame.file].image.path;
+    bool picks_pages = frame.axes.channel >= 0;
+    int channels = picks_pages ? gi_frame_page(loading->inputs, &frame)->hyperstack->lengths.channel
+                               : frame.shape.channels;
+    if (args->has_channel && !frame.failed && args->channel >= channels) {
+        gi_error_set(loading->err, GI_BAD_FILE, "%s has %d channel%s, so no channel %d", path,
+                     channels, gi_plural((uint64_t)channels), args->channel);
+        frame.failed = true;
+        if (!skip(loading, path))
+            return false;
+    }
+    if (args->has_channel && !picks_pages)
+        frame.shape.channels = 1;
+    if (!args->has_channel || !picks_pages || frame.failed || frame.axes.channel == args->channel)
+        *GI_APPEND(source->frames, source->frame_count) = frame;
+    return true;
+}
+
+/* An unreadable file counts as one frame only if it lies among files of one page. */
+static bool gather_frames(const struct loading *loading, struct gi_source *source)
+{
+    const struct gi_inputs *inputs = loading->inputs;
+    bool among_multi_page = false, any_readable = false, index_unknown = false;
+    for (int file = loading->first_file; file < inputs->file_count; file++) {
+        among_multi_page |= inputs->files[file].image.page_count > 1;
+        any_readable |= !inputs->files[file].unreadable;
+    }
+    source->is_series = !loading->list.named_outright || among_multi_page;
+    for (int file = loading->first_file; file < inputs->file_count; file++) {
+        const struct gi_input *input = &inputs->files[file];
+        index_unknown |= input->unreadable && (among_multi_page || !any_readable);
+        for (int page = 0; page < input->image.page_count; page++) {
+            struct gi_frame frame = { .shape = input->image.pages[page].shape,
+                                      .file = file,
+                                      .page = page,
+                                      .axes = gi_page_axes(&input->image.pages[page]),
+                                      .failed = input->unreadable,
+                                      .index_unknown = index_unknown };
+            if (!add_frame(loading, frame, source))
+                return false;
+        }
+    }
+    return source->frame_count > 0 ||
+           gi_fail(loading->err, GI_BAD_FILE,
+                   "%s holds no page of channel %d: load the other files of its set too",
+                   inputs->files[loading->first_file].image.path, loading->args->channel);
+}
+
+static void note_costs(const struct gi_inputs *inputs, struct gi_source *source)
+{
+    for (int i = 0; i < source->frame_count; i++) {
+        const struct gi_page *page = gi_frame_page(inputs, &source->frames[i]);
+        size_t row_bytes = gi_row_bytes(page->shape, page->type);
+        size_t block_bytes = row_bytes * (size_t)GI_MIN(page->block_rows, page->shape.height);
+        size_t reader_bytes = gi_reader_memory(page);
+        source->in_blocks |= page->compressed || page->block_rows > 1;
+        source->needs_decoder |= page->compressed || page->reader_bytes > 0;
+        source->row_bytes = GI_MAX(source->row_bytes, row_bytes);
+        source->block_bytes = GI_MAX(source->block_bytes, block_bytes);
+        source->reader_bytes = GI_MAX(source->reader_bytes, reader_bytes);
+    }
+}
+
+static bool find_files(struct loading *loading, int threads)
+{
+    const char *typed = loading->args->list ? loading->args->list : loading->args->path;
+    if (list_files(loading->args, typed, &loading->list, loading->err))
+        return probe_all(loading, threads, false);
+    hint_at_pipeline_folder(loading->pipeline, loading->args, loading->err);
+    if (!skip(loading, typed))
+        return false;
+    /* No file has an empty path, so this stands in as an unreadable one. */
+    *GI_APPEND(loading->list.files, loading->list.count) =
+        (struct gi_listed_file){ gi_copy(""), 0 };
+    return probe_all(loading, threads, true);
+}
+
+static bool find_source(struct loading *loading, int threads)
+{
+    struct gi_source *source = &loading->inputs->sources[loading->step];
+    source->args = loading->args;
+    loading->key = loading->args->list ? "list" : "path";
+    if (!find_files(loading, threads))
+        return false;
+    loading->key = "channel";
+    if (!gather_frames(loading, source))
+        return false;
+    loading->key = "frames";
+    if (!gi_slice_frames(source, loading->err))
+        return false;
+    note_costs(loading->inputs, source);
+    return true;
+}
+
+bool gi_inputs_find(const struct gi_pipeline *pipeline, int threads, struct gi_inputs *inputs,
+                    struct gi_error *err)
+{
+    inputs->sources = GI_NEW(struct gi_source, (size_t)pipeline->step_count);
+    inputs->source_count = pipeline->step_count;
+    for (int i = 0; i < pipeline->step_count; i++) {
+        const struct gi_step *step = &pipeline->steps[i];
+        struct loading loading = { pipeline, i, step->args, .inputs = inputs, .err = err };
+        bool ok = step->op->role != GI_ROLE_LOAD || find_source(&loading, threads);
+        gi_file_list_free(&loading.list);
+        if (!ok)
+            return gi_step_blame(pipeline, step, loading.key, err);
+    }
+    return true;
+}
+
+void gi_inputs_free(struct gi_inputs *inputs)
+{
+    for (int i = 0; i < inputs->file_count; i++) {
+        gi_image_file_free(&inputs->files[i].image);
+        free(inputs->files[i].resolved);
+    }
+    for (int i = 0; i < inputs->source_count; i++)
+        free(inputs->sources[i].frames);
+    free(inputs->files);
+    free(inputs->sources);
+    *inputs = (struct gi_inputs){ 0 };
+}
+
+char *gi_frame_label(const struct gi_inputs *inputs, const struct gi_frame *frame)
+{
+    const struct gi_image_file *image = &inputs->files[frame->file].image;
+    return image->page_count > 1 ? gi_sprintf("%s page %d", image->path, frame->page)
+                                 : gi_copy(image->path);
+}
+
+int gi_frame_picked_channel(const struct gi_inputs *inputs, const struct gi_frame *frame)
+{
+    const struct gi_load_args *args = inputs->files[frame->file].args;
+    bool picks_pages = gi_page_axes(gi_frame_page(inputs, frame)).channel >= 0;
+    return args->has_channel && !picks_pages ? args->channel : -1;
+}
+
+bool gi_frame_nodata(const struct gi_inputs *inputs, const struct gi_frame *frame, double *nodata)
+{
+    const struct gi_optional *given = &inputs->files[frame->file].args->nodata;
+    const struct gi_page *page = gi_frame_page(inputs, frame);
+    *nodata = given->kind == GI_OPTIONAL_NUMBER ? given->number : page->nodata;
+    return given->kind == GI_OPTIONAL_ABSENT ? page->has_nodata : given->kind == GI_OPTIONAL_NUMBER;
+}

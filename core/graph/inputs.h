@@ -1,0 +1,77 @@
+/* The files that a pipeline loads, found and probed: all that planning needs from the disk. */
+#ifndef GI_CORE_GRAPH_INPUTS_H
+#define GI_CORE_GRAPH_INPUTS_H
+
+#include "core/base/failures.h"
+#include "core/formats/image_file.h"
+#include "core/pipeline/pipeline.h"
+
+struct gi_input {
+    struct gi_image_file image;
+    size_t below;   /* as in struct gi_listed_file */
+    char *resolved; /* absolute, through any links */
+    int step;
+    const struct gi_load_args *args;
+    bool was_found;  /* by a pattern or in a folder, rather than named */
+    bool unreadable; /* then its one page is made up */
+};
+
+/* A frame's shape, and the page from which it has its name and metadata. */
+struct gi_frame {
+    struct gi_shape shape;
+    int file, page;
+    struct gi_axes axes; /* a reduction sets those that it combines to -1 */
+    int map;             /* see gi_frame_map; 0 while its pixels lie where the page's do */
+    /* Only under --keep-going. */
+    bool failed;        /* it needs a bad file, and its shape means nothing */
+    bool index_unknown; /* a bad file, of who knows how many pages, makes its position unsure */
+};
+
+/* What one `load` step gives. */
+struct gi_source {
+    const struct gi_load_args *args;
+    struct gi_frame *frames;
+    int frame_count;
+    bool is_series;
+
+    /* The worst of its pages. */
+    bool in_blocks;     /* reading some rows means decoding others */
+    bool needs_decoder; /* rows cannot be read straight from the file */
+    size_t block_bytes, row_bytes, reader_bytes;
+};
+
+struct gi_inputs {
+    struct gi_input *files;
+    int file_count;
+    struct gi_source *sources; /* by step; only those of `load` steps are filled in */
+    int source_count;
+    struct gi_failures *failures;
+    bool keep_going;
+};
+
+/* Set `failures` and `keep_going`, and leave the rest zero. `inputs` needs gi_inputs_free either
+ * way. */
+bool gi_inputs_find(const struct gi_pipeline *pipeline, int threads, struct gi_inputs *inputs,
+                    struct gi_error *err);
+void gi_inputs_free(struct gi_inputs *inputs);
+
+/* Lists a bad file, with the step to blame, and tells whether to go on without it. */
+bool gi_inputs_skip(const struct gi_inputs *inputs, const struct gi_pipeline *pipeline, int step,
+                    const char *key, const char *file, struct gi_error *err);
+
+static inline const struct gi_page *gi_frame_page(const struct gi_inputs *inputs,
+                                                  const struct gi_frame *frame)
+{
+    return &inputs->files[frame->file].image.pages[frame->page];
+}
+
+/* Which of the page's own channels `load` keeps, or -1 for all. */
+int gi_frame_picked_channel(const struct gi_inputs *inputs, const struct gi_frame *frame);
+
+/* The nodata value that a page is read with, given the `load` step's override. */
+bool gi_frame_nodata(const struct gi_inputs *inputs, const struct gi_frame *frame, double *nodata);
+
+/* "a.tif" or "a.tif page 3". The caller frees it. */
+char *gi_frame_label(const struct gi_inputs *inputs, const struct gi_frame *frame);
+
+#endif

@@ -1,0 +1,126 @@
+#include "core/graph/lineage.h"
+
+#include "core/base/memory.h"
+#include "core/graph/pairing.h"
+#include "core/meta/georeference.h"
+
+/* The frames of a series mostly have one map. */
+static int number_map(struct gi_graph *graph, struct gi_affine map)
+{
+    if (graph->map_count == 0 || !gi_affine_equal(graph->maps[graph->map_count - 1], map))
+        *GI_APPEND(graph->maps, graph->map_count) = map;
+    return graph->map_count;
+}
+
+static void move_frames(struct gi_graph *graph, struct gi_node *node, const struct gi_node *leader)
+{
+    for (int position = 0; position < node->frame_count; position++) {
+        if (node->frames[position].failed)
+            continue;
+        const struct gi_frame *from = &leader->frames[position];
+        struct gi_affine step = node->kernel->to_input(node->args, gi_shape_size(from->shape));
+        if (gi_affine_is_identity(step))
+            continue;
+        gi_own_frames(node);
+        node->frames[position].map =
+            number_map(graph, gi_affine_compose(gi_frame_map(graph, from), step));
+    }
+}
+
+void gi_trace_lineage(struct gi_graph *graph, struct gi_node *node)
+{
+    const struct gi_node *leader = gi_leading_input(graph, node);
+    const struct gi_kernel *kernel = node->kernel;
+    node->keeps_units =
+        leader->keeps_units && kernel && kernel->keeps_units && kernel->keeps_units(node->args);
+    if (kernel && kernel->to_input)
+        move_frames(graph, node, leader);
+}
+
+static bool lie_apart(const struct gi_graph *graph, const struct gi_frame *a,
+                      const struct gi_frame *b)
+{
+    const struct gi_page_tags *a_tags = gi_frame_page(graph->inputs, a)->tags;
+    const struct gi_page_tags *b_tags = gi_frame_page(graph->inputs, b)->tags;
+    if (a->failed || b->failed || (a_tags == b_tags && a->map == b->map) ||
+        !gi_is_georeferenced(a_tags) || !gi_is_georeferenced(b_tags))
+        return false;
+    struct gi_page_tags first = gi_page_tags_copy(a_tags), second = gi_page_tags_copy(b_tags);
+    gi_geo_move(&first, gi_frame_map(graph, a));
+    gi_geo_move(&second, gi_frame_map(graph, b));
+    bool agree = gi_geo_agree(&first, &second, gi_shape_size(a->shape));
+    gi_page_tags_free(&first);
+    gi_page_tags_free(&second);
+    return !agree;
+}
+
+static void warn_of_places(const struct gi_graph *graph, const struct gi_node *node,
+                           const struct gi_frame *a, const struct gi_frame *b,
+                           struct gi_messages *warnings)
+{
+    char *a_label = gi_frame_label(graph->inputs, a), *b_label = gi_frame_label(graph->inputs, b);
+    gi_messages_add(warnings,
+                    "[%s] %s and %s are georeferenced differently, but are combined pixel by pixel",
+                    graph->pipeline->steps[node->step].name, a_label, b_label);
+    free(a_label);
+    free(b_label);
+}
+
+static void check_members(const struct gi_graph *graph, const struct gi_node *node,
+                          struct gi_messages *warnings)
+{
+    for (int position = 0; position < node->frame_count && node->kind != GI_NODE_MEASURE;
+         position++) {
+        struct gi_group group = node->groups[position];
+        for (const int *member = node->members + group.first; group.count-- > 0; member++) {
+            const struct gi_frame *frame = &graph->nodes[node->in[0]].frames[*member];
+            if (lie_apart(graph, &node->frames[position], frame)) {
+                warn_of_places(graph, node, &node->frames[position], frame, warnings);
+                return;
+            }
+        }
+    }
+}
+
+void gi_check_places(const struct gi_graph *graph, const struct gi_node *node,
+                     struct gi_messages *warnings)
+{
+    if (node->members) {
+        check_members(graph, node, warnings);
+        return;
+    }
+    const struct gi_node *leader = gi_leading_input(graph, node);
+    for (int i = 0; i < node->in_count; i++) {
+        const struct gi_node *other = &graph->nodes[node->in[i]];
+        if (other->frame_count == 0 || other->frames == leader->frames ||
+            other->kind == GI_NODE_MEASURE || gi_is_weights_input(node->kernel, i, node->in_count))
+            continue;
+        int count = leader->is_series && other->is_series
+                        ? GI_MIN(leader->frame_count, other->frame_count)
+                        : GI_MAX(leader->frame_count, other->frame_count);
+        for (int position = 0; position < count; position++) {
+            const struct gi_frame *a = gi_node_frame(leader, position);
+            const struct gi_frame *b = gi_node_frame(other, position);
+            if (lie_apart(graph, a, b)) {
+                warn_of_places(graph, node, a, b, warnings);
+                return;
+            }
+        }
+    }
+}
+
+bool gi_check_one_channel(const struct gi_graph *graph, const struct gi_node *series, int first,
+                          int other, struct gi_error *err)
+{
+    const struct gi_frame *a = &series->frames[first], *b = &series->frames[other];
+    if (a->axes.channel < 0 || b->axes.channel < 0 || a->axes.channel == b->axes.channel)
+        return true;
+    char *a_label = gi_frame_label(graph->inputs, a), *b_label = gi_frame_label(graph->inputs, b);
+    gi_error_set(err, GI_BAD_FILE,
+                 "%s is channel %d of a hyperstack and %s is channel %d, which would be mixed: "
+                 "combine along one axis with over = z or t, or keep one with load's channel = N",
+                 a_label, a->axes.channel, b_label, b->axes.channel);
+    free(a_label);
+    free(b_label);
+    return false;
+}

@@ -1,0 +1,26 @@
+/* What a frame keeps of the page that it comes from: its place on that page and in a hyperstack. */
+#ifndef GI_CORE_GRAPH_LINEAGE_H
+#define GI_CORE_GRAPH_LINEAGE_H
+
+#include "core/graph/graph.h"
+
+/* For a node whose frames gi_pair_frames has set: carries their maps through its kernel. */
+void gi_trace_lineage(struct gi_graph *graph, struct gi_node *node);
+
+/* Warns if the node combines frames that are georeferenced differently. */
+void gi_check_places(const struct gi_graph *graph, const struct gi_node *node,
+                     struct gi_messages *warnings);
+
+/* Fails if the frames at these two positions, which are to be combined into one, belong to
+ * different channels of a hyperstack. */
+bool gi_check_one_channel(const struct gi_graph *graph, const struct gi_node *series, int first,
+                          int other, struct gi_error *err);
+
+/* From the frame's pixel coordinates to those of its page. */
+static inline struct gi_affine gi_frame_map(const struct gi_graph *graph,
+                                            const struct gi_frame *frame)
+{
+    return frame->map ? graph->maps[frame->map - 1] : gi_affine_shift(0, 0);
+}
+
+#endif

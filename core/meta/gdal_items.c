@@ -1,0 +1,93 @@
+#include "core/meta/gdal_items.h"
+
+#include "core/base/memory.h"
+#include "core/meta/xml.h"
+
+static void on_open(void *context, const char *element, const char **attributes)
+{
+    struct gi_gdal_items *items = context;
+    const char *name = gi_xml_attribute(attributes, "name", "");
+    if (strcmp(element, "Item") != 0 || *gi_xml_attribute(attributes, "domain", "") ||
+        strncmp(name, "STATISTICS_", 11) == 0 || strncmp(name, "OVR_", 4) == 0)
+        return;
+    *GI_APPEND(items->all, items->count) =
+        (struct gi_gdal_item){ .name = gi_copy(name),
+                               .role = gi_copy(gi_xml_attribute(attributes, "role", "")),
+                               .channel = gi_xml_count(attributes, "sample", -1) };
+}
+
+static void on_close(void *context, const char *element, const char *content)
+{
+    (void)element;
+    struct gi_gdal_items *items = context;
+    for (size_t i = items->count; i-- > 0 && !items->all[i].value;)
+        items->all[i].value = gi_copy(content);
+}
+
+struct gi_gdal_items gi_gdal_items_read(const struct gi_page_tags *tags)
+{
+    struct gi_gdal_items items = { 0 };
+    const char *text = tags ? tags->all[GI_TAG_GDAL_ITEMS].items : NULL;
+    if (text && !gi_xml_walk(text, (struct gi_xml_visitor){ &items, on_open, on_close }))
+        gi_gdal_items_free(&items);
+    return items;
+}
+
+void gi_gdal_items_free(struct gi_gdal_items *items)
+{
+    for (size_t i = 0; i < items->count; i++) {
+        free(items->all[i].name);
+        free(items->all[i].role);
+        free(items->all[i].value);
+    }
+    free(items->all);
+    *items = (struct gi_gdal_items){ 0 };
+}
+
+bool gi_gdal_items_have_units(const struct gi_gdal_items *items)
+{
+    for (size_t i = 0; i < items->count; i++) {
+        const struct gi_gdal_item *item = &items->all[i];
+        if (strcmp(item->role, "unittype") == 0 ||
+            (strcmp(item->role, "scale") == 0 && strtod(item->value, NULL) != 1) ||
+            (strcmp(item->role, "offset") == 0 && strtod(item->value, NULL) != 0))
+            return true;
+    }
+    return false;
+}
+
+static void add_item(struct gi_text *text, const struct gi_gdal_item *item, int channel)
+{
+    gi_text_printf(text, "%s  <Item name=\"", text->chars ? "" : "<GDALMetadata>\n");
+    gi_text_add_markup(text, item->name);
+    if (item->channel >= 0)
+        gi_text_printf(text, "\" sample=\"%d", channel);
+    if (*item->role) {
+        gi_text_printf(text, "\" role=\"");
+        gi_text_add_markup(text, item->role);
+    }
+    gi_text_printf(text, "\">");
+    for (const char *at = item->value; *at; at++) {
+        if (strchr("&<>", *at))
+            gi_text_printf(text, "&#%d;", *at);
+        else
+            gi_text_add(text, at, 1);
+    }
+    gi_text_printf(text, "</Item>\n");
+}
+
+void gi_gdal_items_write(const struct gi_gdal_items *items, int channel, struct gi_page_tags *tags)
+{
+    struct gi_text text = { 0 };
+    for (size_t i = 0; i < items->count; i++) {
+        const struct gi_gdal_item *item = &items->all[i];
+        if (channel < 0 || item->channel < 0)
+            add_item(&text, item, item->channel);
+        else if (item->channel == channel && strcmp(item->role, "colorinterp") != 0)
+            add_item(&text, item, 0);
+    }
+    if (text.chars)
+        gi_text_printf(&text, "</GDALMetadata>\n");
+    gi_page_tags_set(tags, GI_TAG_GDAL_ITEMS, text.chars, text.chars ? text.length + 1 : 0);
+    free(text.chars);
+}

@@ -1,0 +1,66 @@
+/* What an ImageJ or OME description says of a stack of frames. */
+#ifndef GI_CORE_META_HYPERSTACK_H
+#define GI_CORE_META_HYPERSTACK_H
+
+#include "core/base/text.h"
+#include "kernels/affine.h"
+
+/* A frame's place in a hyperstack, from 0, or -1 where there is no such axis. An axis of length 1
+ * counts as none. Also serves for the axes' lengths, which are at least 1. */
+struct gi_axes {
+    int channel, z, t;
+};
+
+#define GI_NO_AXES ((struct gi_axes){ -1, -1, -1 })
+
+/* The axis 'C', 'Z' or 'T'. */
+static inline int *gi_axis(struct gi_axes *axes, char letter)
+{
+    return letter == 'C' ? &axes->channel : letter == 'Z' ? &axes->z : &axes->t;
+}
+
+/* Unknown if its value is 0. */
+struct gi_quantity {
+    double value;
+    char unit[24]; /* UTF-8, spelt as in the file; it may be empty */
+};
+
+enum gi_dialect { GI_IMAGEJ, GI_OME };
+
+struct gi_hyperstack {
+    enum gi_dialect dialect;
+    struct gi_axes lengths;
+    char order[4]; /* the axes' letters, the fastest first */
+    struct gi_quantity pixel_width, pixel_height, z_spacing, interval;
+
+    /* ImageJ's alone. */
+    struct gi_point origin; /* in pixels */
+    double z_origin;        /* in slices */
+    char mode[12];          /* how it shows channels */
+    char value_scale[160];  /* the lines that turn samples into measurements */
+};
+
+/* The place of plane `number`, and back. The lengths' product must fit an int. */
+struct gi_axes gi_hyperstack_place(const struct gi_hyperstack *hyperstack, int number);
+int gi_hyperstack_plane(const struct gi_hyperstack *hyperstack, struct gi_axes place);
+
+/* That product, or 0 if it does not fit. */
+int gi_hyperstack_plane_count(const struct gi_hyperstack *hyperstack);
+
+/* Makes it true of frames whose pixel coordinates `map` takes to those that it was true of. False
+ * if the origin is lost, as ImageJ's axes can neither turn nor run backwards. */
+bool gi_hyperstack_move(struct gi_hyperstack *hyperstack, struct gi_affine map);
+
+/* Unknown unless the value is finite and not 0, and the unit short, printable UTF-8. */
+struct gi_quantity gi_quantity_of(double value, const char *unit);
+
+/* 0 if the unit is not a known length. */
+double gi_quantity_metres(const struct gi_quantity *quantity);
+
+/* Allows for rounding, and for other units of length. */
+bool gi_quantities_agree(const struct gi_quantity *a, const struct gi_quantity *b);
+
+/* Adds the unit in ASCII, with the dialect's escapes for other characters. */
+void gi_text_add_unit(struct gi_text *text, const char *unit, enum gi_dialect dialect);
+
+#endif

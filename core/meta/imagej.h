@@ -1,0 +1,16 @@
+/* ImageJ's description: lines of KEY=VALUE. */
+#ifndef GI_CORE_META_IMAGEJ_H
+#define GI_CORE_META_IMAGEJ_H
+
+#include "core/meta/hyperstack.h"
+
+/* False if the text is not ImageJ's. The description has only the unit of a pixel's size, so
+ * `pixel` brings the inverse of the file's resolution. Axes that do not come to `page_count` pages
+ * are left over from another file, and ignored. */
+bool gi_imagej_parse(const char *text, int page_count, struct gi_point pixel,
+                     struct gi_hyperstack *hyperstack);
+
+/* The caller frees it. */
+char *gi_imagej_describe(const struct gi_hyperstack *hyperstack, int page_count);
+
+#endif

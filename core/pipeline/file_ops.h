@@ -1,0 +1,50 @@
+/* The keys of the operations that read and write files. The core does their work. */
+#ifndef GI_CORE_PIPELINE_FILE_OPS_H
+#define GI_CORE_PIPELINE_FILE_OPS_H
+
+#include "core/pipeline/expect.h"
+#include "kernels/samples/type.h"
+
+enum gi_format { GI_FORMAT_TIFF, GI_FORMAT_PNG, GI_FORMAT_CSV, GI_FORMAT_JSON, GI_FORMAT_SVG };
+enum gi_compression { GI_UNCOMPRESSED, GI_DEFLATE, GI_ZSTD, GI_LZW };
+
+struct gi_load_args {
+    const char *path, *list; /* exactly one is set */
+    struct gi_slice frames;
+    int channel;
+    bool has_channel;
+    struct gi_optional nodata;
+};
+
+/* The args of each operation that writes start with this. */
+struct gi_destination {
+    const char *path;
+    struct gi_expectation expect;
+};
+
+struct gi_save_args {
+    struct gi_destination to;
+    int type; /* enum gi_sample_type */
+    bool has_type;
+    struct gi_optional nodata;
+    struct gi_range range;
+    int compression; /* enum gi_compression */
+    bool replace_input;
+};
+
+struct gi_table_args {
+    struct gi_destination to;
+    int bins; /* 0 for `stats` */
+    struct gi_range range;
+};
+
+/* By the path's ending, in any letter case. The first is false if that is no image's. */
+bool gi_format_from_path(const char *path, enum gi_format *format);
+bool gi_any_format_from_path(const char *path, enum gi_format *format);
+
+static inline bool gi_format_is_text(enum gi_format format)
+{
+    return format >= GI_FORMAT_CSV;
+}
+
+#endif

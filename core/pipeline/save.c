@@ -1,0 +1,91 @@
+#include "core/pipeline/file_ops.h"
+
+#include <math.h>
+
+#include "kernels/samples/value.h"
+
+#define AT(field) offsetof(struct gi_save_args, field)
+
+/* In the order of enum gi_sample_type and enum gi_compression. */
+static const char *const type_names[] = { "float32", "float16", "float64", "uint8", "uint16",
+                                          "int16",   "uint32",  "int32",   NULL };
+static const char *const compression_names[] = { "none", "deflate", "zstd", "lzw", NULL };
+
+static const struct gi_param params[] = {
+    { .name = "path",
+      .type = GI_PARAM_TEMPLATE,
+      .offset = AT(to.path),
+      .not_hashed = true,
+      .required = true,
+      .help = "ends in .tif, .tiff or .png; may hold {stem}, {dir}, {page} and {index}" },
+    { .name = "type",
+      .type = GI_PARAM_CHOICE,
+      .offset = AT(type),
+      .choices = type_names,
+      .has_given = true,
+      .given_offset = AT(has_type),
+      .help = "by default float32 for TIFF; for PNG, uint8 with range, else the source's type" },
+    { .name = "range",
+      .type = GI_PARAM_RANGE,
+      .offset = AT(range),
+      .help = "LO, HI or 1%, 99% or auto: stretches each frame over an integer type" },
+    { .name = "nodata",
+      .type = GI_PARAM_OPTIONAL,
+      .offset = AT(nodata),
+      .help = "the value written for NaN and tagged, or none; by default it follows the source" },
+    { .name = "compression",
+      .type = GI_PARAM_CHOICE,
+      .offset = AT(compression),
+      .choices = compression_names,
+      .default_value = "none",
+      .help = "for TIFF; all are lossless" },
+    { .name = "replace_input",
+      .type = GI_PARAM_BOOL,
+      .offset = AT(replace_input),
+      .not_hashed = true,
+      .default_value = "false",
+      .help = "allow an output to replace one of the run's inputs" },
+    GI_EXPECT_PARAMS(AT(to.expect)),
+    { 0 },
+};
+
+static struct gi_problem check_png(const struct gi_save_args *save)
+{
+    if (save->has_type && save->type != GI_UINT8 && save->type != GI_UINT16)
+        return (struct gi_problem){ "type", "a PNG holds only uint8 or uint16" };
+    if (save->compression != GI_UNCOMPRESSED && save->compression != GI_DEFLATE)
+        return (struct gi_problem){ "compression", "a PNG is always compressed with deflate" };
+    return (struct gi_problem){ 0 };
+}
+
+static struct gi_problem check(const void *args)
+{
+    const struct gi_save_args *save = args;
+    enum gi_format format;
+    if (!gi_format_from_path(save->to.path, &format))
+        return (struct gi_problem){ "path", "path must end in .tif, .tiff or .png" };
+    bool is_float = gi_sample_traits[save->type].is_float;
+    if (save->nodata.kind == GI_OPTIONAL_NUMBER && !is_float &&
+        !gi_nodata_for(save->nodata.number, save->type).matches)
+        return (struct gi_problem){ "nodata", "the type cannot hold this nodata value" };
+    if (save->nodata.kind == GI_OPTIONAL_NUMBER && isfinite(save->nodata.number) &&
+        fabs(save->nodata.number) > gi_sample_traits[save->type].max * (1 + 0x1p-25) && is_float)
+        return (struct gi_problem){ "nodata", "the type cannot hold this nodata value" };
+    if (format == GI_FORMAT_PNG)
+        return check_png(save);
+    if (save->range.kind != GI_RANGE_ABSENT && is_float)
+        return (struct gi_problem){ "range", "range needs an integer type, such as type = uint16" };
+    return (struct gi_problem){ 0 };
+}
+
+const struct gi_op gi_op_save = {
+    .name = "save",
+    .summary = "Writes a frame or a series to TIFF or PNG files, each whole or not at all.",
+    .example = "[save]\npath = smooth/{stem}.tif\ncompression = zstd\n",
+    .role = GI_ROLE_SAVE,
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .params = params,
+    .args_size = sizeof(struct gi_save_args),
+    .check = check,
+};

@@ -1,0 +1,41 @@
+/* What each image name stands for as the steps go by, and which results get used. */
+#ifndef GI_CORE_PIPELINE_SCOPE_H
+#define GI_CORE_PIPELINE_SCOPE_H
+
+#include "core/pipeline/entries.h"
+#include "core/pipeline/name_table.h"
+#include "core/pipeline/pipeline.h"
+
+/* Set the first three, and leave the rest zero. */
+struct gi_scope {
+    struct gi_pipeline *pipeline;
+    const struct gi_document *document;
+    struct gi_faults *faults;
+    struct gi_name_table names;
+    bool used[2 * GI_MAX_STEPS];
+    int excused_count; /* the first images, any of which a faulty step may have meant to use */
+    bool name_lost;    /* a faulty step may have meant to give any name */
+};
+
+/* Gives the name to the result of the pipeline's last step. */
+void gi_scope_define(struct gi_scope *scope, const char *name);
+
+bool gi_scope_has(const struct gi_scope *scope, const char *name);
+/* The end of a message about an unknown name, which the caller frees. `offer_others` may be NULL.
+ */
+char *gi_scope_advice(const struct gi_scope *scope, const char *name,
+                      void (*offer_others)(struct gi_speller *));
+
+/* Each of these marks what it finds as used. After a fault the operand is GI_OPERAND_NONE. */
+struct gi_operand gi_scope_find(struct gi_scope *scope, const char *name, int line);
+/* Likewise where a number would also do, so that a name which is one is a fault. */
+struct gi_operand gi_scope_find_name(struct gi_scope *scope, const char *name, int line);
+/* Fills in the step's operands from its `in`, or from the default if that is NULL. */
+void gi_scope_read_in(struct gi_scope *scope, struct gi_step *step, const struct gi_entry *in);
+
+/* Says that no image so far is to be called unused. */
+void gi_scope_use_all(struct gi_scope *scope);
+/* Reports the unused results, and frees the scope's own memory. */
+void gi_scope_finish(struct gi_scope *scope);
+
+#endif

@@ -1,0 +1,63 @@
+#include "core/plan/cost_model.h"
+
+/* Nanoseconds for a byte of samples, with the files in memory. */
+static const double READ_NS = 0.15, DECODE_NS = 2, WRITE_NS = 0.4, ENCODE_NS = 4;
+/* For a sample in a kernel that names no cost. */
+static const double KERNEL_NS = 0.1;
+static const double MEASURE_NS = 1.5;
+
+static double kernel_ns(const struct gi_kernel *kernel, const void *args)
+{
+    return kernel && kernel->cost ? kernel->cost(args) : KERNEL_NS;
+}
+
+static double frame_bytes(struct gi_shape shape, enum gi_sample_type type)
+{
+    return (double)gi_row_bytes(shape, type) * shape.height;
+}
+
+struct gi_cost gi_row_cost(const struct gi_plan *plan, const struct gi_job *job)
+{
+    const struct gi_stage *stage = gi_job_stage(plan, job);
+    struct gi_shape shape = gi_job_shape(plan, job);
+    struct gi_cost ns = { 0 };
+    for (const struct gi_instruction *instruction = stage->instructions;
+         instruction <= gi_stage_last(stage); instruction++) {
+        if (instruction->kind == GI_WEIGHTS)
+            continue;
+        const struct gi_frame *frame =
+            gi_node_frame(&plan->graph.nodes[instruction->node], gi_job_input(plan, job, 0));
+        const struct gi_page *page = gi_frame_page(&plan->inputs, frame);
+        double share =
+            instruction->scale * shape.height / frame->shape.height; /* less, before a crop */
+        if (instruction->kind == GI_READ)
+            ns.files += share * frame_bytes(page->shape, page->type) *
+                        (page->compressed ? DECODE_NS : READ_NS);
+        ns.kernels += share * frame_bytes(frame->shape, GI_UINT8) *
+                      kernel_ns(instruction->kernel, instruction->args);
+    }
+    if (gi_stage_measures(stage)) {
+        ns.kernels += frame_bytes(shape, GI_UINT8) * MEASURE_NS;
+    } else if (job->output >= 0) {
+        const struct gi_layout *layout = &plan->outputs.all[job->output].layout;
+        ns.files += frame_bytes(shape, layout->type) *
+                    (gi_layout_is_ordered(layout) ? ENCODE_NS : WRITE_NS);
+    } else if (stage->kind != GI_STAGE_MATERIALIZE) {
+        const struct gi_node *node = &plan->graph.nodes[stage->result];
+        ns.kernels += frame_bytes(shape, GI_UINT8) * kernel_ns(node->kernel, node->args);
+    }
+    double scale = 1e-9 * job->frame_count / shape.height;
+    return (struct gi_cost){ ns.files * scale, ns.kernels * scale };
+}
+
+struct gi_cost gi_plan_cost(const struct gi_plan *plan)
+{
+    struct gi_cost total = { 0 };
+    for (const struct gi_job *job = plan->jobs.all; job < plan->jobs.all + plan->jobs.count;
+         job++) {
+        struct gi_cost row = gi_row_cost(plan, job);
+        total.files += row.files * gi_job_shape(plan, job).height;
+        total.kernels += row.kernels * gi_job_shape(plan, job).height;
+    }
+    return total;
+}

@@ -1,0 +1,17 @@
+/* A rough guess at the time that work takes on one core: enough to choose a device, and to tell how
+ * much is left. */
+#ifndef GI_CORE_PLAN_COST_MODEL_H
+#define GI_CORE_PLAN_COST_MODEL_H
+
+#include "core/plan/plan.h"
+
+/* In seconds. */
+struct gi_cost {
+    double files, kernels;
+};
+
+/* For one row of the job. */
+struct gi_cost gi_row_cost(const struct gi_plan *plan, const struct gi_job *job);
+struct gi_cost gi_plan_cost(const struct gi_plan *plan);
+
+#endif

@@ -1,0 +1,209 @@
+#include "core/run/output_files.h"
+
+#include "core/base/memory.h"
+#include "core/fs/file_bytes.h"
+#include "core/plan/budget.h"
+#include "core/run/table.h"
+
+/* About this many ordered files are part written at a time, and share the backlog. */
+enum { REORDER_BUFFERS = 4 };
+
+struct gi_output_progress {
+    pthread_mutex_t lock;
+    struct gi_output_file file;
+    struct gi_writer *writer;
+    struct gi_table table; /* instead, for a table */
+    int pages_left;
+    bool given_up;
+    bool is_ready; /* whole and recorded, but without its name */
+    struct gi_output_outcome outcome;
+};
+
+static void leave(struct gi_output_files *files, int output)
+{
+    gi_output_file_discard(&files->progress[output].file);
+    if (files->transaction)
+        gi_transaction_leave(files->transaction, output);
+}
+
+static bool replaces_input(const struct gi_output_files *files, int output)
+{
+    return files->transaction && files->transaction->entries[output].replaces >= 0;
+}
+
+static void commit(void *context, int output)
+{
+    struct gi_output_files *files = context;
+    struct gi_output_progress *progress = &files->progress[output];
+    struct gi_error err;
+    progress->outcome.written =
+        gi_output_file_commit(&progress->file, files->plan->settings->sync, &err);
+    if (!progress->outcome.written)
+        files->fail(files->context, progress->file.name, &err);
+    if (replaces_input(files, output))
+        files->has_replaced = true;
+    if (progress->outcome.written || !replaces_input(files, output))
+        leave(files, output);
+}
+
+static void adopt_leftover(struct gi_output_files *files, int number)
+{
+    const struct gi_output *output = &files->plan->outputs.all[number];
+    struct gi_output_progress *progress = &files->progress[number];
+    progress->file =
+        (struct gi_output_file){ output->path, output->resolved,
+                                 gi_copy(files->transaction->entries[number].leftover), -1 };
+    progress->is_ready = true;
+    files->has_replaced = true;
+    gi_replacing_settle(&files->replacing, number, commit, files);
+}
+
+void gi_output_files_start(struct gi_output_files *files)
+{
+    const struct gi_outputs *outputs = &files->plan->outputs;
+    files->progress = GI_NEW(struct gi_output_progress, (size_t)outputs->count);
+    gi_replacing_start(&files->replacing, files->plan);
+    for (int i = 0; i < outputs->count; i++) {
+        pthread_mutex_init(&files->progress[i].lock, NULL);
+        files->progress[i].pages_left = outputs->all[i].layout.page_count;
+        if (outputs->all[i].state == GI_OUTPUT_READY)
+            adopt_leftover(files, i);
+        else if (outputs->all[i].state != GI_OUTPUT_DUE)
+            leave(files, i);
+    }
+}
+
+void gi_output_files_end(struct gi_output_files *files, struct gi_outcome *outcome)
+{
+    outcome->outputs = GI_NEW(struct gi_output_outcome, (size_t)files->plan->outputs.count);
+    for (int i = 0; i < files->plan->outputs.count; i++) {
+        struct gi_output_progress *progress = &files->progress[i];
+        gi_writer_free(progress->writer);
+        gi_table_free(&progress->table);
+        /* It may be all that is left of an input that has been replaced; --resume names it. */
+        if (progress->is_ready && files->has_replaced)
+            free(progress->file.temporary);
+        else
+            gi_output_file_discard(&progress->file);
+        pthread_mutex_destroy(&progress->lock);
+        outcome->outputs[i] = progress->outcome;
+    }
+    gi_replacing_end(&files->replacing);
+    free(files->progress);
+}
+
+static bool create_file(struct gi_output_files *files, int number, struct gi_error *err)
+{
+    const struct gi_output *output = &files->plan->outputs.all[number];
+    const struct gi_settings *settings = files->plan->settings;
+    struct gi_output_file *file = &files->progress[number].file;
+    if (files->transaction)
+        return gi_transaction_create(files->transaction, number, file, err);
+    return settings->purpose == GI_PURPOSE_CHECK
+               ? gi_output_file_create_in(file, settings->scratch_folder, err)
+               : gi_output_file_create(file, output->path, output->resolved, err);
+}
+
+static bool open_output(struct gi_output_files *files, int output, struct gi_error *err)
+{
+    struct gi_output_progress *progress = &files->progress[output];
+    size_t reorder =
+        gi_budget(files->plan->settings->memory_bytes, GI_BUDGET_REORDER) / REORDER_BUFFERS;
+    if (create_file(files, output, err))
+        progress->writer = gi_writer_open(progress->file.fd, progress->file.name,
+                                          &files->plan->outputs.all[output].layout, reorder, err);
+    progress->given_up = !progress->writer;
+    return progress->writer != NULL;
+}
+
+bool gi_output_write(struct gi_output_files *files, const struct gi_job *job, struct gi_rows rows,
+                     void *samples, struct gi_error *err)
+{
+    struct gi_output_progress *progress = &files->progress[job->output];
+    pthread_mutex_lock(&progress->lock);
+    bool ok = progress->writer || progress->given_up || open_output(files, job->output, err);
+    struct gi_writer *writer = progress->given_up ? NULL : progress->writer;
+    pthread_mutex_unlock(&progress->lock);
+    return writer && rows.count > 0 ? gi_writer_write(writer, job->page, rows, samples, err) : ok;
+}
+
+void gi_output_add_counts(struct gi_output_files *files, const struct gi_job *job,
+                          const uint64_t *counts)
+{
+    struct gi_output_progress *progress = &files->progress[job->output];
+    pthread_mutex_lock(&progress->lock);
+    for (int i = 0; i < GI_PACK_COUNTS; i++)
+        progress->outcome.counts[i] += counts[i];
+    pthread_mutex_unlock(&progress->lock);
+}
+
+void gi_output_add_numbers(struct gi_output_files *files, const struct gi_job *job, double *numbers)
+{
+    struct gi_output_progress *progress = &files->progress[job->output];
+    pthread_mutex_lock(&progress->lock);
+    gi_table_add(&progress->table, files->plan, &files->plan->outputs.all[job->output], job->page,
+                 numbers);
+    pthread_mutex_unlock(&progress->lock);
+}
+
+static bool write_table(struct gi_output_files *files, int output, struct gi_error *err)
+{
+    struct gi_output_progress *progress = &files->progress[output];
+    struct gi_text text =
+        gi_table_text(&progress->table, files->plan, &files->plan->outputs.all[output]);
+    bool ok = create_file(files, output, err) &&
+              (gi_write_at(progress->file.fd, text.chars, text.length, 0) ||
+               gi_fail_errno(err, progress->file.name, "write"));
+    free(text.chars);
+    return ok;
+}
+
+void gi_output_give_up(struct gi_output_files *files, int output)
+{
+    struct gi_output_progress *progress = &files->progress[output];
+    pthread_mutex_lock(&progress->lock);
+    progress->given_up = true;
+    if (progress->writer)
+        gi_writer_abandon(progress->writer);
+    pthread_mutex_unlock(&progress->lock);
+}
+
+/* The record comes before the name, so a file that has its name always has its record. */
+static bool make_ready(struct gi_output_files *files, int output)
+{
+    struct gi_output_progress *progress = &files->progress[output];
+    struct gi_error err;
+    bool ok = (progress->writer ? gi_writer_finish(progress->writer, &err)
+                                : write_table(files, output, &err)) &&
+              gi_output_file_close(&progress->file, files->plan->settings->sync, &err) &&
+              (!files->transaction ||
+               gi_transaction_record(files->transaction, output, &progress->file, &err));
+    if (!ok)
+        files->fail(files->context, files->plan->outputs.all[output].path, &err);
+    return ok;
+}
+
+void gi_output_page_over(struct gi_output_files *files, int output)
+{
+    struct gi_output_progress *progress = &files->progress[output];
+    pthread_mutex_lock(&progress->lock);
+    bool is_last = --progress->pages_left == 0;
+    pthread_mutex_unlock(&progress->lock);
+    if (!is_last)
+        return;
+    progress->is_ready = !progress->given_up && make_ready(files, output);
+    gi_writer_free(progress->writer);
+    progress->writer = NULL;
+    gi_table_free(&progress->table);
+    bool is_checked = files->plan->settings->purpose == GI_PURPOSE_CHECK;
+    if (progress->is_ready && is_checked)
+        files->callbacks->inspect(files->callbacks->context, output, progress->file.temporary);
+    if (!progress->is_ready || is_checked) {
+        leave(files, output);
+        return;
+    }
+    if (!replaces_input(files, output))
+        commit(files, output);
+    if (progress->outcome.written || replaces_input(files, output))
+        gi_replacing_settle(&files->replacing, output, commit, files);
+}

@@ -1,0 +1,231 @@
+/* How a band's rows get onto the lane from files and stores, and off it into a store. */
+#include "core/run/worker.h"
+#include "kernels/samples/unpack.h"
+
+static void close_cursor(struct gi_read_cursor *port)
+{
+    gi_reader_close(port->reader);
+    port->reader = NULL;
+}
+
+static bool open_cursor(struct gi_worker *worker, struct gi_read_cursor *port,
+                        const struct gi_frame *frame, struct gi_error *err)
+{
+    if (port->file != frame->file)
+        close_cursor(port);
+    if (port->file != frame->file || port->page != frame->page)
+        port->held.count = 0;
+    port->file = frame->file;
+    port->page = frame->page;
+    if (!port->reader)
+        port->reader = gi_reader_open(&worker->plan->inputs.files[frame->file].image, err);
+    return port->reader != NULL;
+}
+
+/* Rows that the last band also needed are moved up rather than read again, so that files are read
+ * strictly forward. Returns how many. */
+static int carry_over(struct gi_read_cursor *port, struct gi_rows rows, size_t row_bytes)
+{
+    int skipped = rows.first - port->held.first;
+    if (skipped < 0 || skipped >= port->held.count)
+        return 0;
+    int count = GI_MIN(port->held.count - skipped, rows.count);
+    memmove(port->samples, (char *)port->samples + (size_t)skipped * row_bytes,
+            (size_t)count * row_bytes);
+    return count;
+}
+
+static bool fill_cursor(struct gi_worker *worker, const struct gi_instruction *instruction,
+                        const struct gi_frame *frame, struct gi_rows rows, struct gi_span columns,
+                        size_t row_bytes, struct gi_error *err)
+{
+    struct gi_read_cursor *port = &worker->state.cursors[instruction->port];
+    int planned = worker->stage_bands->instruction_rows[instruction - worker->stage->instructions];
+    size_t bytes = row_bytes * (size_t)GI_MAX(GI_MIN(planned, frame->shape.height), rows.count);
+    if (bytes > port->capacity) {
+        port->held.count = 0;
+        port->capacity = bytes;
+        port->samples = worker->queue->api->staging(
+            worker->queue, GI_STAGING_LEAVES + instruction->port, bytes, err);
+    }
+    if (!port->samples || !open_cursor(worker, port, frame, err))
+        return false;
+    struct gi_rows piece;
+    for (int done = carry_over(port, rows, row_bytes); done < rows.count; done += piece.count) {
+        piece = gi_rows_piece(rows, rows.first + done, frame->shape.height);
+        if (!gi_reader_read_part(port->reader, frame->page, piece, columns,
+                                 (char *)port->samples + (size_t)done * row_bytes, err))
+            return false;
+        worker->bytes += (size_t)piece.count * row_bytes;
+    }
+    port->held = rows;
+    if (instruction->port >= GI_OPEN_READERS)
+        close_cursor(port);
+    return true;
+}
+
+static struct gi_unpack_args unpack_args(const struct gi_inputs *inputs, const struct gi_node *node,
+                                         const struct gi_frame *frame)
+{
+    const struct gi_page *page = gi_frame_page(inputs, frame);
+    int picked = gi_frame_picked_channel(inputs, frame);
+    struct gi_unpack_args args = { .type = page->type,
+                                   .channels = page->shape.channels,
+                                   .first_channel = GI_MAX(picked, 0),
+                                   .f64 = node->f64 };
+    double nodata;
+    if (gi_frame_nodata(inputs, frame, &nodata))
+        args.nodata = gi_nodata_for(nodata, page->type);
+    return args;
+}
+
+/* Samples cross the bus in their stored type. */
+static bool upload_samples(struct gi_queue *queue, struct gi_block *samples, size_t capacity,
+                           struct gi_error *err)
+{
+    size_t bytes = samples->row_bytes * samples->rows;
+    struct gi_block from = { samples->data, bytes, bytes, 1 },
+                    to = { .row_bytes = capacity, .rows = 1 };
+    if (!queue->api->reserve(queue, GI_SLOT_SAMPLES, &to, err))
+        return false;
+    samples->data = to.data;
+    return queue->api->copy(queue, GI_TO_DEVICE, to, from, err);
+}
+
+/* Only the first file with rounded integers is named, so counting stops there. */
+static bool unpack(struct gi_worker *worker, const struct gi_input *input,
+                   const struct gi_unpack_args *args, const struct gi_view *packed,
+                   const struct gi_view *view, struct gi_error *err)
+{
+    struct gi_queue *queue = worker->queue;
+    const struct gi_kernel *kernel = args->f64 ? &gi_unpack_f64_kernel : &gi_unpack_kernel;
+    struct gi_call call = { .args = args, .in_count = 1 };
+    if (!gi_unpack_may_round(args->type) ||
+        (worker->first_rounded && worker->first_rounded <= input))
+        return gi_band_launch(worker, kernel, call, &packed, view, err);
+
+    struct gi_block rounded = { .row_bytes = sizeof(uint64_t), .rows = 1 };
+    if (!queue->api->reserve(queue, GI_SLOT_ROUNDED, &rounded, err) ||
+        !queue->api->clear(queue, rounded, err))
+        return false;
+    call.counts = rounded.data;
+    if (!gi_band_launch(worker, kernel, call, &packed, view, err) ||
+        !gi_download(queue, GI_STAGING_ROUNDED, &rounded, err) || !queue->api->finish(queue, err))
+        return false;
+    if (*(const uint64_t *)rounded.data > 0)
+        worker->first_rounded = input;
+    return true;
+}
+
+bool gi_band_read_samples(struct gi_worker *worker, const struct gi_instruction *instruction,
+                          int position, struct gi_rows rows, struct gi_span columns,
+                          struct gi_block *samples, struct gi_error *err)
+{
+    const struct gi_frame *frame =
+        gi_node_frame(&worker->plan->graph.nodes[instruction->node], position);
+    size_t row_bytes =
+        gi_page_row_bytes(gi_frame_page(&worker->plan->inputs, frame), columns.count);
+    gi_worker_enter(worker, GI_PHASE_READ);
+    if (!fill_cursor(worker, instruction, frame, rows, columns, row_bytes, err)) {
+        worker->failed_file = worker->plan->inputs.files[frame->file].image.path;
+        return false;
+    }
+    gi_worker_enter(worker, GI_PHASE_COMPUTE);
+    *samples = (struct gi_block){ worker->state.cursors[instruction->port].samples, row_bytes,
+                                  row_bytes, (size_t)rows.count };
+    return true;
+}
+
+bool gi_band_read(struct gi_worker *worker, const struct gi_instruction *instruction, int position,
+                  struct gi_view *view, struct gi_error *err)
+{
+    const struct gi_node *node = &worker->plan->graph.nodes[instruction->node];
+    const struct gi_frame *frame = gi_node_frame(node, position);
+    const struct gi_read_cursor *port = &worker->state.cursors[instruction->port];
+    struct gi_queue *queue = worker->queue;
+    struct gi_rows rows = view->plane.rows;
+    struct gi_span columns = { view->first_column, view->plane.width };
+    struct gi_block samples;
+    if (!gi_band_read_samples(worker, instruction, position, rows, columns, &samples, err))
+        return false;
+
+    struct gi_unpack_args args = unpack_args(&worker->plan->inputs, node, frame);
+    bool is_plain = args.channels == 1 && !args.nodata.matches;
+    view->holds_uint16 =
+        is_plain && queue->on_host && args.type == GI_UINT16 && instruction->feeds_only_formulas;
+    if (view->holds_uint16 || (is_plain && args.type == (node->f64 ? GI_FLOAT64 : GI_FLOAT32))) {
+        if (!queue->on_host)
+            return queue->api->copy(queue, GI_TO_DEVICE, gi_view_block(view, 0), samples, err);
+        view->plane.data = samples.data;
+        view->plane.pitch = samples.pitch;
+        return true;
+    }
+    if (!queue->on_host && !upload_samples(queue, &samples, port->capacity, err))
+        return false;
+    struct gi_view packed = gi_view_of(samples, gi_view_shape(view), rows, 0);
+    return unpack(worker, &worker->plan->inputs.files[frame->file], &args, &packed, view, err);
+}
+
+/* A host twin of a view on the device. */
+static bool stage_view(struct gi_queue *queue, int staging, const struct gi_view *view,
+                       struct gi_view *twin, struct gi_error *err)
+{
+    *twin = *view;
+    twin->plane.pitch = view->row_bytes;
+    twin->channel_stride = view->row_bytes * (size_t)view->plane.rows.count;
+    twin->plane.data =
+        queue->api->staging(queue, staging, twin->channel_stride * (size_t)view->channels, err);
+    return twin->plane.data != NULL;
+}
+
+bool gi_band_fetch(struct gi_worker *worker, int job, int staging, struct gi_view *view,
+                   struct gi_error *err)
+{
+    const struct gi_plan *plan = worker->plan;
+    const struct gi_stores *stores = &worker->scheduler->stores;
+    struct gi_store *store = gi_scheduler_result(worker->scheduler, job)->store;
+    struct gi_queue *queue = worker->queue;
+    struct gi_rows rows = view->plane.rows;
+
+    struct gi_view whole = queue->on_host ? store->whole : (struct gi_view){ 0 };
+    const struct gi_job *maker = &plan->jobs.all[job];
+    bool shared =
+        maker->users > 1 && !plan->graph.nodes[gi_job_stage(plan, maker)->result].is_series;
+    if (!queue->on_host && shared && !gi_gpu_cache(worker->gpu, store, &whole, err))
+        return false;
+    if (whole.plane.data && rows.first >= 0 && rows.first + rows.count <= whole.plane.height) {
+        *view = gi_view_rows(whole, rows);
+        return true;
+    }
+    if (queue->on_host)
+        return gi_store_read(stores, store, view, err);
+    struct gi_view twin;
+    return stage_view(queue, staging, view, &twin, err) &&
+           gi_store_read(stores, store, &twin, err) &&
+           gi_copy_view(queue, GI_TO_DEVICE, view, &twin, err);
+}
+
+bool gi_download_view(struct gi_queue *queue, const struct gi_view *view, struct gi_view *host,
+                      struct gi_error *err)
+{
+    *host = *view;
+    return queue->on_host ||
+           (stage_view(queue, GI_STAGING_RESULT, view, host, err) &&
+            gi_copy_view(queue, GI_TO_HOST, host, view, err) && queue->api->finish(queue, err));
+}
+
+bool gi_band_store(struct gi_worker *worker, const struct gi_view *view, struct gi_error *err)
+{
+    const struct gi_stores *stores = &worker->scheduler->stores;
+    const struct gi_store *store =
+        gi_scheduler_result(worker->scheduler, (int)(worker->job - worker->plan->jobs.all))->store;
+    struct gi_queue *queue = worker->queue;
+    if (queue->on_host) {
+        bool in_place =
+            store->whole.plane.data &&
+            view->plane.data == gi_plane_row(&store->whole.plane, view->plane.rows.first);
+        return in_place || gi_store_write(stores, store, view, err);
+    }
+    struct gi_view host;
+    return gi_download_view(queue, view, &host, err) && gi_store_write(stores, store, &host, err);
+}
