@@ -32,7 +32,7 @@ static inline bool gi_affine_is_identity(struct gi_affine map)
     return gi_affine_equal(map, gi_affine_shift(0, 0));
 }
 
-/* It neither turns nor mirrors. */
+/* True if the map neither rotates nor mirrors. */
 static inline bool gi_affine_is_upright(struct gi_affine map)
 {
     return map.xx > 0 && map.yy > 0 && map.xy == 0 && map.yx == 0;

@@ -49,7 +49,7 @@ struct gi_rows {
     int first, count;
 };
 
-/* Likewise of columns, or of channels. */
+/* A range of columns or channels. */
 struct gi_span {
     int first, count;
 };

@@ -1,5 +1,4 @@
-/* The launch shape of kernels in which a thread handles one item (a pixel or a texel) of one row.
- */
+/* The launch shape of kernels with one thread per item (a pixel or a texel) of a row. */
 #ifndef GI_KERNELS_GRID_CUH
 #define GI_KERNELS_GRID_CUH
 
@@ -43,7 +42,7 @@ template <class Item> __device__ Item *gi_out_row(const gi_plane &out, int row)
     return (Item *)((char *)out.data + row * out.pitch);
 }
 
-/* What to add to a row counted in the output, to count it in input i. */
+/* Converts a row counted from the first of the output to one counted from the first of input i. */
 static inline int gi_row_offset(const gi_call *call, int i)
 {
     return call->out.rows.first - call->in[i].rows.first;

@@ -1,8 +1,8 @@
-/* The contract of a kernel: one primitive that turns rows of its inputs into rows of its output.
+/* The contract of a kernel: a primitive that computes rows of one output from rows of its inputs.
  *
- * A kernel has a scalar reference, which is its specification, a vector source compiled once for
- * each level, and a CUDA launcher. All give the same bits, except that any NaN may stand for any
- * other. None allocates, prints or fails. */
+ * A kernel has a scalar reference, which is its specification, a SIMD source that is compiled once
+ * for each vector level, and a CUDA launcher. All give the same bits, except that NaN payloads may
+ * differ. Kernels never allocate, print or fail. */
 #ifndef GI_KERNELS_KERNEL_H
 #define GI_KERNELS_KERNEL_H
 
@@ -14,19 +14,19 @@ enum {
     GI_MAX_INPUTS = 8,
     GI_MAX_WEIGHTS_SIDE = 1023, /* of weights that a user gives */
     GI_HOST_ALIGN = 64,         /* the widest vector */
-    GI_DEVICE_ALIGN = 512,      /* a texture's base */
+    GI_DEVICE_ALIGN = 512,      /* required of a texture's base address */
 };
 
-/* Some rows of one channel of a frame: float32, or float64 where the kernel says `wide`.
+/* Consecutive rows of one channel of a frame: float32, or float64 if the kernel declares it.
  *
- * On the host an input row need not be aligned, and GI_HOST_ALIGN bytes past its end may be read.
- * On a device, rows and the pitch are multiples of GI_DEVICE_ALIGN. On both, an output row is
- * aligned and may be written up to the next multiple of GI_HOST_ALIGN. Padding holds anything. */
+ * On the host an input row may be unaligned, and GI_HOST_ALIGN bytes past its end may be read. On a
+ * GPU, row addresses and the pitch are multiples of GI_DEVICE_ALIGN. On both, an output row is
+ * aligned and may be written up to the next multiple of GI_HOST_ALIGN. Padding is undefined. */
 struct gi_plane {
     void *data;          /* the row `rows.first` */
     size_t pitch;        /* bytes from one row to the next */
     int width, height;   /* of the whole frame */
-    struct gi_rows rows; /* held here; under GI_ACCESS_CYCLIC they may run off the frame */
+    struct gi_rows rows; /* in `data`; with GI_ACCESS_CYCLIC they may lie outside the frame */
     uint64_t texture;    /* pitch-2D, 16-byte texels, row 0 at `data`; 0 means read global memory */
 };
 
@@ -36,63 +36,62 @@ struct gi_call {
     const void *args;
     struct gi_plane in[GI_MAX_INPUTS];
     int in_count;
-    int first_column; /* see `columns`: where in[0] starts, whose width is then what it holds */
+    int first_column; /* frame column at which in[0] starts; see gi_kernel.columns */
     struct gi_plane out;
-    struct gi_plane temp; /* float32 working space of the size that `temp_size` asked for */
-    /* A kernel that gathers has `depth` frames in in[0], each `frame_rows` rows below the last. */
+    struct gi_plane temp; /* float32 scratch memory, sized by gi_kernel.temp_size */
+    /* Gather kernels: in[0] holds `depth` frames, each `frame_rows` rows after the previous one. */
     int depth, frame_rows;
     int channel;
     int64_t index;    /* the frame's position in its series */
-    uint64_t *counts; /* totals to add to, for kernels that count; device memory under CUDA */
-    bool *is_finite;  /* if given, a host kernel that sees for free that `out` is may set it */
-    void *stream;     /* the cudaStream_t to queue on; the back end checks for launch errors */
+    uint64_t *counts; /* counters that the kernel adds to; device memory under CUDA */
+    bool *is_finite;  /* optional; a CPU kernel may set it if `out` has no NaN or Inf */
+    void *stream;     /* a cudaStream_t; the back end checks for launch errors */
 };
 
 typedef void gi_kernel_fn(const struct gi_call *call);
 
 enum gi_simd_level { GI_SIMD_SCALAR, GI_SIMD_BASE, GI_SIMD_AVX2, GI_SIMD_AVX512, GI_SIMD_LEVELS };
 
-/* How the rows that a kernel needs move as its output moves down the frame. */
+/* How the required input rows move as the output band moves down the frame. */
 enum gi_access {
-    GI_ACCESS_FORWARD,  /* inside the frame, and never back up */
-    GI_ACCESS_BACKWARD, /* inside the frame, and never back down */
-    GI_ACCESS_ACROSS,   /* every row, maybe too many for a texture; `columns` move instead */
-    GI_ACCESS_CYCLIC,   /* anywhere, even off the frame: row y stands for y modulo the height */
+    GI_ACCESS_FORWARD,  /* downwards only, inside the frame */
+    GI_ACCESS_BACKWARD, /* upwards only, inside the frame */
+    GI_ACCESS_ACROSS,   /* all rows, which may not fit a texture; the columns move instead */
+    GI_ACCESS_CYCLIC,   /* anywhere: row y means y modulo the height */
 };
 
 struct gi_kernel {
     const char *name;
     unsigned f64_inputs; /* bit i: input i is float64 */
     bool f64_output;
-    /* A fold's state may have several numbers for a pixel: see gi_component_start. 0 means one. */
+    /* Numbers per pixel, for a fold's state; see gi_component_start. 0 means 1. */
     int in_components, out_components; /* of in[0], and of the output */
-    bool takes_weights; /* its last input is weights: always held whole, and not paired by size */
-    bool reads_samples; /* its input is a file's rows, unaligned, so it never gets a texture */
+    bool takes_weights; /* the last input is weights: passed whole, and of any size */
+    bool reads_samples; /* the input is raw file rows: unaligned, never a texture */
 
-    /* The output's size. NULL keeps the input's. Returns NULL, or why the input does not fit. */
+    /* Computes the output size. Returns NULL, or why the input is invalid. Default: same size. */
     const char *(*size)(const void *args, struct gi_size in, struct gi_size *out);
-    /* From the output's pixel coordinates to the input's, which keeps georeferencing and pixel size
-     * true. NULL means that nothing moves. */
+    /* Maps output pixel coordinates to input ones, to update georeferencing and pixel size.
+     * Default: the identity. */
     struct gi_affine (*to_input)(const void *args, struct gi_size in);
-    /* Whether each channel still measures what it did, on the same scale, as after a mean but not
-     * after a sum. NULL means no. */
+    /* Whether the output has the input's units, as a mean does and a sum does not. Default: no. */
     bool (*keeps_units)(const void *args);
-    /* The input rows that the output rows need. NULL means the same rows. */
+    /* The input rows needed for the given output rows. Default: the same rows. */
     struct gi_rows (*rows)(const void *args, struct gi_size in, struct gi_rows out);
-    /* The columns of its one float32 input that they need; it may be given more. They depend on
-     * `out` only under GI_ACCESS_ACROSS. NULL means all. */
+    /* The input columns needed, for a kernel with one float32 input; the call may hold more. They
+     * depend on `out` only with GI_ACCESS_ACROSS. Default: all columns. */
     struct gi_span (*columns)(const void *args, struct gi_size in, struct gi_rows out);
-    /* Which of the `in` channels of all its inputs, laid end to end, the output has. Each launch
-     * then has that one channel as its only input. Returns NULL, or why the inputs do not fit.
-     * NULL means that channels pair. */
+    /* Selects the output channels among the `in` channels of all inputs, concatenated. Each launch
+     * then gets one selected channel as its only input. Returns NULL, or why the inputs are
+     * invalid. Default: output channel c is computed from channel c of each input. */
     const char *(*channels)(const void *args, int in, struct gi_span *out);
-    /* NULL means GI_ACCESS_FORWARD. */
+    /* Default: GI_ACCESS_FORWARD. */
     enum gi_access (*access)(const void *args);
-    /* Working space for `out_rows` rows, in floats by rows; it never shrinks as they grow. NULL
-     * means none. The reference and every vector level share the host's answer. For a kernel that
-     * gathers, the height of `in` is the depth. */
+    /* Scratch memory for `out_rows` rows, as floats per row and rows. It must not decrease with
+     * `out_rows`, and on the host it must suffice for every vector level and the reference. For a
+     * gather kernel, `in.height` is the number of frames. Default: none. */
     struct gi_size (*temp_size)(const void *args, struct gi_size in, int out_rows, bool on_device);
-    /* Rough nanoseconds for one sample on one core, to choose a device. NULL means next to none. */
+    /* Rough nanoseconds per sample on one core, for the cost model. Default: negligible. */
     double (*cost)(const void *args);
 
     gi_kernel_fn *cpu[GI_SIMD_LEVELS]; /* GI_CPU_PATHS(name) */
@@ -150,13 +149,13 @@ GI_SHARED const float *gi_gathered_row(const struct gi_call *call, int frame, in
     return (const float *)gi_plane_row(&call->in[0], y + frame * call->frame_rows);
 }
 
-/* An odd distance spreads the frames over the cache's sets. */
+/* The row stride of gathered frames. An odd stride spreads them over the cache sets. */
 static inline int gi_gathered_rows(int rows)
 {
     return rows | 1;
 }
 
-/* Layers lie side by side in a row, each aligned. This is where one starts, in samples. */
+/* Offset of a component in its row, in samples. Components lie side by side, each aligned. */
 GI_SHARED int gi_component_start(int width, int component)
 {
     return GI_ROUND_UP(width, GI_HOST_ALIGN / (int)sizeof(float)) * component;

@@ -1,4 +1,4 @@
-/* The contract of an operation: what a pipeline's `op` names.
+/* The contract of an operation, which a pipeline step names with `op`.
  *
  * One descriptor drives parsing, validation, help and tests. `lower` turns a step into kernels. */
 #ifndef GI_KERNELS_OP_H
@@ -13,7 +13,7 @@ GI_BEGIN_C
 /* An entry of `in`, or a key that names an image. */
 struct gi_operand {
     enum { GI_OPERAND_NONE, GI_OPERAND_IMAGE, GI_OPERAND_NUMBER } kind;
-    int image; /* index into the pipeline's images */
+    int image; /* index into the pipeline's symbols */
     float number;
 };
 
@@ -23,7 +23,7 @@ struct gi_optional {
     double number;
 };
 
-/* START:STOP:STEP as Python slices, or one position, which is in `start`. */
+/* A Python-style slice START:STOP:STEP, or a single position in `start`. */
 struct gi_slice {
     enum { GI_SLICE_ALL, GI_SLICE_RANGE, GI_SLICE_ONE } kind;
     bool has_start, has_stop;
@@ -46,14 +46,14 @@ struct gi_pair {
     double x, y;
 };
 
-/* Rows of numbers, or else an image that holds them. */
+/* A matrix typed in the pipeline, or the name of an image that holds one. */
 struct gi_matrix {
     struct gi_size size;
     double *values; /* row after row, owned by the pipeline; NULL for an image */
     struct gi_operand image;
 };
 
-/* The comment gives the field's type. An absent key without a default leaves its field zero. */
+/* Each comment gives the C type of the field. An absent key with no default leaves it zero. */
 enum gi_param_type {
     GI_PARAM_BOOL,     /* bool */
     GI_PARAM_INT,      /* int, within min..max */
@@ -63,7 +63,7 @@ enum gi_param_type {
     GI_PARAM_MATRIX,   /* struct gi_matrix */
     GI_PARAM_CHOICE,   /* int, an index into `choices` */
     GI_PARAM_PATH,     /* const char *, not empty, owned by the pipeline */
-    GI_PARAM_TEMPLATE, /* likewise, and its {placeholders} are valid */
+    GI_PARAM_TEMPLATE, /* a path with valid {placeholders} */
     GI_PARAM_IMAGE,    /* struct gi_operand, an image's name */
     GI_PARAM_RESULT,   /* struct gi_operand, a name for a second result */
     GI_PARAM_OPTIONAL, /* struct gi_optional */
@@ -73,7 +73,7 @@ enum gi_param_type {
     GI_PARAM_FORMULA,  /* struct gi_formula; if it names an image, the step has no `in` */
 };
 
-/* A word that users may well try, and what to tell them. */
+/* An invalid choice that users are likely to type, and the advice to print for it. */
 struct gi_refusal {
     const char *word, *advice;
 };
@@ -88,39 +88,39 @@ struct gi_param {
     const char *const *choices;        /* ends with NULL */
     const struct gi_refusal *refusals; /* ends with a NULL word */
     bool changes_image; /* GI_PARAM_IMAGE: the result replaces this image, unless `out` is given */
-    bool not_hashed;    /* it changes no byte of a given output made from given frames */
-    bool has_given;     /* whether `given_offset` names a bool that says the key was typed */
+    bool not_hashed;    /* left out of the resume fingerprint, as it cannot change an output */
+    bool has_given;     /* `given_offset` locates a bool that is set if the key was typed */
     size_t given_offset;
     const char *help;
 };
 
 /* What `check` found wrong with a step. */
 struct gi_problem {
-    const char *key; /* whose line to report; NULL for the section's */
+    const char *key; /* the key whose line is reported; NULL for the section header */
     const char *cause;
 };
 
-/* A frame or series in the graph under construction. */
+/* A handle to a node of the graph under construction. */
 typedef int gi_value;
 enum { GI_NO_VALUE = -1 };
 
 enum gi_over { GI_OVER_ALL, GI_OVER_FILE, GI_OVER_Z, GI_OVER_T };
 
-/* Which frames are combined. Zeroed, it makes a single of the whole series. */
+/* Which frames are combined. All zero combines the whole series into a single. */
 struct gi_grouping {
-    int over; /* enum gi_over */
-    int size; /* if not 0, each of those runs is cut into groups of this many */
-    int window,
-        lead; /* if not 0, each frame gets a window of this many, `lead` of them before it */
+    int over;   /* enum gi_over */
+    int size;   /* if not 0, each run of frames is split into groups of this size */
+    int window; /* if not 0, each frame gets a rolling window of this many frames */
+    int lead;   /* frames of that window before its own frame */
 };
 
-/* Adds nodes to the graph. A failure is kept by the builder, which from then on returns
- * GI_NO_VALUE, so `lower` need not check. `args` must live as long as the pipeline. */
+/* Adds nodes to the graph. The builder records the first error and then returns GI_NO_VALUE, so
+ * `lower` need not check for errors. `args` must live as long as the pipeline. */
 struct gi_builder {
     /* GI_NO_VALUE for an absent operand. */
     gi_value (*operand)(struct gi_builder *, struct gi_operand);
     bool (*is_series)(struct gi_builder *, gi_value);
-    /* One float32 operation on as many values as the opcode takes. Neighbours fuse. */
+    /* One float32 op, on as many values as the opcode takes. Consecutive ops are fused. */
     gi_value (*pointwise)(struct gi_builder *, enum gi_opcode, const gi_value *in);
     /* Runs the kernel on each frame. */
     gi_value (*map)(struct gi_builder *, const struct gi_kernel *, const void *args,
@@ -132,15 +132,16 @@ struct gi_builder {
     /* Runs the kernel on the same rows of all of a group's frames at once. */
     gi_value (*gather)(struct gi_builder *, const struct gi_kernel *, const void *args,
                        gi_value frames, struct gi_grouping);
-    /* A number for each frame and channel. Only `pointwise` takes it, and beside an image. */
+    /* A statistic of each frame and channel. Valid only as a `pointwise` operand, with an image. */
     gi_value (*measure)(struct gi_builder *, struct gi_measure, gi_value frames);
     /* Gives a GI_PARAM_RESULT its value. */
     void (*define)(struct gi_builder *, struct gi_operand name, gi_value);
-    /* Zeroed memory that lives as long as the graph, for args that `lower` works out. */
+    /* Allocates zeroed memory that lives as long as the graph, for args that `lower` computes. */
     void *(*own)(struct gi_builder *, size_t bytes);
-    /* Constant weights for a kernel that takes a table. `values` must live as long as the graph. */
+    /* Constant weights, for a kernel that takes them. `values` must live as long as the graph. */
     gi_value (*weights)(struct gi_builder *, struct gi_size, const float *values);
-    /* The size of an image that is to serve as a table. If it cannot, this fails and gives 1x1. */
+    /* The size of an image used as weights. Records an error and returns 1x1 if it is
+     * unsuitable. */
     struct gi_size (*weights_size)(struct gi_builder *, gi_value);
 };
 
@@ -159,10 +160,11 @@ struct gi_op {
     const char *example; /* a section, as typed */
     enum gi_role role;
     int min_inputs, max_inputs;    /* entries of `in` */
-    bool takes_numbers;            /* whether they may be numbers; one must still be an image */
+    bool takes_numbers;            /* entries may be numbers, if at least one is an image */
     const struct gi_param *params; /* ends with a NULL name; may be NULL */
     size_t args_size;
-    /* Rules that span keys. May be NULL. A NULL cause means that all is well. */
+    /* Optional. Checks rules that involve several keys. A NULL cause means that the step is
+     * valid. */
     struct gi_problem (*check)(const void *args);
     gi_value (*lower)(const void *args, const gi_value *in, int in_count, struct gi_builder *);
 };

@@ -1,4 +1,4 @@
-/* Putting floats in order: keys, sorting networks and percentiles. */
+/* Ordering floats: integer sort keys, sorting networks and percentiles. */
 #ifndef GI_KERNELS_RANKS_H
 #define GI_KERNELS_RANKS_H
 
@@ -6,7 +6,7 @@
 
 #include "kernels/common.h"
 
-/* A key that only a NaN has. */
+/* The largest key. No number has it, so it marks samples that are left out. */
 #define GI_LAST_KEY INT32_MAX
 
 /* Integers that sort as their floats do, with -0 before +0. */
@@ -34,7 +34,7 @@ GI_SHARED double gi_percentile_rank(double percent, uint64_t count)
     return percent / 100 * (double)(count - 1);
 }
 
-/* From the samples at the floor and the ceiling of that rank. */
+/* Interpolates between the samples at floor(rank) and ceil(rank). */
 GI_SHARED double gi_between(double below, double above, double rank)
 {
     if (fabs(below) == INFINITY || fabs(above) == INFINITY)

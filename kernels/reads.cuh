@@ -21,7 +21,7 @@ struct gi_texture_reads {
         return tex2D<float4>(texture, quad + 0.5f, row + 0.5f);
     }
 
-    /* Wide planes have integer texels, which no hardware is free to alter. */
+    /* Float64 planes use integer texels, as the hardware might alter float ones. */
     __device__ double2 pair_at(int quad, int row) const
     {
         int4 bits = tex2D<int4>(texture, quad + 0.5f, row + 0.5f);

@@ -82,13 +82,13 @@ GI_INLINE gi_vfloat gi_vload_uint16(const uint16_t *from)
     uint16_t __attribute__((vector_size(GI_LANES * 2))) words;
     memcpy(&words, from, sizeof words);
 #if defined(__AVX512F__) /* gcc 12 would convert each half apart */
-    gi_vint f64 = (gi_vint)_mm512_cvtepu16_epi32((__m256i)words);
+    gi_vint ints = (gi_vint)_mm512_cvtepu16_epi32((__m256i)words);
 #elif defined(__AVX2__)
-    gi_vint f64 = (gi_vint)_mm256_cvtepu16_epi32((__m128i)words);
+    gi_vint ints = (gi_vint)_mm256_cvtepu16_epi32((__m128i)words);
 #else
-    gi_vint f64 = __builtin_convertvector(words, gi_vint);
+    gi_vint ints = __builtin_convertvector(words, gi_vint);
 #endif
-    return __builtin_convertvector(f64, gi_vfloat);
+    return __builtin_convertvector(ints, gi_vfloat);
 }
 
 GI_INLINE void gi_vstore(float *to, gi_vfloat value)

@@ -57,7 +57,7 @@ static void prepare_gaussian(struct gi_bench_case *bench_case)
 }
 
 static const struct gi_convolve_args convolve_args = {
-    .window = { .size = { 3, 3 }, .anchor = GI_ANCHOR_TURNED, .repeat = 1 }
+    .window = { .size = { 3, 3 }, .anchor = GI_ANCHOR_FLIPPED, .repeat = 1 }
 };
 static const float convolve_weights[] = { 1, 2, 1, 2, 4, 2, 1, 2, 1 };
 

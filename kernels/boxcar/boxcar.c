@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "kernels/window/strips.h"
+
 /* Overwrites the values. */
 static float doubling_sum(float *values, int count)
 {
@@ -69,11 +71,12 @@ static struct gi_size temp_size(const void *args, struct gi_size in, int out_row
     if (on_device)
         return gi_boxcar_device_temp(boxcar, in, out_rows);
 #else
-    (void)on_device;
+    (void)out_rows, (void)on_device;
 #endif
-    struct gi_size fast = gi_boxcar_host_temp(boxcar, in, out_rows);
-    int reference_width = in.width + boxcar->window.size.width;
-    return (struct gi_size){ GI_MAX(fast.width, reference_width), GI_MAX(fast.height, 2) };
+    /* One row for sums and one for pixel counts, each a spare line and then a doubling. */
+    struct gi_size size = boxcar->window.size;
+    int fast = (1 + gi_doubling_lines(size.height)) * gi_strips_plan(size, in.width).pitch;
+    return (struct gi_size){ GI_MAX(fast, in.width + size.width), 2 };
 }
 
 static double cost(const void *args)
@@ -92,11 +95,8 @@ static bool keeps_units(const void *args)
 
 const struct gi_kernel gi_boxcar_kernel = {
     .name = "boxcar",
-    .size = gi_window_size,
-    .to_input = gi_window_to_input,
+    GI_WINDOW_GEOMETRY,
     .keeps_units = keeps_units,
-    .rows = gi_window_rows,
-    .access = gi_window_access,
     .temp_size = temp_size,
     .cost = cost,
     .cpu = GI_CPU_PATHS(gi_boxcar),
@@ -113,13 +113,7 @@ static gi_value lower(const void *args, const gi_value *in, int in_count,
 static const char *const anchor_names[] = { "center", "corner", NULL };
 
 static const struct gi_param params[] = {
-    { .name = "size",
-      .type = GI_PARAM_SIZE,
-      .offset = offsetof(struct gi_boxcar_args, window.size),
-      .min = 1,
-      .max = GI_BOXCAR_MAX_SIZE,
-      .required = true,
-      .help = "the window in pixels, N or WxH" },
+    GI_SIZE_PARAM(GI_BOXCAR_MAX_SIZE),
     { .name = "normalize",
       .type = GI_PARAM_BOOL,
       .offset = offsetof(struct gi_boxcar_args, normalize),

@@ -96,7 +96,7 @@ static void finish_without_nan(const struct work *work, int top, float *result, 
     gi_doubling_across(&work->counts, counts, 1, keeps_holes ? own : NULL);
     for (int x = 0, width = work->strip.width; x < width; x += GI_LANES) {
         gi_vfloat sum = gi_vload(sums + x), used = gi_vload(counts + x);
-        /* A window whose own pixel is there has used at least that one. */
+        /* If the centre pixel is not NaN, the window has used at least one pixel. */
         gi_vint is_hole = keeps_holes ? gi_visnan(gi_vload(own + x)) : used == 0;
         gi_vstore(result + x,
                   gi_vselect(is_hole, gi_vsplat(gi_nan()), normalize ? sum / used : sum));

@@ -6,7 +6,7 @@
 #include "kernels/window/strips.h"
 
 struct convolve_keys {
-    struct gi_window window; /* less its size */
+    struct gi_window window; /* its size comes from the weights */
     struct gi_matrix kernel;
     bool normalize;
 };
@@ -73,11 +73,8 @@ static bool keeps_units(const void *args)
 const struct gi_kernel gi_convolve_kernel = {
     .name = "convolve",
     .takes_weights = true,
-    .size = gi_window_size,
-    .to_input = gi_window_to_input,
+    GI_WINDOW_GEOMETRY,
     .keeps_units = keeps_units,
-    .rows = gi_window_rows,
-    .access = gi_window_access,
     .temp_size = gi_convolve_temp,
     .cost = cost,
     .cpu = GI_CPU_PATHS(gi_convolve),
@@ -123,8 +120,8 @@ static struct gi_problem check(const void *args)
     return gi_convolve_check_window(args);
 }
 
-static gi_value typed_table(const struct convolve_keys *keys, struct gi_convolve_args *args,
-                            struct gi_builder *builder)
+static gi_value typed_weights(const struct convolve_keys *keys, struct gi_convolve_args *args,
+                              struct gi_builder *builder)
 {
     const struct gi_matrix *kernel = &keys->kernel;
     double sum;
@@ -136,16 +133,16 @@ static gi_value typed_table(const struct convolve_keys *keys, struct gi_convolve
     return builder->weights(builder, kernel->size, weights);
 }
 
-static gi_value image_table(const struct convolve_keys *keys, struct gi_convolve_args *args,
-                            struct gi_builder *builder)
+static gi_value image_weights(const struct convolve_keys *keys, struct gi_convolve_args *args,
+                              struct gi_builder *builder)
 {
-    gi_value table = builder->operand(builder, keys->kernel.image);
-    args->window.size = builder->weights_size(builder, table);
+    gi_value weights = builder->operand(builder, keys->kernel.image);
+    args->window.size = builder->weights_size(builder, weights);
     if (!keys->normalize)
-        return table;
+        return weights;
     gi_value sum =
-        builder->measure(builder, (struct gi_measure){ .statistic = GI_STATISTIC_SUM }, table);
-    return builder->pointwise(builder, GI_OP_DIVIDE, (gi_value[]){ table, sum });
+        builder->measure(builder, (struct gi_measure){ .statistic = GI_STATISTIC_SUM }, weights);
+    return builder->pointwise(builder, GI_OP_DIVIDE, (gi_value[]){ weights, sum });
 }
 
 static gi_value lower(const void *step_args, const gi_value *in, int in_count,
@@ -155,9 +152,9 @@ static gi_value lower(const void *step_args, const gi_value *in, int in_count,
     const struct convolve_keys *keys = step_args;
     struct gi_convolve_args *args = builder->own(builder, sizeof *args);
     *args = (struct gi_convolve_args){ keys->window, keys->normalize };
-    args->window.anchor = GI_ANCHOR_TURNED;
-    gi_value table = (keys->kernel.values ? typed_table : image_table)(keys, args, builder);
-    return gi_window_lower_weighted(&gi_convolve_kernel, args, in[0], table, builder);
+    args->window.anchor = GI_ANCHOR_FLIPPED;
+    gi_value weights = (keys->kernel.values ? typed_weights : image_weights)(keys, args, builder);
+    return gi_window_lower_weighted(&gi_convolve_kernel, args, in[0], weights, builder);
 }
 
 static const struct gi_param params[] = {

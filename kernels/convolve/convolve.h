@@ -1,10 +1,9 @@
-/* Convolution with a table of weights, and the Sobel gradient. Both work in float32, and leave no
- * pixel out. The gradient's args are a 3x3 window.
+/* Convolution and the Sobel gradient, both in float32 and with no pixel left out. The gradient's
+ * args are a 3x3 window, and sobel.h specifies its order of operations.
  *
- * A convolution's order is fixed for good. The table, its second input, is as large as the window,
- * and lies on it turned by half a turn. Each row of the window is summed from 0 and from the left,
- * as weight times pixel, skipping weights that are zero. The rows' sums are added from 0 and from
- * the top. sobel.h has the gradient's order. */
+ * A convolution's order of operations is fixed. Its second input is the weights, as large as the
+ * window and flipped on both axes. Each row of the window is summed left to right from 0, as weight
+ * times pixel, skipping zero weights. The row sums are added top to bottom from 0. */
 #ifndef GI_KERNELS_CONVOLVE_CONVOLVE_H
 #define GI_KERNELS_CONVOLVE_CONVOLVE_H
 
@@ -13,7 +12,7 @@
 GI_BEGIN_C
 
 struct gi_convolve_args {
-    struct gi_window window; /* its anchor is GI_ANCHOR_TURNED */
+    struct gi_window window; /* its anchor is GI_ANCHOR_FLIPPED */
     bool keeps_units;
 };
 

@@ -10,7 +10,7 @@ enum { ROWS = 4, LANES = 32, WARPS = 4 };
 
 struct convolve_job {
     gi_source source;
-    gi_plane table, out;
+    gi_plane weights, out;
     gi_size size, lead;
 };
 
@@ -64,7 +64,7 @@ struct convolution {
                                    float (&totals)[ROWS][4])
     {
         int width = job.size.width;
-        const float *weights = (const float *)gi_plane_row(&job.table, job.size.height - 1 - y);
+        const float *weights = (const float *)gi_plane_row(&job.weights, job.size.height - 1 - y);
         float pixels[ROWS][8], sums[ROWS][4] = {};
 #pragma unroll
         for (int i = 0; i < ROWS; i++)
@@ -131,7 +131,7 @@ __global__ void __launch_bounds__(LANES *WARPS)
     if (!at.is_needed(job))
         return;
     float results[ROWS][4] = {};
-    /* A warp that took both ways would take them in turn. */
+    /* A divergent warp would run both paths. */
     if (__all_sync(__activemask(), at.is_held(job)))
         Filter::template run<Reads, true>(job, at, results);
     else

@@ -9,7 +9,7 @@ enum { SUMS = 4 }; /* vectors in flight, to hide the latency of adds */
 /* A strip, and the ring of lines that one row of its windows covers. */
 struct work {
     struct gi_strip strip;
-    const struct gi_plane *table;
+    const struct gi_plane *weights;
     float *lines;
     ptrdiff_t pitch;
     int height;
@@ -47,16 +47,16 @@ GI_INLINE void run_strips(const struct gi_call *call, gi_finish_row_fn *finish_r
 GI_INLINE void convolve_vectors(const struct work *work, const float *line, int x, int count,
                                 float *result)
 {
-    const struct gi_plane *table = work->table;
+    const struct gi_plane *weights = work->weights;
     const float *end = work->lines + work->height * work->pitch;
     gi_vfloat totals[SUMS] = { 0 };
     for (int y = work->height - 1; y >= 0; y--) {
-        const float *weights = gi_plane_row(table, y), *pixels = line + x;
+        const float *row = gi_plane_row(weights, y), *pixels = line + x;
         line = line + work->pitch == end ? work->lines : line + work->pitch;
         gi_vfloat sums[SUMS] = { 0 };
-        for (int i = table->width - 1; i >= 0; i--, pixels++)
-            if (gi_float_bits(weights[i]) << 1) /* not zero, in one branch */
-                EACH_SUM(j, count) sums[j] += weights[i] * gi_vload(pixels + j * GI_LANES);
+        for (int i = weights->width - 1; i >= 0; i--, pixels++)
+            if (gi_float_bits(row[i]) << 1) /* not zero, in one branch */
+                EACH_SUM(j, count) sums[j] += row[i] * gi_vload(pixels + j * GI_LANES);
         EACH_SUM(j, count) totals[j] += sums[j];
     }
     EACH_SUM(j, count) gi_vstore(result + x + j * GI_LANES, totals[j]);

@@ -26,10 +26,7 @@ static double cost(const void *args)
 
 const struct gi_kernel gi_gradient_kernel = {
     .name = "gradient",
-    .size = gi_window_size,
-    .to_input = gi_window_to_input,
-    .rows = gi_window_rows,
-    .access = gi_window_access,
+    GI_WINDOW_GEOMETRY,
     .temp_size = gi_convolve_temp,
     .cost = cost,
     .cpu = GI_CPU_PATHS(gi_gradient),

@@ -59,10 +59,7 @@ static double cost(const void *args)
 
 const struct gi_kernel gi_deviation_kernel = {
     .name = "deviation",
-    .size = gi_window_size,
-    .to_input = gi_window_to_input,
-    .rows = gi_window_rows,
-    .access = gi_window_access,
+    GI_WINDOW_GEOMETRY,
     .temp_size = temp_size,
     .cost = cost,
     .cpu = GI_CPU_PATHS(gi_deviation),
@@ -77,13 +74,7 @@ static gi_value lower(const void *args, const gi_value *in, int in_count,
 }
 
 static const struct gi_param params[] = {
-    { .name = "size",
-      .type = GI_PARAM_SIZE,
-      .offset = offsetof(struct gi_window, size),
-      .min = 1,
-      .max = GI_DEVIATION_MAX_SIZE,
-      .required = true,
-      .help = "the window in pixels, N or WxH" },
+    GI_SIZE_PARAM(GI_DEVIATION_MAX_SIZE),
     GI_WINDOW_PARAMS,
     { 0 },
 };

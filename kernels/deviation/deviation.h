@@ -47,18 +47,18 @@ GI_SHARED void gi_merge_take(struct gi_merge *merge, struct gi_group group)
         gi_merge_add(merge, group);
 }
 
-/* `share` is 1 / count, which fast paths know beforehand. */
-GI_SHARED struct gi_group gi_merged(const struct gi_merge *merge, double share)
+/* `inverse_count` is 1 / count, which the fast paths precompute. */
+GI_SHARED struct gi_group gi_merged(const struct gi_merge *merge, double inverse_count)
 {
-    double shift = merge->sum * share;
+    double shift = merge->sum * inverse_count;
     struct gi_group group = { merge->count, merge->pivot + shift,
                               merge->scatter + (merge->squares - merge->sum * shift) };
     return group;
 }
 
-GI_SHARED float gi_merged_deviation(const struct gi_merge *merge, double share)
+GI_SHARED float gi_merged_deviation(const struct gi_merge *merge, double inverse_count)
 {
-    return (float)sqrt(gi_merged(merge, share).scatter * share);
+    return (float)sqrt(gi_merged(merge, inverse_count).scatter * inverse_count);
 }
 
 /* Whether every window uses all of its pixels. */

@@ -17,7 +17,7 @@ struct deviation_job {
     gi_plane out;
     int skew;    /* columns before a block's first window, so that its reads are aligned */
     int results; /* across a block */
-    double column_share, window_share;
+    double inverse_height, inverse_area;
 };
 
 /* The groups of one row of a block's columns. */
@@ -68,7 +68,7 @@ __device__ void merge_down(const deviation_job &job, int x, int top, deviation_c
                            [&](int y) { return gi_border_quad<Reads>(source, x, y); });
 #pragma unroll
     for (int i = 0; i < 4; i++) {
-        gi_group group = gi_merged(&merges[i], WHOLE ? job.column_share : 1 / merges[i].count);
+        gi_group group = gi_merged(&merges[i], WHOLE ? job.inverse_height : 1 / merges[i].count);
         int at = 4 * threadIdx.x + i;
         columns.means[at] = group.mean;
         columns.scatters[at] = group.scatter;
@@ -91,7 +91,7 @@ __device__ float merge_across(const deviation_job &job, deviation_columns column
         else
             gi_merge_take(&merge, { columns.counts[at], columns.means[at], columns.scatters[at] });
     }
-    return gi_merged_deviation(&merge, WHOLE ? job.window_share : 1 / merge.count);
+    return gi_merged_deviation(&merge, WHOLE ? job.inverse_area : 1 / merge.count);
 }
 
 template <class Reads, bool WHOLE>

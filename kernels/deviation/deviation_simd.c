@@ -47,9 +47,9 @@ GI_INLINE void take(struct merges *merge, struct groups group, gi_vlong used, bo
     merge->scatter += keep(used, group.scatter);
 }
 
-GI_INLINE struct groups merged(const struct merges *merge, gi_vdouble share)
+GI_INLINE struct groups merged(const struct merges *merge, gi_vdouble inverse_count)
 {
-    gi_vdouble shift = merge->sum * share;
+    gi_vdouble shift = merge->sum * inverse_count;
     return (struct groups){ merge->count, merge->pivot + shift,
                             merge->scatter + (merge->squares - merge->sum * shift) };
 }
@@ -69,7 +69,7 @@ GI_INLINE void merge_down(const struct work *shared, const float *const *lines, 
                           bool has_gaps)
 {
     const struct work work = *shared; /* a copy that stores cannot change */
-    gi_vdouble whole = splat(rows), whole_share = 1 / whole;
+    gi_vdouble whole = splat(rows), whole_inverse = 1 / whole;
     for (ptrdiff_t x = 0; x < work.strip.length; x += GI_LANES) {
         struct merges merges[2];
         EACH_HALF(half)
@@ -89,7 +89,7 @@ GI_INLINE void merge_down(const struct work *shared, const float *const *lines, 
         {
             ptrdiff_t at = x + half * GI_F64_LANES;
             struct groups columns =
-                merged(&merges[half], has_gaps ? 1 / merges[half].count : whole_share);
+                merged(&merges[half], has_gaps ? 1 / merges[half].count : whole_inverse);
             gi_vstore_f64(work.counts + at, columns.count);
             gi_vstore_f64(work.means + at, columns.mean);
             gi_vstore_f64(work.scatters + at, columns.scatter);
@@ -101,7 +101,7 @@ GI_INLINE void merge_across(const struct work *shared, float *result, bool has_g
 {
     const struct work work = *shared;
     struct gi_size size = work.window->size;
-    gi_vdouble rows = splat(size.height), whole_share = 1 / splat(size.width * size.height);
+    gi_vdouble rows = splat(size.height), whole_inverse = 1 / splat(size.width * size.height);
     for (ptrdiff_t x = 0; x < work.strip.width; x += GI_LANES) {
         struct merges merges[2] = { { .pivot = gi_vload_f64(work.means + x) },
                                     { .pivot = gi_vload_f64(work.means + x + GI_F64_LANES) } };
@@ -117,9 +117,10 @@ GI_INLINE void merge_across(const struct work *shared, float *result, bool has_g
         }
         EACH_HALF(half)
         {
-            gi_vdouble share = has_gaps ? 1 / merges[half].count : whole_share;
-            gi_vstore_narrowed(result + x + half * GI_F64_LANES,
-                               square_root(merged(&merges[half], share).scatter * share));
+            gi_vdouble inverse_count = has_gaps ? 1 / merges[half].count : whole_inverse;
+            gi_vstore_narrowed(
+                result + x + half * GI_F64_LANES,
+                square_root(merged(&merges[half], inverse_count).scatter * inverse_count));
         }
     }
 }

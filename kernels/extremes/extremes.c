@@ -86,13 +86,7 @@ static double cost(const void *args)
 }
 
 static const struct gi_param params[] = {
-    { .name = "size",
-      .type = GI_PARAM_SIZE,
-      .offset = offsetof(struct gi_window, size),
-      .min = 1,
-      .max = GI_EXTREMES_MAX_SIZE,
-      .required = true,
-      .help = "the window in pixels, N or WxH" },
+    GI_SIZE_PARAM(GI_EXTREMES_MAX_SIZE),
     GI_WINDOW_PARAMS,
     { 0 },
 };
@@ -100,11 +94,8 @@ static const struct gi_param params[] = {
 #define DEFINE_EXTREME(op, summary_text)                                           \
     const struct gi_kernel gi_##op##_kernel = {                                    \
         .name = #op,                                                               \
-        .size = gi_window_size,                                                    \
-        .to_input = gi_window_to_input,                                            \
+        GI_WINDOW_GEOMETRY,                                                        \
         .keeps_units = gi_always,                                                  \
-        .rows = gi_window_rows,                                                    \
-        .access = gi_window_access,                                                \
         .temp_size = temp_size,                                                    \
         .cost = cost,                                                              \
         .cpu = GI_CPU_PATHS(gi_##op),                                              \

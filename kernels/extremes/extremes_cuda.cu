@@ -1,5 +1,4 @@
-/* The minimum and maximum on a GPU: kernels/window/reduce.cuh finds the least key of each window.
- */
+/* The minimum and maximum on a GPU: a window reduction that finds the least key. */
 #include "kernels/extremes/extremes.h"
 
 #include "kernels/extremes/keys.h"
@@ -37,7 +36,7 @@ struct key_source : gi_source {
     }
 };
 
-/* Even between launches it stores pixels, as a texture need not keep the bits of a NaN. */
+/* Stores pixels rather than keys even between launches: a texture read may alter NaN bits. */
 struct pixel_sink {
     using source = key_source;
 

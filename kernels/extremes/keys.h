@@ -33,7 +33,7 @@ GI_SHARED float gi_pixel_of(struct gi_keying keying, float key)
     return gi_from_signed_key((int32_t)((gi_float_bits(key) - keying.offset) * keying.sign));
 }
 
-/* What stands where the border names no pixel. Under `shrink`, its key wins over no other. */
+/* The value outside the frame. For `shrink` it has the largest key, so it never wins. */
 static inline float gi_extremes_outside(const struct gi_window *window, struct gi_keying keying)
 {
     if (window->border != GI_BORDER_SHRINK)

@@ -5,7 +5,7 @@
 enum { MAX_SIGMA = 1000, MAX_TRUNCATE = 10 };
 
 struct gaussian_keys {
-    struct gi_window window; /* less its size */
+    struct gi_window window; /* its size comes from sigma */
     struct gi_pair sigma;
     double truncate;
 };
@@ -95,11 +95,8 @@ static double cost(const void *args)
 const struct gi_kernel gi_gaussian_kernel = {
     .name = "gaussian",
     .takes_weights = true,
-    .size = gi_window_size,
-    .to_input = gi_window_to_input,
+    GI_WINDOW_GEOMETRY,
     .keeps_units = gi_always,
-    .rows = gi_window_rows,
-    .access = gi_window_access,
     .temp_size = temp_size,
     .cost = cost,
     .cpu = GI_CPU_PATHS(gi_gaussian),

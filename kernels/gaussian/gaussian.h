@@ -1,6 +1,6 @@
 /* The gaussian: a weighted mean of a window.
  *
- * Its order of operations is fixed for good. Each column of the window is weighed first, and then
+ * Its order of operations is fixed. Each column of the window is weighed first, and then
  * the column sums, both like this: from -0, and from the outermost pair inwards, add the weight
  * times the sum of the two values at that distance; last, add the weight times the centre.
  *
@@ -24,8 +24,8 @@ enum {
     GI_GAUSSIAN_STRIP_MAX_SIZE = 65,
 };
 
-/* The kernel's args are the window alone, of an odd size. Its second input is a table with a row
- * of weights for each axis, from the centre outwards. */
+/* The args are the window alone, of odd size. The second input is the weights: one row for each
+ * axis, from the centre outwards. */
 enum gi_gaussian_axis { GI_GAUSSIAN_ACROSS, GI_GAUSSIAN_DOWN, GI_GAUSSIAN_AXES };
 
 extern const struct gi_kernel gi_gaussian_kernel;
@@ -36,7 +36,7 @@ GI_SHARED bool gi_gaussian_leaves_out(const struct gi_window *window)
     return window->nan != GI_NAN_PROPAGATE || window->border == GI_BORDER_SHRINK;
 }
 
-/* What is carried for a pixel: one float32, or the float64 value and weight. */
+/* Bytes of intermediate data per pixel: one float32, or a float64 value and weight. */
 GI_SHARED int gi_gaussian_cell_bytes(const struct gi_window *window)
 {
     return gi_gaussian_leaves_out(window) ? 2 * sizeof(double) : sizeof(float);
@@ -58,8 +58,8 @@ static inline bool gi_gaussian_fits_strip(const struct gi_window *window)
 
 struct gi_size gi_gaussian_window_size(struct gi_pair sigma, double truncate);
 struct gi_size gi_gaussian_weights_size(struct gi_size window);
-/* Fills a zeroed table. */
-void gi_gaussian_weights(struct gi_pair sigma, struct gi_size window, float *table);
+/* `weights` must be zeroed. */
+void gi_gaussian_weights(struct gi_pair sigma, struct gi_size window, float *weights);
 
 GI_END_C
 

@@ -92,7 +92,7 @@ static void copy_pairs(const float *restrict pixels, bool omits_nan, double *res
         gi_vstore_f64(pairs + i, gi_vload_widened(both + i));
 }
 
-/* Past the frame's width, the panel holds anything. */
+/* Columns past the frame's width are undefined. */
 static void fill_panel(const struct work *work, int x, int top, int rows)
 {
     int count = GI_MIN(work->in->width - x, PANEL_FLOATS);
@@ -120,7 +120,7 @@ static void weigh_panel(const struct work *work, int first, void *out)
         weigh_floats(work->down, centre, PANEL_FLOATS, out);
 }
 
-/* The processor cannot follow so many rows at once. */
+/* The hardware prefetcher cannot track so many rows. */
 static void prefetch_panel_row(const struct work *work, int x, int y)
 {
     const float *row = gi_window_row(work->window->border, work->in, y);

@@ -16,7 +16,7 @@ struct gi_move_args {
 
 /* These four share the paths of gi_move. */
 extern const struct gi_kernel gi_crop_kernel, gi_flip_kernel, gi_channel_kernel, gi_merge_kernel;
-/* Mirrors as the arguments say, and then makes rows of the columns. */
+/* Mirrors as the args say, and then transposes. */
 extern const struct gi_kernel gi_transpose_kernel;
 
 GI_DECLARE_PATHS(gi_move);

@@ -22,7 +22,7 @@ static __device__ float4 straddle(float4 a, float4 b, int skipped)
                           : make_float4(a.w, b.x, b.y, b.z);
 }
 
-/* A texel that hangs over an end of the row has that part from any texel, as it is padding. */
+/* The part of a texel past the end of the row is padding, so it may come from any texel. */
 template <bool aligned, class Reads>
 __global__ void __launch_bounds__(GI_GRID_THREADS)
     copy_quads(Reads reads, copy_source source, gi_plane out)

@@ -58,8 +58,8 @@ GI_INLINE quad zip_high(quad a, quad b)
 }
 
 /* Four columns of the rows become a whole cache line in each of four rows, `step` floats apart. */
-GI_INLINE void turn_four_columns(const float *const rows[LINE], int column, float *to,
-                                 ptrdiff_t step)
+GI_INLINE void transpose_four_columns(const float *const rows[LINE], int column, float *to,
+                                      ptrdiff_t step)
 {
 #pragma GCC unroll 4
     for (int i = 0; i < LINE; i += 4) {
@@ -73,7 +73,7 @@ GI_INLINE void turn_four_columns(const float *const rows[LINE], int column, floa
 }
 
 /* Makes one cache line, from `x` on, of the output rows that these columns become. */
-static void turn_columns(const struct gi_call *call, struct gi_span columns, int x)
+static void transpose_columns(const struct gi_call *call, struct gi_span columns, int x)
 {
     const struct gi_move_args *args = call->args;
     const struct gi_plane *out = &call->out;
@@ -87,7 +87,7 @@ static void turn_columns(const struct gi_call *call, struct gi_span columns, int
     ptrdiff_t step = (ptrdiff_t)(out->pitch / sizeof(float)) * (args->mirror_x ? -1 : 1);
     int column = 0;
     for (; column + 4 <= columns.count; column += 4)
-        turn_four_columns(rows, column, to + column * step + x, step);
+        transpose_four_columns(rows, column, to + column * step + x, step);
     for (; column < columns.count; column++)
         for (int i = 0; i < LINE; i++)
             to[column * step + x + i] = rows[i][column];
@@ -100,6 +100,6 @@ void GI_SIMD_NAME(gi_transpose)(const struct gi_call *call)
     for (int done = 0; done < all.count; done += COLUMNS_AT_ONCE) {
         struct gi_span columns = { all.first + done, GI_MIN(COLUMNS_AT_ONCE, all.count - done) };
         for (int x = 0; x < call->out.width; x += LINE)
-            turn_columns(call, columns, x);
+            transpose_columns(call, columns, x);
     }
 }

@@ -60,8 +60,7 @@ GI_SHARED int gi_digit_shift(int round)
     return GI_MAX(32 - (round + 1) * GI_DIGIT_BITS, 0);
 }
 
-/* Where in the counts the value belongs, or -1. Targets with one prefix share the first's counts.
- */
+/* The index of the value's counter, or -1. Targets with equal prefixes share counters. */
 GI_SHARED int gi_digit_place(const struct gi_selection *selection, float value)
 {
     if (selection->finite_only ? !(fabsf(value) < INFINITY) : value != value)

@@ -1,8 +1,7 @@
-/* How the CPU's two ways to a median lay out their work, the same at every vector level. */
+/* Scratch layouts of the two CPU median algorithms, the same at every vector level. */
 #ifndef GI_KERNELS_MEDIAN_HOST_H
 #define GI_KERNELS_MEDIAN_HOST_H
 
-#include "kernels/median/median.h"
 #include "kernels/window/strips.h"
 
 enum {
@@ -17,11 +16,6 @@ enum {
     GI_RADIX_BITS = 11,
     GI_RADIX_PASSES = 3,
 };
-
-static inline bool gi_median_by_network(struct gi_size size)
-{
-    return size.width * size.height <= GI_NETWORK_AREA;
-}
 
 /* The working space for ranking a tile. */
 struct gi_ranked_tile {

@@ -1,4 +1,4 @@
-/* What the GPU's two ways to a median share. */
+/* What the two GPU median algorithms share. */
 #ifndef GI_KERNELS_MEDIAN_JOB_CUH
 #define GI_KERNELS_MEDIAN_JOB_CUH
 

@@ -84,11 +84,8 @@ static double cost(const void *args)
 
 const struct gi_kernel gi_median_kernel = {
     .name = "median",
-    .size = gi_window_size,
-    .to_input = gi_window_to_input,
+    GI_WINDOW_GEOMETRY,
     .keeps_units = gi_always,
-    .rows = gi_window_rows,
-    .access = gi_window_access,
     .temp_size = temp_size,
     .cost = cost,
     .cpu = GI_CPU_PATHS(gi_median),

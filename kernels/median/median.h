@@ -22,7 +22,7 @@ enum gi_side { GI_SIDE_BOTH, GI_SIDE_BRIGHT, GI_SIDE_DARK };
 
 struct gi_median_args {
     struct gi_window window;
-    bool despeckles; /* set by giving a threshold; `window.nan` then has no say */
+    bool despeckles; /* set if a threshold is given; `window.nan` is then ignored */
     double threshold;
     int side; /* enum gi_side */
 };
@@ -30,12 +30,17 @@ struct gi_median_args {
 extern const struct gi_kernel gi_median_kernel;
 GI_DECLARE_PATHS(gi_median);
 
+static inline bool gi_median_by_network(struct gi_size size)
+{
+    return size.width * size.height <= GI_NETWORK_AREA;
+}
+
 GI_SHARED int32_t gi_median_key(float pixel)
 {
     return pixel != pixel ? GI_LAST_KEY : gi_signed_key(pixel);
 }
 
-/* What stands wherever the border names no pixel. */
+/* The value outside the frame, for constant and shrink. */
 GI_SHARED float gi_median_outside(const struct gi_window *window)
 {
     return window->border == GI_BORDER_SHRINK ? gi_nan() : (float)window->fill;
@@ -46,7 +51,7 @@ GI_SHARED bool gi_median_propagates(const struct gi_median_args *args)
     return !args->despeckles && args->window.nan == GI_NAN_PROPAGATE;
 }
 
-/* Whether any absent pixel makes the result NaN, so that there is nothing to work out. */
+/* True if one absent pixel makes the result NaN. */
 GI_SHARED bool gi_median_needs_all(const struct gi_median_args *args)
 {
     return gi_median_propagates(args) && args->window.border != GI_BORDER_SHRINK;
@@ -76,7 +81,7 @@ GI_SHARED int gi_median_area(const struct gi_window *window, const struct gi_pla
            (GI_MIN(y, down) + 1 + GI_MIN(in->height - 1 - y, down));
 }
 
-/* What was found in a window. */
+/* The middle values of a window, and the input pixel at its centre. */
 struct gi_middle {
     int used;
     float low, high; /* those of rank (used - 1) / 2 and used / 2; anything if none is used */

@@ -100,20 +100,20 @@ static __global__ void __launch_bounds__(THREADS, resident_blocks(SIZE))
     gi_size size = job.args.window.size;
     int2 origin = gi_median_origin(job.out, { TILE_WIDTH, TILE_HEIGHT });
     int margin = job.lead.width ? MARGIN : 0;
-    bool lacks = false;
+    bool has_absent = false;
     gi_read_tile<Reads, QUADS, THREADS, GI_DIV_UP(LINES * QUADS, THREADS)>(
         job.source, origin.x - margin, origin.y - job.lead.height,
         (TILE_HEIGHT + size.height - 1) * QUADS, [&](unsigned index, int ahead, float4 quad) {
             int4 keys = make_int4(gi_signed_key(quad.x), gi_signed_key(quad.y),
                                   gi_signed_key(quad.z), gi_signed_key(quad.w));
             if (isnan(quad.x + quad.y + quad.z + quad.w)) {
-                lacks = true;
+                has_absent = true;
                 keys = make_int4(gi_median_key(quad.x), gi_median_key(quad.y),
                                  gi_median_key(quad.z), gi_median_key(quad.w));
             }
             quads[index + ahead] = keys;
         });
-    lacks = __syncthreads_or(lacks);
+    has_absent = __syncthreads_or(has_absent);
 
     int column = threadIdx.x % PITCH, x = origin.x + column;
     if (column >= TILE_WIDTH || x >= job.out.width)
@@ -126,7 +126,7 @@ static __global__ void __launch_bounds__(THREADS, resident_blocks(SIZE))
         int y = origin.y + line, rows = min(lines - line, ROWS);
         if (is_square)
             square_rows<SIZE>(job, corner, x, y, rows);
-        if (lacks || !is_square)
+        if (has_absent || !is_square)
             sorted_rows<SIZE>(job, corner, x, y, rows, is_square);
     }
 }

@@ -20,8 +20,8 @@ struct work {
     const struct gi_plane *out;
     struct gi_strip strip;
     int32_t *keys;
-    bool lacks[ROWS + GI_NETWORK_AREA]; /* whether each line of keys has an absent pixel */
-    int y, rows;                        /* the output rows in hand */
+    bool has_absent[ROWS + GI_NETWORK_AREA]; /* whether each line of keys has an absent pixel */
+    int y, rows;                             /* the output rows in hand */
     struct sorting sorting;
 };
 
@@ -56,14 +56,14 @@ GI_INLINE bool store_keys(float *line, const float *pixels, int count)
 static bool read_single_keys(const struct gi_strip *strip, const float *row, int32_t *keys,
                              int from, int to)
 {
-    bool lacks = false;
+    bool has_absent = false;
     for (int x = from; x < to; x++) {
         float pixel =
             row && strip->columns[x] != GI_OUTSIDE ? row[strip->columns[x]] : strip->outside;
-        lacks |= isnan(pixel);
+        has_absent |= isnan(pixel);
         keys[x] = gi_median_key(pixel);
     }
-    return lacks;
+    return has_absent;
 }
 
 /* Returns whether any pixel is absent. */
@@ -74,13 +74,13 @@ static bool read_keys(const struct gi_strip *strip, int y, int32_t *keys)
         return read_single_keys(strip, NULL, keys, 0, strip->length);
     int count = (strip->after - strip->inside) / GI_LANES * GI_LANES;
     float *line = (float *)keys + strip->inside;
-    bool lacks = store_keys(line, row + strip->left + strip->inside, count);
-    for (int x = 0; lacks && x < count; x += GI_LANES) {
+    bool has_absent = store_keys(line, row + strip->left + strip->inside, count);
+    for (int x = 0; has_absent && x < count; x += GI_LANES) {
         gi_vfloat some = gi_vload(line + x), last = (gi_vfloat)((gi_vint){ 0 } + GI_LAST_KEY);
         gi_vstore(line + x, gi_vselect(gi_visnan(pixels_of((gi_vint)some)), last, some));
     }
-    lacks |= read_single_keys(strip, row, keys, 0, strip->inside);
-    return read_single_keys(strip, row, keys, strip->inside + count, strip->length) || lacks;
+    has_absent |= read_single_keys(strip, row, keys, 0, strip->inside);
+    return read_single_keys(strip, row, keys, strip->inside + count, strip->length) || has_absent;
 }
 
 static void despeckle_rows(const struct work *work)
@@ -100,7 +100,7 @@ static void despeckle_rows(const struct work *work)
     }
 }
 
-/* Meanwhile fetches the next rows in and out, as the processor does not foresee a strip's jumps. */
+/* Also prefetches the next input and output rows, which the hardware prefetcher misses. */
 GI_INLINE void square_rows(const struct work *work, int size)
 {
     const struct gi_rows band = work->out->rows;
@@ -176,17 +176,17 @@ static void sorted_rows(const struct work *work)
 }
 
 /* Redoes those of a vector of windows that have an absent pixel. */
-static void mend_windows(const struct work *work, int row, int x)
+static void redo_absent_windows(const struct work *work, int row, int x)
 {
     struct gi_size size = work->args->window.size;
     const int32_t *corner = work->keys + row * PITCH + x;
-    gi_vint lacks = (gi_greatest_key(corner, PITCH, size) == GI_LAST_KEY) &
-                    (gi_vlanes() < work->strip.width - x);
-    if (!gi_vany(lacks))
+    gi_vint has_absent = (gi_greatest_key(corner, PITCH, size) == GI_LAST_KEY) &
+                         (gi_vlanes() < work->strip.width - x);
+    if (!gi_vany(has_absent))
         return;
     float *result = result_row(work, row) + x;
     if (gi_median_needs_all(work->args)) {
-        gi_vstore(result, gi_vselect(lacks, gi_vsplat(gi_nan()), gi_vload(result)));
+        gi_vstore(result, gi_vselect(has_absent, gi_vsplat(gi_nan()), gi_vload(result)));
         return;
     }
     gi_vint sorted[GI_NETWORK_AREA], used = { 0 };
@@ -195,7 +195,7 @@ static void mend_windows(const struct work *work, int row, int x)
         used -= sorted[i] != GI_LAST_KEY;
     gi_vfloat own = own_pixels(corner, size);
     for (int lane = 0; lane < GI_LANES; lane++) {
-        if (!lacks[lane])
+        if (!has_absent[lane])
             continue;
         int count = used[lane];
         struct gi_middle middle = { count, gi_from_signed_key(sorted[(count - 1) / 2][lane]),
@@ -220,9 +220,9 @@ static void finish_rows(const struct work *work)
     if (work->args->despeckles)
         despeckle_rows(work);
     for (int row = 0; row < work->rows; row++)
-        if (memchr(work->lacks + row, true, size.height))
+        if (memchr(work->has_absent + row, true, size.height))
             for (int x = 0; x < work->strip.width; x += GI_LANES)
-                mend_windows(work, row, x);
+                redo_absent_windows(work, row, x);
 }
 
 static void run_strip(struct work *work)
@@ -233,9 +233,9 @@ static void run_strip(struct work *work)
     for (work->y = work->out->rows.first; work->y < end; work->y += ROWS) {
         work->rows = GI_MIN(end - work->y, ROWS);
         memmove(work->keys, work->keys + ROWS * PITCH, held * PITCH * sizeof(int32_t));
-        memmove(work->lacks, work->lacks + ROWS, held * sizeof(bool));
+        memmove(work->has_absent, work->has_absent + ROWS, held * sizeof(bool));
         for (int line = held; line < work->rows + reach; line++)
-            work->lacks[line] =
+            work->has_absent[line] =
                 read_keys(&work->strip, work->y - lead + line, work->keys + line * PITCH);
         finish_rows(work);
         held = reach;

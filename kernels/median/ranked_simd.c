@@ -2,6 +2,7 @@
  * down, each column of windows keeps the group that held its last median, and a count of its pixels
  * in lower groups. The next median is seldom more than a few groups away. */
 #include "kernels/median/host.h"
+#include "kernels/median/median.h"
 #include "kernels/window/window_simd.h"
 
 #ifdef __SSE2__

@@ -7,7 +7,7 @@
 #include "kernels/pointwise/elementary.h"
 #include "kernels/pointwise/opcode.h"
 
-/* Joining the bits keeps a NaN, and puts -0 below +0. */
+/* OR-ing the bits keeps a NaN, and orders -0 below +0. */
 GI_SHARED float gi_lesser(float a, float b)
 {
     return a < b ? a : b < a ? b : gi_float_from_bits(gi_float_bits(a) | gi_float_bits(b));
@@ -56,10 +56,10 @@ GI_SHARED float gi_simple_apply(enum gi_opcode opcode, float a, float b, float c
 
 GI_SHARED float gi_elementary_apply(enum gi_opcode opcode, float a, float b)
 {
-    return opcode == GI_OP_LOG ? gi_log(a) : (float)gi_vf64_apply(opcode, a, b);
+    return opcode == GI_OP_LOG ? gi_log(a) : (float)gi_f64_apply(opcode, a, b);
 }
 
-/* For any opcode but those of place. */
+/* For any opcode except the position ops. */
 GI_SHARED float gi_opcode_apply(enum gi_opcode opcode, float a, float b, float c)
 {
     return gi_opcode_is_elementary(opcode) ? gi_elementary_apply(opcode, a, b)

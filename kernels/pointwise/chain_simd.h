@@ -1,7 +1,7 @@
-/* A chain: one or two of + - * /, where the second goes on from the first, as in (a - b) / c.
+/* A chain is one or two of + - * /, where the second uses the first's result, as in (a - b) / c.
  *
- * Most of a calibration is such chains. Each has a loop of its own, so that the wait for its
- * inputs overlaps the arithmetic, and it may start from 16-bit samples as a camera stores them. */
+ * Calibration is mostly chains. Each has its own loop, so that loads overlap the arithmetic, and
+ * its first operand may be the camera's uint16 samples. */
 #ifndef GI_KERNELS_POINTWISE_CHAIN_SIMD_H
 #define GI_KERNELS_POINTWISE_CHAIN_SIMD_H
 
@@ -17,8 +17,8 @@ enum {
 typedef void gi_chain_fn(const void *a, const float *b, const float *c, float *to, ptrdiff_t count);
 
 struct gi_chain {
-    int length; /* in instructions; 0 if there is none here */
-    bool takes_words;
+    int length; /* in ops; 0 if there is none here */
+    bool takes_uint16;
     gi_chain_fn *run;
 };
 
@@ -35,18 +35,18 @@ GI_INLINE gi_vfloat gi_chain_link(int opcode, gi_vfloat a, gi_vfloat b)
     /* clang-format on */
 }
 
-GI_INLINE void gi_chain_run(bool takes_words, int first, int second, const void *a, const float *b,
+GI_INLINE void gi_chain_run(bool takes_uint16, int first, int second, const void *a, const float *b,
                             const float *c, float *to, ptrdiff_t count)
 {
     const uint16_t *words = a;
     const float *floats = a;
     for (ptrdiff_t x = 0; x < count; x += GI_LANES) {
         ptrdiff_t ahead = x + GI_CHAIN_AHEAD;
-        __builtin_prefetch(takes_words ? (const void *)(words + ahead) : floats + ahead);
+        __builtin_prefetch(takes_uint16 ? (const void *)(words + ahead) : floats + ahead);
         __builtin_prefetch(b + ahead);
         __builtin_prefetch(c + ahead);
         __builtin_prefetch(to + ahead);
-        gi_vfloat value = takes_words ? gi_vload_uint16(words + x) : gi_vload(floats + x);
+        gi_vfloat value = takes_uint16 ? gi_vload_uint16(words + x) : gi_vload(floats + x);
         value = gi_chain_link(first, value, gi_vload(b + x));
         gi_vstore(to + x, gi_chain_link(second, value, gi_vload(c + x)));
     }
@@ -71,8 +71,8 @@ _Static_assert(GI_CHAIN_OPCODES == 4, "the four come first among the opcodes");
     }
 GI_EACH_CHAIN(GI_DEFINE_CHAIN)
 
-/* Whether the instruction after `at` goes on from its result, which nothing else then reads. */
-static inline bool gi_chain_goes_on(const struct gi_program *program, int at)
+/* True if the op after `at` uses its result, and nothing else does. */
+static inline bool gi_chain_continues(const struct gi_program *program, int at)
 {
     if (at + 1 == program->length)
         return false;
@@ -90,11 +90,12 @@ static inline struct gi_chain gi_chain_at(const struct gi_program *program, int 
     const struct gi_program_op *now = &program->code[at];
     if (now->opcode >= GI_CHAIN_OPCODES)
         return (struct gi_chain){ 0 };
-    bool takes_words = program->uint16_inputs >> now->from[0] & 1;
-    bool goes_on = gi_chain_goes_on(program, at);
-    return (
-        struct gi_chain){ 1 + goes_on, takes_words,
-                          loops[takes_words][now->opcode][goes_on ? now[1].opcode : GI_CHAIN_END] };
+    bool takes_uint16 = program->uint16_inputs >> now->from[0] & 1;
+    bool continues = gi_chain_continues(program, at);
+    return (struct gi_chain){
+        1 + continues, takes_uint16,
+        loops[takes_uint16][now->opcode][continues ? now[1].opcode : GI_CHAIN_END]
+    };
 }
 
 #endif

@@ -1,6 +1,6 @@
 #include "kernels/pointwise/formula.h"
 
-/* Among the terms of one kind, the first series named, else the first image. */
+/* The first series among the terms of `kind`, or else the first image. */
 static gi_value leading_image(const struct gi_formula *formula, unsigned kind,
                               struct gi_builder *builder)
 {
@@ -22,13 +22,14 @@ static gi_value one(struct gi_builder *builder)
     return builder->operand(builder, (struct gi_operand){ .kind = GI_OPERAND_NUMBER, .number = 1 });
 }
 
-/* The first's values, over the frames that the two have between them. */
-static gi_value spread(struct gi_builder *builder, gi_value value, gi_value other)
+/* `value`, broadcast to the size and the frames of `other`. */
+static gi_value broadcast(struct gi_builder *builder, gi_value value, gi_value other)
 {
     return builder->pointwise(builder, GI_OP_WHERE, (gi_value[]){ one(builder), value, other });
 }
 
-/* The result takes after it. An image that is only measured may have any size. */
+/* The image whose size and frames the result has. An image that is only measured may differ in
+ * size. */
 static gi_value find_leader(const struct gi_formula *formula, struct gi_builder *builder)
 {
     gi_value pixels = leading_image(formula, GI_TERM_OPERAND, builder);
@@ -38,7 +39,8 @@ static gi_value find_leader(const struct gi_formula *formula, struct gi_builder 
     if (measured == GI_NO_VALUE || builder->is_series(builder, pixels) ||
         !builder->is_series(builder, measured))
         return pixels;
-    return spread(builder, pixels, builder->measure(builder, (struct gi_measure){ 0 }, measured));
+    return broadcast(builder, pixels,
+                     builder->measure(builder, (struct gi_measure){ 0 }, measured));
 }
 
 static gi_value evaluate(const struct gi_formula *formula, gi_value leader,
@@ -53,7 +55,7 @@ static gi_value evaluate(const struct gi_formula *formula, gi_value leader,
             *top = builder->pointwise(builder, term->opcode, &leader);
         } else if (term->kind == GI_TERM_STATISTIC) {
             gi_value image = builder->operand(builder, term->operand);
-            *top = spread(builder, builder->measure(builder, term->measure, image), leader);
+            *top = broadcast(builder, builder->measure(builder, term->measure, image), leader);
         } else {
             top -= gi_opcode_operands(term->opcode);
             *top = builder->pointwise(builder, term->opcode, top);
@@ -79,7 +81,7 @@ static gi_value lower(const void *args, const gi_value *in, int in_count,
     gi_value leader = in_count > 0 ? in[0] : find_leader(formula, builder);
     gi_value result = evaluate(formula, leader, builder);
     if (is_constant(formula)) /* a number has no frames of its own */
-        return spread(builder, result, leader);
+        return broadcast(builder, result, leader);
     if (result == leader) /* a bare name still makes a new float32 image */
         return builder->pointwise(builder, GI_OP_MULTIPLY, (gi_value[]){ result, one(builder) });
     return result;

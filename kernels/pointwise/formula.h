@@ -6,7 +6,7 @@
 
 enum {
     GI_FORMULA_DEPTH = 100,
-    /* At each depth there may wait two arguments, and a left side for each of || && < + * ^. */
+    /* Each depth can hold two pending arguments, and a left operand for each of || && < + * ^. */
     GI_FORMULA_STACK = (GI_FORMULA_DEPTH + 1) * 8 + 1,
 };
 

@@ -46,7 +46,7 @@
     OP(COS, 1, 3) \
     OP(ATAN2, 2, 4)
 
-/* Those that tell where the pixel is. Their operand is an image that only lends its frames. */
+/* Ops that give the pixel's position. Their operand supplies only the size and the frames. */
 #define GI_EACH_PLACE_OPCODE(OP) \
     OP(X, 1, 0.05) \
     OP(Y, 1, 0.05) \

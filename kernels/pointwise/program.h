@@ -1,4 +1,4 @@
-/* Pointwise steps fused into one small register program. The last instruction gives the pixel. */
+/* Pointwise steps fused into one small register program. The last op gives the pixel. */
 #ifndef GI_KERNELS_POINTWISE_PROGRAM_H
 #define GI_KERNELS_POINTWISE_PROGRAM_H
 
@@ -20,9 +20,8 @@ enum {
 
 struct gi_program_op {
     uint8_t opcode;
-    uint8_t to; /* a temporary */
-    uint8_t
-        from[GI_MAX_OPERANDS]; /* those that the opcode lacks still name a register that is set */
+    uint8_t to;                    /* a temporary */
+    uint8_t from[GI_MAX_OPERANDS]; /* unused operands still name an initialized register */
 };
 
 struct gi_program {

@@ -1,11 +1,11 @@
-/* Runs each instruction over a stretch of a row, so that the cost of interpreting is shared. */
+/* Runs each op over a segment of a row, which amortizes the cost of interpreting it. */
 #define GI_ON_VECTORS
 #include "kernels/pointwise/chain_simd.h"
 #include "kernels/pointwise/elementary.h"
 #include "kernels/pointwise/program.h"
 #include "kernels/simd.h"
 
-enum { STRETCH = 256 }; /* pixels: all the registers together stay in the first-level cache */
+enum { SEGMENT = 256 }; /* pixels: all the registers together stay in the first-level cache */
 
 GI_INLINE gi_vfloat magnitude(gi_vfloat a)
 {
@@ -78,8 +78,8 @@ GI_INLINE void run_opcode(enum gi_opcode opcode, const float *a, const float *b,
 {
     if (gi_opcode_is_elementary(opcode) && opcode != GI_OP_LOG) {
         for (ptrdiff_t x = 0; x < count; x += GI_F64_LANES) {
-            gi_vf64 f64 = gi_vf64_apply(opcode, gi_vload_widened(a + x), gi_vload_widened(b + x));
-            gi_vstore_narrowed(to + x, f64);
+            gi_f64 value = gi_f64_apply(opcode, gi_vload_widened(a + x), gi_vload_widened(b + x));
+            gi_vstore_narrowed(to + x, value);
         }
         return;
     }
@@ -116,49 +116,50 @@ static void run_place(enum gi_opcode opcode, const struct gi_call *call, int x, 
         gi_vstore(to + i, value);
 }
 
-/* How a program is run over each stretch. */
-struct course {
-    struct gi_chain chains[GI_PROGRAM_LENGTH]; /* by their first instruction */
-    unsigned converted; /* the word inputs that something other than a chain's start reads */
+/* How a program is run over each segment. */
+struct schedule {
+    struct gi_chain chains[GI_PROGRAM_LENGTH]; /* by their first op */
+    unsigned converted; /* uint16 inputs that must be converted: not only a chain's first operand */
     float *registers[GI_PROGRAM_REGISTERS];
 };
 
-static void find_chains(const struct gi_program *program, struct course *course)
+static void find_chains(const struct gi_program *program, struct schedule *schedule)
 {
-    for (int i = 0; i < program->length; i += GI_MAX(course->chains[i].length, 1)) {
-        struct gi_chain chain = course->chains[i] = gi_chain_at(program, i);
+    for (int i = 0; i < program->length; i += GI_MAX(schedule->chains[i].length, 1)) {
+        struct gi_chain chain = schedule->chains[i] = gi_chain_at(program, i);
         for (int link = 0; link < GI_MAX(chain.length, 1); link++) {
             const struct gi_program_op *now = &program->code[i + link];
             for (int k = chain.length > 0; k < gi_opcode_operands(now->opcode); k++)
-                course->converted |= program->uint16_inputs & 1u << now->from[k];
+                schedule->converted |= program->uint16_inputs & 1u << now->from[k];
         }
     }
 }
 
-static void run_stretch(const struct gi_call *call, struct course *course, int x, int y, int count)
+static void run_segment(const struct gi_call *call, struct schedule *schedule, int x, int y,
+                        int count)
 {
     const struct gi_program *program = call->args;
-    float **registers = course->registers;
+    float **registers = schedule->registers;
     const uint16_t *words[GI_MAX_INPUTS];
     for (int i = 0; i < call->in_count; i++) {
         void *row = gi_plane_row(&call->in[i], y);
         words[i] = (const uint16_t *)row + x;
         if (!(program->uint16_inputs >> i & 1))
             registers[i] = (float *)row + x;
-        else if (course->converted >> i & 1)
+        else if (schedule->converted >> i & 1)
             for (int at = 0; at < count; at += GI_LANES)
                 gi_vstore(registers[i] + at, gi_vload_uint16(words[i] + at));
     }
     for (int i = 0; i < program->length;) {
-        const struct gi_chain *chain = &course->chains[i];
+        const struct gi_chain *chain = &schedule->chains[i];
         const struct gi_program_op *now = &program->code[i];
         i += GI_MAX(chain->length, 1);
         const struct gi_program_op *last = &program->code[i - 1];
         float *to =
             i < program->length ? registers[last->to] : (float *)gi_plane_row(&call->out, y) + x;
         if (chain->length > 0)
-            chain->run(chain->takes_words ? (const void *)words[now->from[0]]
-                                          : registers[now->from[0]],
+            chain->run(chain->takes_uint16 ? (const void *)words[now->from[0]]
+                                           : registers[now->from[0]],
                        registers[now->from[1]], registers[last->from[1]], to, count);
         else if (gi_opcode_is_place(now->opcode))
             run_place(now->opcode, call, x, y, to, count);
@@ -172,19 +173,19 @@ void GI_SIMD_NAME(gi_program)(const struct gi_call *call)
 {
     const struct gi_program *program = call->args;
     const struct gi_plane *out = &call->out;
-    _Alignas(GI_HOST_ALIGN) float space[GI_PROGRAM_REGISTERS][STRETCH];
-    struct course course = { 0 };
-    find_chains(program, &course);
+    _Alignas(GI_HOST_ALIGN) float space[GI_PROGRAM_REGISTERS][SEGMENT];
+    struct schedule schedule = { 0 };
+    find_chains(program, &schedule);
     for (int i = 0; i < GI_PROGRAM_REGISTERS; i++)
-        course.registers[i] = space[i];
+        schedule.registers[i] = space[i];
     for (int i = 0; i < program->constant_count; i++)
-        for (int x = 0; x < STRETCH; x += GI_LANES)
+        for (int x = 0; x < SEGMENT; x += GI_LANES)
             gi_vstore(space[GI_FIRST_CONSTANT + i] + x, gi_vsplat(program->constants[i]));
 
-    bool needs_no_space = course.chains[0].length == program->length &&
-                          program->constant_count == 0 && !course.converted;
-    int stretch = needs_no_space ? out->width : STRETCH;
+    bool needs_no_space = schedule.chains[0].length == program->length &&
+                          program->constant_count == 0 && !schedule.converted;
+    int segment = needs_no_space ? out->width : SEGMENT;
     for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++)
-        for (int x = 0; x < out->width; x += stretch)
-            run_stretch(call, &course, x, y, GI_MIN(stretch, out->width - x));
+        for (int x = 0; x < out->width; x += segment)
+            run_segment(call, &schedule, x, y, GI_MIN(segment, out->width - x));
 }

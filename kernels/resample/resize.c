@@ -1,6 +1,6 @@
 #include "kernels/resample/resize.h"
 
-struct gi_resize_work gi_resize_weighed_work(const struct gi_call *call)
+struct gi_resize_work gi_resize_work_with_weights(const struct gi_call *call)
 {
     struct gi_resize_work work = gi_resize_work_of(call, false);
     for (int x = 0; x < work.across.count; x++)
@@ -11,12 +11,12 @@ struct gi_resize_work gi_resize_weighed_work(const struct gi_call *call)
 }
 
 /* `samples` is that of the first tap, and each next lies `stride` floats on. */
-static float weighted_sum(const struct gi_resize_weights *table, int index, const float *samples,
+static float weighted_sum(const struct gi_resize_weights *filter, int index, const float *samples,
                           size_t stride)
 {
     double sum = -0.0;
-    for (int tap = 0; tap < table->taps[index].count; tap++) {
-        double weight = *gi_resize_weight(table, index, tap);
+    for (int tap = 0; tap < filter->taps[index].count; tap++) {
+        double weight = *gi_resize_weight(filter, index, tap);
         if (weight != 0)
             sum += weight * samples[(size_t)tap * stride];
     }
@@ -25,7 +25,7 @@ static float weighted_sum(const struct gi_resize_weights *table, int index, cons
 
 void gi_resize_reference(const struct gi_call *call)
 {
-    struct gi_resize_work work = gi_resize_weighed_work(call);
+    struct gi_resize_work work = gi_resize_work_with_weights(call);
     const struct gi_plane *between = &work.between, *out = &call->out;
     for (int y = between->rows.first; y < between->rows.first + between->rows.count; y++) {
         const float *row = gi_plane_row(&call->in[0], y);

@@ -24,12 +24,12 @@ struct gi_resize_args {
 struct gi_resize_work {
     struct gi_resize_weights across, down;
     struct gi_plane between; /* the input rows that the call needs, resized across */
-    float *turned;           /* on the host: a group of input rows, column by column */
+    float *transposed;       /* on the host: a group of input rows, column by column */
 };
 
 struct gi_resize_work gi_resize_work_of(const struct gi_call *call, bool on_device);
-/* The same on the host, with both tables filled in. */
-struct gi_resize_work gi_resize_weighed_work(const struct gi_call *call);
+/* The same on the host, with the weights of both axes computed. */
+struct gi_resize_work gi_resize_work_with_weights(const struct gi_call *call);
 
 /* Members of struct gi_kernel. */
 const char *gi_resize_size(const void *args, struct gi_size in, struct gi_size *out);

@@ -1,5 +1,4 @@
-/* Which input pixels an output position of a resize draws on, and how much. The rules are Pillow's.
- */
+/* The taps and weights of each output position of a resize, by Pillow's rules. */
 #ifndef GI_KERNELS_RESAMPLE_RESIZE_AXIS_H
 #define GI_KERNELS_RESAMPLE_RESIZE_AXIS_H
 
@@ -80,30 +79,31 @@ GI_SHARED struct gi_taps gi_resize_taps(const struct gi_resize_axis *axis, int p
     return taps;
 }
 
-GI_SHARED double *gi_resize_weight(const struct gi_resize_weights *table, int index, int tap)
+GI_SHARED double *gi_resize_weight(const struct gi_resize_weights *filter, int index, int tap)
 {
-    return table->weights + (size_t)index * table->index_stride + (size_t)tap * table->tap_stride;
+    return filter->weights + (size_t)index * filter->index_stride +
+           (size_t)tap * filter->tap_stride;
 }
 
 /* Fills in one position. Its weights add up to 1. */
-GI_SHARED void gi_resize_weigh(const struct gi_resize_weights *table, int index)
+GI_SHARED void gi_resize_weigh(const struct gi_resize_weights *filter, int index)
 {
-    const struct gi_resize_axis *axis = &table->axis;
-    struct gi_taps taps = gi_resize_taps(axis, table->first + index);
-    table->taps[index] = taps;
+    const struct gi_resize_axis *axis = &filter->axis;
+    struct gi_taps taps = gi_resize_taps(axis, filter->first + index);
+    filter->taps[index] = taps;
     if (axis->filter == GI_FILTER_NEAREST) {
-        *gi_resize_weight(table, index, 0) = 1;
+        *gi_resize_weight(filter, index, 0) = 1;
         return;
     }
-    double centre = (table->first + index + 0.5) * axis->step, squeeze = 1 / axis->stretch;
+    double centre = (filter->first + index + 0.5) * axis->step, squeeze = 1 / axis->stretch;
     double total = 0;
     for (int tap = 0; tap < taps.count; tap++) {
         double weight = gi_filter_weight(axis->filter, (taps.first + tap - centre + 0.5) * squeeze);
-        *gi_resize_weight(table, index, tap) = weight;
+        *gi_resize_weight(filter, index, tap) = weight;
         total += weight;
     }
     for (int tap = 0; tap < taps.count; tap++)
-        *gi_resize_weight(table, index, tap) /= total;
+        *gi_resize_weight(filter, index, tap) /= total;
 }
 
 #endif

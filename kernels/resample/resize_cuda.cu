@@ -17,13 +17,13 @@ static __global__ void weigh(gi_resize_weights across, gi_resize_weights down)
 
 /* A thread makes one column of ROWS rows, and reads each texel under its taps once. */
 template <class Reads>
-static __global__ void resize_across(Reads reads, int row_offset, gi_resize_weights table,
+static __global__ void resize_across(Reads reads, int row_offset, gi_resize_weights filter,
                                      gi_plane between)
 {
     int x = gi_grid_item(), top = gi_grid_row() * ROWS;
-    if (x >= table.count || top >= between.rows.count)
+    if (x >= filter.count || top >= between.rows.count)
         return;
-    gi_taps taps = table.taps[x];
+    gi_taps taps = filter.taps[x];
     double sums[ROWS];
 #pragma unroll
     for (int i = 0; i < ROWS; i++)
@@ -34,7 +34,7 @@ static __global__ void resize_across(Reads reads, int row_offset, gi_resize_weig
 #pragma unroll
         for (int k = 0; k < 4; k++) {
             int tap = quad * 4 + k - taps.first;
-            weights[k] = tap >= 0 && tap < taps.count ? *gi_resize_weight(&table, x, tap) : 0;
+            weights[k] = tap >= 0 && tap < taps.count ? *gi_resize_weight(&filter, x, tap) : 0;
         }
 #pragma unroll
         for (int i = 0; i < ROWS; i++) {
@@ -53,16 +53,16 @@ static __global__ void resize_across(Reads reads, int row_offset, gi_resize_weig
 }
 
 /* A thread makes one texel. The working space has no texture. */
-static __global__ void resize_down(gi_global_reads between, int first_row, gi_resize_weights table,
+static __global__ void resize_down(gi_global_reads between, int first_row, gi_resize_weights filter,
                                    gi_plane out)
 {
     int quad = gi_grid_item(), row = gi_grid_row();
     if (quad * 4 >= out.width || row >= out.rows.count)
         return;
-    gi_taps taps = table.taps[row];
+    gi_taps taps = filter.taps[row];
     double x = -0.0, y = -0.0, z = -0.0, w = -0.0;
     for (int tap = 0; tap < taps.count; tap++) {
-        double weight = *gi_resize_weight(&table, row, tap);
+        double weight = *gi_resize_weight(&filter, row, tap);
         float4 texel = between.quad_at(quad, taps.first + tap - first_row);
         if (weight != 0) {
             x += weight * texel.x;

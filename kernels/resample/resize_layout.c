@@ -6,8 +6,8 @@
 /* The working space is one run of memory. Only a long one is asked for as several rows. */
 enum { LONGEST_TEMP_ROW = 1 << 24 };
 
-/* Hands out parts of the working space. Without one, it only counts. */
-struct shelf {
+/* A bump allocator over the scratch memory. With a NULL `start` it only counts bytes. */
+struct arena {
     char *start;
     size_t used;
 };
@@ -73,58 +73,58 @@ struct gi_rows gi_resize_rows(const void *args, struct gi_size in, struct gi_row
     return (struct gi_rows){ top.first, bottom.first + bottom.count - top.first };
 }
 
-static void *take(struct shelf *shelf, size_t bytes)
+static void *take(struct arena *arena, size_t bytes)
 {
-    void *part = shelf->start ? shelf->start + shelf->used : NULL;
-    shelf->used += GI_ROUND_UP(bytes, GI_DEVICE_ALIGN);
+    void *part = arena->start ? arena->start + arena->used : NULL;
+    arena->used += GI_ROUND_UP(bytes, GI_DEVICE_ALIGN);
     return part;
 }
 
 /* On a device, neighbouring threads take neighbouring positions; a core goes from tap to tap. */
-static struct gi_resize_weights take_table(struct shelf *shelf, struct gi_resize_axis axis,
-                                           int count, bool on_device)
+static struct gi_resize_weights take_weights(struct arena *arena, struct gi_resize_axis axis,
+                                             int count, bool on_device)
 {
-    struct gi_resize_weights table = { .axis = axis,
-                                       .count = count,
-                                       .index_stride = on_device ? 1 : (size_t)axis.most_taps,
-                                       .tap_stride = on_device ? (size_t)count : 1 };
-    table.taps = take(shelf, (size_t)count * sizeof *table.taps);
-    table.weights = take(shelf, (size_t)count * (size_t)axis.most_taps * sizeof *table.weights);
-    return table;
+    struct gi_resize_weights weights = { .axis = axis,
+                                         .count = count,
+                                         .index_stride = on_device ? 1 : (size_t)axis.most_taps,
+                                         .tap_stride = on_device ? (size_t)count : 1 };
+    weights.taps = take(arena, (size_t)count * sizeof *weights.taps);
+    weights.weights = take(arena, (size_t)count * (size_t)axis.most_taps * sizeof *weights.weights);
+    return weights;
 }
 
-static struct gi_resize_work lay_out(struct shelf *shelf, const void *args, struct gi_size in,
+static struct gi_resize_work lay_out(struct arena *arena, const void *args, struct gi_size in,
                                      int out_rows, bool on_device)
 {
     struct gi_size out = out_size(args, in);
     struct gi_resize_axis down = axis_of(args, in.height, out.height);
     struct gi_resize_work work = { .between = { .width = out.width, .height = in.height } };
-    work.across = take_table(shelf, axis_of(args, in.width, out.width), out.width, on_device);
-    work.down = take_table(shelf, down, out_rows, on_device);
+    work.across = take_weights(arena, axis_of(args, in.width, out.width), out.width, on_device);
+    work.down = take_weights(arena, down, out_rows, on_device);
 
     size_t most_rows = (size_t)fmin((out_rows - 1) * down.step + down.most_taps + 2, in.height);
     work.between.pitch = GI_ROUND_UP((size_t)out.width * sizeof(float), GI_HOST_ALIGN);
-    work.between.data = take(shelf, GI_ROUND_UP(most_rows, GI_RESIZE_GROUP) * work.between.pitch);
+    work.between.data = take(arena, GI_ROUND_UP(most_rows, GI_RESIZE_GROUP) * work.between.pitch);
     if (!on_device)
-        work.turned =
-            take(shelf, GI_ROUND_UP((size_t)in.width, 4) * GI_RESIZE_GROUP * sizeof(float));
+        work.transposed =
+            take(arena, GI_ROUND_UP((size_t)in.width, 4) * GI_RESIZE_GROUP * sizeof(float));
     return work;
 }
 
 struct gi_size gi_resize_temp(const void *args, struct gi_size in, int out_rows, bool on_device)
 {
-    struct shelf shelf = { 0 };
-    lay_out(&shelf, args, in, out_rows, on_device);
-    size_t floats = shelf.used / sizeof(float);
+    struct arena arena = { 0 };
+    lay_out(&arena, args, in, out_rows, on_device);
+    size_t floats = arena.used / sizeof(float);
     return (struct gi_size){ (int)GI_MIN(floats, (size_t)LONGEST_TEMP_ROW),
                              (int)GI_DIV_UP(floats, LONGEST_TEMP_ROW) };
 }
 
 struct gi_resize_work gi_resize_work_of(const struct gi_call *call, bool on_device)
 {
-    struct shelf shelf = { call->temp.data, 0 };
+    struct arena arena = { call->temp.data, 0 };
     struct gi_size in = { call->in[0].width, call->in[0].height };
-    struct gi_resize_work work = lay_out(&shelf, call->args, in, call->out.rows.count, on_device);
+    struct gi_resize_work work = lay_out(&arena, call->args, in, call->out.rows.count, on_device);
     work.down.first = call->out.rows.first;
     work.between.rows = gi_resize_rows(call->args, in, call->out.rows);
     return work;

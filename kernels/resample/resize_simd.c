@@ -1,5 +1,5 @@
-/* Neighbours in a row have different weights, but those in a column share theirs. So the pass
- * across turns a group of rows on its side, and then works just as the pass down does. */
+/* Pixels in a column share their weights, but pixels in a row do not. So the horizontal pass
+ * transposes a group of rows, and then works as the vertical pass does. */
 #include "kernels/resample/resize.h"
 #include "kernels/resample/sums_simd.h"
 
@@ -21,7 +21,7 @@ GI_INLINE void zip(quad *to, quad a, quad b)
 }
 
 /* Transposes four rows of four. The strides count floats. */
-GI_INLINE void turn_square(float *to, size_t to_stride, const float *from, size_t from_stride)
+GI_INLINE void transpose_square(float *to, size_t to_stride, const float *from, size_t from_stride)
 {
     quad rows[4], pairs[4];
 #pragma GCC unroll 4
@@ -37,21 +37,21 @@ GI_INLINE void turn_square(float *to, size_t to_stride, const float *from, size_
 }
 
 /* A short group is made up with zeros. */
-static void turn_group(float *turned, const struct gi_plane *in, int y, int count)
+static void transpose_group(float *transposed, const struct gi_plane *in, int y, int count)
 {
     const float *rows = gi_plane_row(in, y);
     size_t stride = in->pitch / sizeof(float);
     if (count < GI_RESIZE_GROUP) {
         for (int x = 0; x < in->width; x++)
             for (int i = 0; i < GI_RESIZE_GROUP; i++)
-                *turned++ = i < count ? rows[i * stride + x] : 0;
+                *transposed++ = i < count ? rows[i * stride + x] : 0;
         return;
     }
     for (int x = 0, width = in->width; x < width; x += 4)
 #pragma GCC unroll 2
         for (int i = 0; i < GI_RESIZE_GROUP; i += 4)
-            turn_square(turned + x * GI_RESIZE_GROUP + i, GI_RESIZE_GROUP, rows + i * stride + x,
-                        stride);
+            transpose_square(transposed + x * GI_RESIZE_GROUP + i, GI_RESIZE_GROUP,
+                             rows + i * stride + x, stride);
 }
 
 GI_INLINE void weighted_sums(float *to, const double *weights, int count, const float *samples,
@@ -66,20 +66,20 @@ GI_INLINE void weighted_sums(float *to, const double *weights, int count, const 
 
 static void resize_group(const struct gi_resize_work *work, int y)
 {
-    const struct gi_resize_weights table = work->across;
-    const float *turned = work->turned;
+    const struct gi_resize_weights filter = work->across;
+    const float *transposed = work->transposed;
     float *rows = gi_plane_row(&work->between, y);
     size_t stride = work->between.pitch / sizeof(float);
-    for (int x = 0; x < table.count; x += 4) {
+    for (int x = 0; x < filter.count; x += 4) {
         float columns[4 * GI_RESIZE_GROUP];
         for (int i = 0; i < 4; i++) {
-            int index = GI_MIN(x + i, table.count - 1);
-            struct gi_taps taps = table.taps[index];
-            weighted_sums(columns + i * GI_RESIZE_GROUP, gi_resize_weight(&table, index, 0),
-                          taps.count, turned + taps.first * GI_RESIZE_GROUP, GI_RESIZE_GROUP);
+            int index = GI_MIN(x + i, filter.count - 1);
+            struct gi_taps taps = filter.taps[index];
+            weighted_sums(columns + i * GI_RESIZE_GROUP, gi_resize_weight(&filter, index, 0),
+                          taps.count, transposed + taps.first * GI_RESIZE_GROUP, GI_RESIZE_GROUP);
         }
         for (int i = 0; i < GI_RESIZE_GROUP; i += 4)
-            turn_square(rows + i * stride + x, stride, columns + i, GI_RESIZE_GROUP);
+            transpose_square(rows + i * stride + x, stride, columns + i, GI_RESIZE_GROUP);
     }
 }
 
@@ -95,13 +95,14 @@ static void resize_down(const struct gi_resize_work *work, int index, float *res
 
 void GI_SIMD_NAME(gi_resize)(const struct gi_call *call)
 {
-    struct gi_resize_work work = gi_resize_weighed_work(call);
+    struct gi_resize_work work = gi_resize_work_with_weights(call);
     int next = work.between.rows.first, end = next + work.between.rows.count;
     for (int i = 0; i < work.down.count; i++) {
         /* Rows go across only as they are needed, and so are still in the cache. */
         struct gi_taps taps = work.down.taps[i];
         for (; next < taps.first + taps.count; next += GI_RESIZE_GROUP) {
-            turn_group(work.turned, &call->in[0], next, GI_MIN(end - next, GI_RESIZE_GROUP));
+            transpose_group(work.transposed, &call->in[0], next,
+                            GI_MIN(end - next, GI_RESIZE_GROUP));
             resize_group(&work, next);
         }
         resize_down(&work, i, gi_plane_row(&call->out, call->out.rows.first + i));

@@ -1,6 +1,6 @@
-/* Turns one plane into its channel of a file's rows, and counts what the user should hear of.
- * `out` holds the rows, channels interleaved, unaligned; nothing past them is written. On the host,
- * one channel of float32 may be packed in place. */
+/* Converts one plane into its channel of a file's rows, and counts events worth a warning. `out`
+ * holds the rows, with channels interleaved and unaligned; nothing past them is written. On the
+ * host, a single float32 channel may be packed in place. */
 #ifndef GI_KERNELS_SAMPLES_PACK_H
 #define GI_KERNELS_SAMPLES_PACK_H
 
@@ -31,7 +31,7 @@ struct gi_pack_args {
     double low, high;
 };
 
-/* For args without and with `wide`. */
+/* For args without and with `f64`. */
 extern const struct gi_kernel gi_pack_kernel, gi_pack_f64_kernel;
 GI_DECLARE_PATHS(gi_pack);
 
@@ -90,10 +90,10 @@ GI_SHARED unsigned gi_pack_integer(const struct gi_pack_args *args, double value
     else if (args->stretch)
         value = value > args->high ? args->max : args->min;
     double rounded = (value + GI_ROUNDING_BIAS) - GI_ROUNDING_BIAS;
-    double kept = rounded < args->min ? args->min : rounded > args->max ? args->max : rounded;
-    gi_store_integer(samples, at, bytes, (int64_t)kept);
-    return (unsigned)(kept != rounded) << GI_PACKED_CLIPPED |
-           (unsigned)(args->has_nodata && kept == args->nodata) << GI_PACKED_AS_NODATA |
+    double clamped = rounded < args->min ? args->min : rounded > args->max ? args->max : rounded;
+    gi_store_integer(samples, at, bytes, (int64_t)clamped);
+    return (unsigned)(clamped != rounded) << GI_PACKED_CLIPPED |
+           (unsigned)(args->has_nodata && clamped == args->nodata) << GI_PACKED_AS_NODATA |
            (unsigned)(rounded != value) << GI_PACKED_FRACTION |
            (unsigned)(value < 0 || value > 1) << GI_PACKED_OUTSIDE_UNIT;
 }

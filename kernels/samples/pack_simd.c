@@ -59,14 +59,14 @@ GI_INLINE int pack_integers(const struct gi_call *call, const float *row, void *
             value = (value - args.low) / (args.high - args.low) * (args.max - args.min) + args.min;
         gi_vdouble rounded = (value + GI_ROUNDING_BIAS) - GI_ROUNDING_BIAS;
         gi_vlong hole = value != value, under = rounded<min, over = rounded> max;
-        gi_vdouble kept = gi_vselect_f64(under, min, gi_vselect_f64(over, max, rounded));
+        gi_vdouble clamped = gi_vselect_f64(under, min, gi_vselect_f64(over, max, rounded));
         counts[GI_PACKED_NAN] -= hole;
         counts[GI_PACKED_CLIPPED] -= under | over;
-        counts[GI_PACKED_AS_NODATA] -= kept == marker;
+        counts[GI_PACKED_AS_NODATA] -= clamped == marker;
         counts[GI_PACKED_FRACTION] -= (rounded != value) & ~hole;
         counts[GI_PACKED_OUTSIDE_UNIT] -= (value < 0) | (value > 1);
         /* The bias leaves the integer in the low bits. */
-        gi_vlong bits = (gi_vlong)(gi_vselect_f64(hole, for_holes, kept) + GI_ROUNDING_BIAS);
+        gi_vlong bits = (gi_vlong)(gi_vselect_f64(hole, for_holes, clamped) + GI_ROUNDING_BIAS);
 #pragma GCC unroll 8
         for (int i = 0; i < GI_F64_LANES; i++)
             gi_store_integer(samples, (size_t)(x + i) * (size_t)args.channels + channel, bytes,

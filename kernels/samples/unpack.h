@@ -16,10 +16,10 @@ struct gi_unpack_args {
     bool f64; /* gives float64; only float64 samples keep more than float32's precision */
 };
 
-/* For args without and with `wide`. */
+/* For args without and with `f64`. */
 extern const struct gi_kernel gi_unpack_kernel, gi_unpack_f64_kernel;
 GI_DECLARE_PATHS(gi_unpack);
-/* Looks at each sample of row y, on the host. */
+/* On the host: sets counts[0] if a sample of row y had to be rounded. */
 void gi_unpack_note_rounding(const struct gi_call *call, int y);
 
 /* Between float32 and float64 planes, with the args beside them. */

@@ -90,7 +90,7 @@ GI_SHARED float gi_sample_float(const void *samples, size_t at, enum gi_sample_t
     }
 }
 
-/* The stored sample that marks a hole. */
+/* The stored sample value that marks a missing pixel (a hole). */
 struct gi_nodata {
     bool matches;  /* false if there is none, or if the type cannot hold it */
     uint64_t bits; /* the sample, zero-extended */

@@ -49,8 +49,7 @@ static void gi_clip_sum(const gi_vint *keys, struct gi_clipping *clipping)
     memcpy(clipping->squares, squares, sizeof squares);
 }
 
-/* A lane that has settled would only find the same bounds again, so it may sit further rounds out.
- */
+/* A lane that has converged would find the same bounds again, so it skips later rounds. */
 static inline void gi_clip_pixels(const struct gi_stack_args *args, const gi_vint *keys, int depth,
                                   bool counts_rejected, float *result)
 {

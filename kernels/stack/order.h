@@ -10,7 +10,7 @@
 
 GI_BEGIN_C
 
-/* Both gather. The second counts what sigma clipping rejects. */
+/* Both are gather kernels. The second counts the samples that sigma clipping rejects. */
 extern const struct gi_kernel gi_order_kernel, gi_rejected_kernel;
 GI_DECLARE_PATHS(gi_order);
 GI_DECLARE_PATHS(gi_rejected);
@@ -42,15 +42,14 @@ GI_SHARED double gi_column_at(struct gi_column column, int rank)
     return gi_from_signed_key(column.keys[(size_t)rank * column.stride]);
 }
 
-/* Of the ranks first..end-1, which are some. */
+/* Of the ranks first..end-1, which must not be empty. */
 GI_SHARED double gi_column_median(struct gi_column column, int first, int end)
 {
     return (gi_column_at(column, (first + end - 1) / 2) + gi_column_at(column, (first + end) / 2)) /
            2;
 }
 
-/* The `count` samples nearest to the centre are neighbours. This is the distance of the furthest.
- */
+/* The distance from `centre` to the furthest of the `count` samples nearest to it. */
 GI_SHARED double gi_column_reach(struct gi_column column, int first, int end, double centre,
                                  int count)
 {
@@ -104,7 +103,7 @@ GI_SHARED void gi_column_narrow(struct gi_column column, double low, double high
         --*end;
 }
 
-/* The last bounds judge all samples. */
+/* As in Astropy, the final bounds are applied to all samples again. */
 GI_SHARED float gi_column_clip(const struct gi_stack_args *args, struct gi_column column, int count,
                                bool counts_rejected)
 {

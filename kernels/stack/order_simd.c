@@ -23,7 +23,7 @@ GI_INLINE void sort_block(gi_vint *block, int size)
 
 /* Sorts the keys of up to `size` frames, whose rows lie `stride` floats apart. */
 GI_INLINE void load_block(const float *from, ptrdiff_t stride, int count, int size,
-                          gi_vint largest_materialized, gi_vint *keys)
+                          gi_vint largest_used, gi_vint *keys)
 {
     gi_vint block[GI_ORDER_BLOCK];
 #pragma GCC unroll 16
@@ -32,9 +32,9 @@ GI_INLINE void load_block(const float *from, ptrdiff_t stride, int count, int si
         if (i >= count)
             continue;
         gi_vint bits = (gi_vint)gi_vload(from + i * stride);
-        /* There are too many streams for the processor to follow. */
+        /* There are too many streams for the hardware prefetcher. */
         __builtin_prefetch(from + i * stride + 2 * GI_HOST_ALIGN / sizeof(float), 0, 2);
-        gi_vint is_left_out = (bits & INT32_MAX) > largest_materialized;
+        gi_vint is_left_out = (bits & INT32_MAX) > largest_used;
         block[i] = gi_vmax_int(gi_vsigned_keys(bits),
                                (is_left_out & GI_LAST_KEY) | (~is_left_out & INT32_MIN));
     }
@@ -59,18 +59,17 @@ static void merge_blocks(gi_vint *keys, int depth)
 static void sort_pixels(const struct gi_call *call, int x, int y, gi_vint *keys)
 {
     int clips = ((const struct gi_stack_args *)call->args)->method == GI_STACK_SIGMA_CLIP;
-    gi_vint largest_materialized = (gi_vint){ 0 } + (int32_t)gi_float_bits(INFINITY) - clips;
+    gi_vint largest_used = (gi_vint){ 0 } + (int32_t)gi_float_bits(INFINITY) - clips;
     ptrdiff_t stride = (ptrdiff_t)(call->in[0].pitch / sizeof(float)) * call->frame_rows;
     for (int frame = 0; frame < call->depth; frame += GI_ORDER_BLOCK) {
         const float *from = gi_gathered_row(call, frame, y) + x;
         int count = call->depth - frame;
         if (count >= GI_ORDER_BLOCK)
-            load_block(from, stride, GI_ORDER_BLOCK, GI_ORDER_BLOCK, largest_materialized,
-                       keys + frame);
+            load_block(from, stride, GI_ORDER_BLOCK, GI_ORDER_BLOCK, largest_used, keys + frame);
         else if (count > GI_ORDER_BLOCK / 2)
-            load_block(from, stride, count, GI_ORDER_BLOCK, largest_materialized, keys + frame);
+            load_block(from, stride, count, GI_ORDER_BLOCK, largest_used, keys + frame);
         else
-            load_block(from, stride, count, GI_ORDER_BLOCK / 2, largest_materialized, keys + frame);
+            load_block(from, stride, count, GI_ORDER_BLOCK / 2, largest_used, keys + frame);
     }
     merge_blocks(keys, call->depth);
 }

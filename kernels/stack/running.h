@@ -1,7 +1,7 @@
-/* Statistics over frames that need no frame twice: a float64 state that takes in one frame after
- * another, and a last kernel that turns the state into pixels.
+/* Statistics over frames computed in one pass: a float64 state is updated with each frame, and a
+ * final kernel turns the state into pixels.
  *
- * The state starts as zeros, and has these layers:
+ * The state starts as zeros, and has these components:
  *   0  the number of samples used
  *   1  their sum, their extreme, or for `std` the sum of their distances from the first
  *   2  `std` only: that first sample, which keeps a large offset out of the squares

@@ -38,7 +38,7 @@ static __global__ void take_frame(gi_stack_args args, Reads states, int state_of
 }
 
 template <class Reads>
-static __global__ void conclude(gi_stack_args args, Reads states, int state_offset, gi_plane out)
+static __global__ void finish(gi_stack_args args, Reads states, int state_offset, gi_plane out)
 {
     int pair = gi_grid_item(), row = gi_grid_row();
     if (2 * pair >= out.width || row >= out.rows.count)
@@ -54,7 +54,7 @@ template <class Reads> static void launch(const gi_call *call)
     const gi_stack_args &args = *(const gi_stack_args *)call->args;
     gi_grid grid = gi_grid_for(call, GI_DIV_UP(call->out.width, 2), call->out.rows.count);
     if (call->in_count == 1)
-        conclude GI_LAUNCH(grid)(args, Reads(call->in[0]), gi_row_offset(call, 0), call->out);
+        finish GI_LAUNCH(grid)(args, Reads(call->in[0]), gi_row_offset(call, 0), call->out);
     else
         take_frame GI_LAUNCH(grid)(args, Reads(call->in[0]), gi_row_offset(call, 0),
                                    Reads(call->in[1]), gi_row_offset(call, 1), call->out);

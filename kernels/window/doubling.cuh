@@ -1,9 +1,9 @@
-/* Doubling in registers: one thread folds a run of neighbouring windows along one axis, in the
- * order that kernels/boxcar/boxcar.h lays down.
+/* Doubling in registers: one thread reduces a run of adjacent windows along one axis, in the order
+ * that kernels/boxcar/boxcar.h specifies.
  *
- * An `Op` has `static float identity()` and `static float combine(float earlier, float later)`.
- * A `Sink` has the plane `out`, `put(x, y, quad)`, which finishes and stores four results, and
- * `Sink plain(plane)`, which stores them for a second launch to read. Its type `source` is
+ * An `Op` has `static float identity()` and `static float combine(float earlier, float later)`. A
+ * `Sink` has the plane `out`; `put(x, y, quad)`, which finishes and stores four results; and
+ * `plain(plane)`, a Sink that stores them unfinished for a second launch. Its type `source` is
  * gi_source or derives from it. */
 #ifndef GI_KERNELS_WINDOW_DOUBLING_CUH
 #define GI_KERNELS_WINDOW_DOUBLING_CUH
@@ -11,7 +11,7 @@
 #include "kernels/window/source.cuh"
 
 enum {
-    GI_RUN = 16,                    /* windows a thread; also the longest block it makes at once */
+    GI_RUN = 16,                    /* windows per thread; also the longest block made at once */
     GI_RUN_VALUES = 2 * GI_RUN - 1, /* what a run of such blocks covers */
 };
 
@@ -21,12 +21,6 @@ template <class Sink> struct gi_reduce {
     gi_size size, lead;
     Sink sink;
 };
-
-/* How many pieces cover the length. */
-static inline int gi_pieces(int length, int piece)
-{
-    return (length + piece - 1) / piece;
-}
 
 template <class Op> __device__ void gi_start_run(float (&totals)[GI_RUN])
 {

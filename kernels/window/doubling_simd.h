@@ -7,7 +7,7 @@
 
 #include "kernels/window/blocks_simd.h"
 
-/* Memory to prefetch, a share in each sweep, so that it arrives while they compute. */
+/* Memory to prefetch, split among the sweeps so that it arrives while they compute. */
 struct gi_ahead {
     const char *next;
     int step; /* bytes for each chunk swept */
@@ -99,10 +99,10 @@ static void gi_sweep_last_level(const struct gi_sweep *sweep, struct gi_level le
     }
 }
 
-/* The work on one strip. Rows count from the top of the first window.
+/* The state of one strip. Rows count from the top of the first window.
  *
- * On both axes, what a window has taken so far replaces its first value, which no later block
- * needs. So a window that takes one value from the first level has it in place already. */
+ * On both axes, a window's partial result overwrites its first value, which no later block needs.
+ * So a window that takes one value from the first level needs no copy. */
 struct gi_doubling {
     struct gi_size window;
     int width;
@@ -125,7 +125,7 @@ static inline float *gi_doubling_input(const struct gi_doubling *doubling, int r
     return doubling->rings + row % doubling->window.height * doubling->pitch;
 }
 
-/* Shares the prefetch of one line at `memory`, if any, among the levels of an axis. */
+/* Splits the prefetch of one line at `memory` (may be NULL) among the levels of an axis. */
 static inline struct gi_ahead gi_ahead_over(const struct gi_doubling *doubling, const float *memory,
                                             int size)
 {
@@ -142,14 +142,14 @@ static inline struct gi_ahead gi_ahead_over(const struct gi_doubling *doubling, 
 static inline bool gi_doubling_down(const struct gi_doubling *doubling, int row, const float *ahead)
 {
     int size = doubling->window.height;
-    struct gi_ahead shares = gi_ahead_over(doubling, ahead, size);
+    struct gi_ahead prefetch = gi_ahead_over(doubling, ahead, size);
     struct gi_sweep sweep;
     sweep.length = doubling->width + doubling->window.width - 1;
     sweep.divisor = 1;
-    sweep.ahead = &shares;
+    sweep.ahead = &prefetch;
     float *ring = doubling->rings;
     for (struct gi_level level = gi_level_at(size, 1);; level = gi_level_above(size, level)) {
-        /* A block's line goes by its top row. The last tap's block ends with this row. */
+        /* Blocks are indexed by their top row. The last tap's block ends at this row. */
         int block = row + 1 - level.taps * level.step, window_top = block - level.taken_below;
         if (window_top < 0)
             return false;
@@ -176,10 +176,10 @@ static inline void gi_doubling_across(const struct gi_doubling *doubling, float 
                                       float divisor, const float *ahead)
 {
     int size = doubling->window.width;
-    struct gi_ahead shares = gi_ahead_over(doubling, ahead, size);
+    struct gi_ahead prefetch = gi_ahead_over(doubling, ahead, size);
     struct gi_sweep sweep;
     sweep.divisor = divisor;
-    sweep.ahead = &shares;
+    sweep.ahead = &prefetch;
     const float *first = doubling->columns;
     for (struct gi_level level = gi_level_at(size, 1);; level = gi_level_above(size, level)) {
         for (int i = 0; i < level.taps; i++)

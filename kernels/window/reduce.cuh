@@ -1,5 +1,5 @@
-/* Folds every window of a plane with an associative operation, columns first, by doubling: picks
- * the kernels for a size. doubling.cuh says what an Op and a Sink are. */
+/* Window reductions: combines every window of a plane with an associative operation, columns first,
+ * by doubling. This file picks the kernels for a size. See doubling.cuh for Op and Sink. */
 #ifndef GI_KERNELS_WINDOW_REDUCE_CUH
 #define GI_KERNELS_WINDOW_REDUCE_CUH
 
@@ -18,7 +18,7 @@ static inline gi_size gi_reduce_temp(gi_size size, gi_size in, int out_rows)
     return one_launch ? gi_size{ 0, 0 } : gi_size{ in.width, out_rows };
 }
 
-/* The fold of `size` equal values. */
+/* The reduction of `size` equal values. */
 template <class Op> float gi_reduce_flat(float value, int size)
 {
     float total = Op::identity();
@@ -35,47 +35,47 @@ using gi_short_columns = gi_lines_shape<255, 16, 512, 512, 6, 2>;
 using gi_long_columns = gi_lines_shape<1023, 8, 1024, 256, 8, 3>;
 
 template <class Op, class Reads, class Sink>
-void gi_reduce_in_one_launch(const gi_reduce<Sink> &fold, cudaStream_t stream)
+void gi_reduce_in_one_launch(const gi_reduce<Sink> &job, cudaStream_t stream)
 {
-    if (gi_reduce_fits_tile(fold.size))
-        gi_reduce_tile<Op, Reads>(fold, stream);
-    else if (fold.size.width > gi_short_rows::max_size)
-        gi_reduce_rows<Op, Reads, gi_long_rows>(fold, stream);
-    else if (fold.size.width > 1)
-        gi_reduce_rows<Op, Reads, gi_short_rows>(fold, stream);
-    else if (fold.size.height > gi_short_columns::max_size)
-        gi_reduce_columns<Op, Reads, gi_long_columns>(fold, stream);
+    if (gi_reduce_fits_tile(job.size))
+        gi_reduce_tile<Op, Reads>(job, stream);
+    else if (job.size.width > gi_short_rows::max_size)
+        gi_reduce_rows<Op, Reads, gi_long_rows>(job, stream);
+    else if (job.size.width > 1)
+        gi_reduce_rows<Op, Reads, gi_short_rows>(job, stream);
+    else if (job.size.height > gi_short_columns::max_size)
+        gi_reduce_columns<Op, Reads, gi_long_columns>(job, stream);
     else
-        gi_reduce_columns<Op, Reads, gi_short_columns>(fold, stream);
+        gi_reduce_columns<Op, Reads, gi_short_columns>(job, stream);
 }
 
 template <class Op, class Reads, class Sink>
-void gi_reduce_with_reads(const gi_call *call, const gi_reduce<Sink> &fold)
+void gi_reduce_with_reads(const gi_call *call, const gi_reduce<Sink> &job)
 {
     cudaStream_t stream = (cudaStream_t)call->stream;
-    gi_size in = { fold.source.plane.width, fold.source.plane.height };
-    gi_rows rows = fold.sink.out.rows;
-    if (gi_reduce_temp(fold.size, in, rows.count).width == 0)
-        return gi_reduce_in_one_launch<Op, Reads>(fold, stream);
+    gi_size in = { job.source.plane.width, job.source.plane.height };
+    gi_rows rows = job.sink.out.rows;
+    if (gi_reduce_temp(job.size, in, rows.count).width == 0)
+        return gi_reduce_in_one_launch<Op, Reads>(job, stream);
 
-    auto totals = fold.source;
+    auto totals = job.source;
     totals.replaces_nan = false;
     totals.plane = call->temp;
     totals.plane.width = in.width;
-    totals.plane.height = fold.sink.out.height;
+    totals.plane.height = job.sink.out.height;
     totals.plane.rows = rows;
-    totals.outside = gi_reduce_flat<Op>(fold.source.outside, fold.size.height);
+    totals.outside = gi_reduce_flat<Op>(job.source.outside, job.size.height);
     totals.last_row = rows.first + rows.count - 1;
     gi_reduce<Sink> down = {
-        fold.source, { 1, fold.size.height }, { 0, fold.lead.height }, fold.sink.plain(totals.plane)
+        job.source, { 1, job.size.height }, { 0, job.lead.height }, job.sink.plain(totals.plane)
     };
-    gi_reduce<Sink> along = { totals, { fold.size.width, 1 }, { fold.lead.width, 0 }, fold.sink };
+    gi_reduce<Sink> along = { totals, { job.size.width, 1 }, { job.lead.width, 0 }, job.sink };
     gi_reduce_in_one_launch<Op, Reads>(down, stream);
     gi_reduce_in_one_launch<Op, Reads>(along, stream);
 }
 
-/* The call's input as the window sees it. A pixel that is left out reads as the identity, and if
- * `counts`, any other as 1. */
+/* The call's input with the window's border and NaN mode. A pixel that is left out reads as the
+ * identity. With `counts`, every other pixel reads as 1. */
 template <class Op>
 gi_source gi_reduce_source(const gi_call *call, const gi_window *window, bool counts)
 {
@@ -88,18 +88,18 @@ gi_source gi_reduce_source(const gi_call *call, const gi_window *window, bool co
     return source;
 }
 
-/* Queues the fold of the source's windows into the sink. The call's `temp` is gi_fold_temp(). */
+/* Queues the reduction of the source's windows. The call's `temp` is sized by gi_reduce_temp(). */
 template <class Op, class Sink>
 void gi_reduce_windows(const gi_call *call, const gi_window *window,
                        const typename Sink::source &source, const Sink &sink)
 {
     gi_size size = window->size;
     gi_size lead = { gi_window_lead(window, size.width), gi_window_lead(window, size.height) };
-    gi_reduce<Sink> fold = { source, size, lead, sink };
+    gi_reduce<Sink> job = { source, size, lead, sink };
     if (gi_reads_textures(call))
-        gi_reduce_with_reads<Op, gi_texture_reads>(call, fold);
+        gi_reduce_with_reads<Op, gi_texture_reads>(call, job);
     else
-        gi_reduce_with_reads<Op, gi_global_reads>(call, fold);
+        gi_reduce_with_reads<Op, gi_global_reads>(call, job);
 }
 
 #endif

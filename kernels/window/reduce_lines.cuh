@@ -1,6 +1,6 @@
-/* Folds one axis of a window of up to 1023, in two trips through shared memory. The first takes the
- * blocks shorter than 16 and makes blocks of 16. The second does the same again to every 16th of
- * those, which gives the rest. A tile is some columns side by side, or part of one row. */
+/* Reduces one axis of a window of up to 1023, in two trips through shared memory. The first takes
+ * the blocks shorter than 16 and makes blocks of 16. The second does the same again to every 16th
+ * of those, which gives the rest. A tile is some columns side by side, or part of one row. */
 #ifndef GI_KERNELS_WINDOW_REDUCE_LINES_CUH
 #define GI_KERNELS_WINDOW_REDUCE_LINES_CUH
 
@@ -76,16 +76,16 @@ __device__ void gi_reduce_lines_far(const float *tile, float *tile_totals, int l
          task += Shape::threads) {
         unsigned line = task % Shape::lines, run = task / Shape::lines;
         unsigned position = run / GI_RUN * GI_LINES_STEP + run % GI_RUN;
-        float *kept = tile_totals + gi_line_slot<Shape::lines>(position) + line, totals[GI_RUN];
+        float *partial = tile_totals + gi_line_slot<Shape::lines>(position) + line, totals[GI_RUN];
 #pragma unroll
         for (int i = 0; i < GI_RUN; i++)
-            totals[i] = kept[i * stride];
+            totals[i] = partial[i * stride];
         gi_reduce_run<Op, stride, Shape::max_size / GI_RUN>(
             totals, tile + gi_line_slot<Shape::lines>(position + size % GI_RUN) + line,
             size / GI_RUN);
 #pragma unroll
         for (int i = 0; i < GI_RUN; i++)
-            kept[i * stride] = totals[i];
+            partial[i * stride] = totals[i];
     }
 }
 
@@ -104,20 +104,20 @@ __device__ const float *gi_reduce_lines(float *tile, int length, int size)
 
 template <class Op, class Reads, class Shape, class Sink>
 __global__ void __launch_bounds__(Shape::threads, Shape::blocks)
-    gi_reduce_columns_kernel(const __grid_constant__ gi_reduce<Sink> fold, int length)
+    gi_reduce_columns_kernel(const __grid_constant__ gi_reduce<Sink> job, int length)
 {
     constexpr unsigned across = Shape::lines / 4;
     static_assert(Shape::threads / across % GI_RUN == 0, "slots must add up");
     extern __shared__ float4 shared[];
-    const gi_plane &out = fold.sink.out;
+    const gi_plane &out = job.sink.out;
     int x = blockIdx.x * Shape::lines, y = out.rows.first + blockIdx.y * length;
-    int size = fold.size.height, rows = min(length, out.rows.first + out.rows.count - y);
+    int size = job.size.height, rows = min(length, out.rows.first + out.rows.count - y);
     auto slot = [](unsigned index) {
         return gi_line_slot<across>(index / across) + index % across;
     };
 
     gi_read_tile<Reads, across, Shape::threads, Shape::batch>(
-        fold.source, x, y - fold.lead.height, (rows + size - 1) * across,
+        job.source, x, y - job.lead.height, (rows + size - 1) * across,
         [&](unsigned index, int ahead, float4 quad) {
             (shared + slot(index))[slot(ahead)] = quad;
         });
@@ -127,22 +127,22 @@ __global__ void __launch_bounds__(Shape::threads, Shape::blocks)
     x += threadIdx.x % across * 4;
     if (x < out.width)
         for (unsigned index = threadIdx.x; index < rows * across; index += Shape::threads)
-            fold.sink.put(x, y + index / across, totals[slot(index)]);
+            job.sink.put(x, y + index / across, totals[slot(index)]);
 }
 
 template <class Op, class Reads, class Shape, class Sink>
 __global__ void __launch_bounds__(Shape::threads, Shape::blocks)
-    gi_reduce_rows_kernel(const __grid_constant__ gi_reduce<Sink> fold, int length, unsigned tiles)
+    gi_reduce_rows_kernel(const __grid_constant__ gi_reduce<Sink> job, int length, unsigned tiles)
 {
     extern __shared__ float4 shared[];
-    const gi_plane &out = fold.sink.out;
+    const gi_plane &out = job.sink.out;
     int x = blockIdx.x % tiles * length, y = out.rows.first + blockIdx.x / tiles;
-    int size = fold.size.width, columns = min(length, out.width - x), skew = -fold.lead.width & 3;
+    int size = job.size.width, columns = min(length, out.width - x), skew = -job.lead.width & 3;
     /* The pixels before the first window land in a spare run. */
     float *spare = (float *)shared, *tile = spare + gi_line_slot<1>(GI_RUN);
 
     gi_read_tile<Reads, 0, Shape::threads, Shape::batch>(
-        fold.source, x - fold.lead.width - skew, y, (skew + columns + size + 2) / 4,
+        job.source, x - job.lead.width - skew, y, (skew + columns + size + 2) / 4,
         [&](unsigned index, int ahead, float4 quad) {
             const float pixels[] = { quad.x, quad.y, quad.z, quad.w };
             unsigned position = GI_RUN + 4 * index - skew;
@@ -155,7 +155,7 @@ __global__ void __launch_bounds__(Shape::threads, Shape::blocks)
 
     for (int column = 4 * threadIdx.x; column < columns; column += 4 * Shape::threads) {
         const float *quad = totals + gi_line_slot<1>(column);
-        fold.sink.put(x + column, y, make_float4(quad[0], quad[1], quad[2], quad[3]));
+        job.sink.put(x + column, y, make_float4(quad[0], quad[1], quad[2], quad[3]));
     }
 }
 
@@ -176,32 +176,32 @@ static inline int gi_half_of_shared_memory()
 
 /* For a window one pixel wide. Long tiles read the fewest rows twice. */
 template <class Op, class Reads, class Shape, class Sink>
-void gi_reduce_columns(const gi_reduce<Sink> &fold, cudaStream_t stream)
+void gi_reduce_columns(const gi_reduce<Sink> &job, cudaStream_t stream)
 {
-    const gi_plane &out = fold.sink.out;
+    const gi_plane &out = job.sink.out;
     int length = Shape::length, room = gi_half_of_shared_memory();
-    auto bytes = [&] { return gi_lines_bytes<Shape::lines>(length, fold.size.height); };
+    auto bytes = [&] { return gi_lines_bytes<Shape::lines>(length, job.size.height); };
     while (length > GI_LINES_STEP && (bytes() > room || length - GI_LINES_STEP >= out.rows.count))
         length -= GI_LINES_STEP;
 
     auto kernel = gi_reduce_columns_kernel<Op, Reads, Shape, Sink>;
     cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                          GI_MAX(room, (int)GI_LINES_SHARED_BYTES));
-    dim3 grid(gi_pieces(out.width, Shape::lines), gi_pieces(out.rows.count, length));
-    kernel<<<grid, Shape::threads, bytes(), stream>>>(fold, length);
+    dim3 grid(GI_DIV_UP(out.width, Shape::lines), GI_DIV_UP(out.rows.count, length));
+    kernel<<<grid, Shape::threads, bytes(), stream>>>(job, length);
 }
 
 /* For a window one pixel high. A row is cut into even tiles. */
 template <class Op, class Reads, class Shape, class Sink>
-void gi_reduce_rows(const gi_reduce<Sink> &fold, cudaStream_t stream)
+void gi_reduce_rows(const gi_reduce<Sink> &job, cudaStream_t stream)
 {
-    const gi_plane &out = fold.sink.out;
-    int tiles = gi_pieces(out.width, Shape::length);
-    int length = gi_pieces(out.width, tiles * GI_LINES_STEP) * GI_LINES_STEP;
+    const gi_plane &out = job.sink.out;
+    int tiles = GI_DIV_UP(out.width, Shape::length);
+    int length = GI_DIV_UP(out.width, tiles * GI_LINES_STEP) * GI_LINES_STEP;
     size_t bytes =
-        gi_lines_bytes<1>(length, fold.size.width) + gi_line_slot<1>(GI_RUN) * sizeof(float);
+        gi_lines_bytes<1>(length, job.size.width) + gi_line_slot<1>(GI_RUN) * sizeof(float);
     gi_reduce_rows_kernel<Op, Reads, Shape>
-        <<<tiles * out.rows.count, Shape::threads, bytes, stream>>>(fold, length, tiles);
+        <<<tiles * out.rows.count, Shape::threads, bytes, stream>>>(job, length, tiles);
 }
 
 #endif

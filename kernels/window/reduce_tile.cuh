@@ -1,4 +1,4 @@
-/* Folds both axes of a small window in one launch, in a tile of shared memory that holds in turn
+/* Reduces both axes of a small window in one launch, in a tile of shared memory that holds in turn
  * the pixels, the column totals and the results. */
 #ifndef GI_KERNELS_WINDOW_REDUCE_TILE_CUH
 #define GI_KERNELS_WINDOW_REDUCE_TILE_CUH
@@ -49,29 +49,29 @@ __device__ void gi_reduce_tile_rows(float *tile, int size, int skew, int columns
 
 template <class Op, class Reads, class Sink>
 __global__ void __launch_bounds__(GI_TILE_THREADS, 4)
-    gi_reduce_tile_kernel(const __grid_constant__ gi_reduce<Sink> fold, int columns)
+    gi_reduce_tile_kernel(const __grid_constant__ gi_reduce<Sink> job, int columns)
 {
     constexpr int pitch = GI_TILE_PITCH / 4;
     constexpr int batch = (GI_TILE_ROWS + GI_TILE_MAX_SIZE + 1) * GI_TILE_QUADS / GI_TILE_THREADS;
     extern __shared__ float4 shared[];
 
-    const gi_plane &out = fold.sink.out;
+    const gi_plane &out = job.sink.out;
     int x = blockIdx.x * columns, y = out.rows.first + blockIdx.y * GI_TILE_ROWS;
-    int skew = -fold.lead.width & 3;
+    int skew = -job.lead.width & 3;
     auto slot = [](unsigned index) {
         return index / GI_TILE_QUADS * pitch + index % GI_TILE_QUADS;
     };
 
     gi_read_tile<Reads, GI_TILE_QUADS, GI_TILE_THREADS, batch>(
-        fold.source, x - fold.lead.width - skew, y - fold.lead.height,
-        (GI_TILE_ROWS + fold.size.height - 1) * GI_TILE_QUADS,
+        job.source, x - job.lead.width - skew, y - job.lead.height,
+        (GI_TILE_ROWS + job.size.height - 1) * GI_TILE_QUADS,
         [&](unsigned index, int ahead, float4 quad) {
             (shared + slot(index))[slot(ahead)] = quad;
         });
     __syncthreads();
-    gi_reduce_tile_columns<Op>((float *)shared, fold.size.height);
+    gi_reduce_tile_columns<Op>((float *)shared, job.size.height);
     __syncthreads();
-    gi_reduce_tile_rows<Op>((float *)shared, fold.size.width, skew, columns);
+    gi_reduce_tile_rows<Op>((float *)shared, job.size.width, skew, columns);
     __syncthreads();
 
     int quad = threadIdx.x % GI_TILE_QUADS,
@@ -79,18 +79,18 @@ __global__ void __launch_bounds__(GI_TILE_THREADS, 4)
     if (4 * quad < min(columns, out.width - x))
         for (int row = threadIdx.x / GI_TILE_QUADS; row < rows;
              row += GI_TILE_THREADS / GI_TILE_QUADS)
-            fold.sink.put(x + 4 * quad, y + row, shared[row * pitch + quad]);
+            job.sink.put(x + 4 * quad, y + row, shared[row * pitch + quad]);
 }
 
 template <class Op, class Reads, class Sink>
-void gi_reduce_tile(const gi_reduce<Sink> &fold, cudaStream_t stream)
+void gi_reduce_tile(const gi_reduce<Sink> &job, cudaStream_t stream)
 {
-    const gi_plane &out = fold.sink.out;
+    const gi_plane &out = job.sink.out;
     /* Whole 32-byte sectors, so that no two blocks write parts of one. */
-    int columns = (GI_TILE_COLUMNS - (-fold.lead.width & 3) - (fold.size.width - 1)) & ~7;
-    size_t bytes = (GI_TILE_ROWS + fold.size.height - 1) * GI_TILE_PITCH * sizeof(float);
-    dim3 grid(gi_pieces(out.width, columns), gi_pieces(out.rows.count, GI_TILE_ROWS));
-    gi_reduce_tile_kernel<Op, Reads><<<grid, GI_TILE_THREADS, bytes, stream>>>(fold, columns);
+    int columns = (GI_TILE_COLUMNS - (-job.lead.width & 3) - (job.size.width - 1)) & ~7;
+    size_t bytes = (GI_TILE_ROWS + job.size.height - 1) * GI_TILE_PITCH * sizeof(float);
+    dim3 grid(GI_DIV_UP(out.width, columns), GI_DIV_UP(out.rows.count, GI_TILE_ROWS));
+    gi_reduce_tile_kernel<Op, Reads><<<grid, GI_TILE_THREADS, bytes, stream>>>(job, columns);
 }
 
 #endif

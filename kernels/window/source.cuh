@@ -9,7 +9,7 @@
 struct gi_source {
     gi_plane plane;
     int border;    /* enum gi_border */
-    float outside; /* stands wherever the border names no pixel, and is never substituted */
+    float outside; /* the value outside the frame for constant and shrink; never substituted */
     int last_row;  /* the last that a window covers; a tile may reach further */
 
     /* For filters that leave NaN out: what replaces a NaN, and whether the rest count as 1. */
@@ -56,9 +56,8 @@ static inline gi_source gi_window_source(const gi_call *call, const gi_window *w
     return source;
 }
 
-/* The quad at x, a multiple of 4, if it is held and not below `bottom`, and some other quad if not.
- * Having no branch, many can be in flight at once; gi_border_quad mends those that were not held.
- */
+/* The quad at x (a multiple of 4), clamped to the held rows above `bottom`. It has no branch, so
+ * many reads can be in flight. gi_border_quad then corrects the quads that were clamped. */
 template <class Reads>
 __device__ float4 gi_nearest_quad(const gi_source &source, int x, int y, int bottom)
 {

@@ -43,10 +43,10 @@ GI_INLINE gi_vfloat gi_vshift(gi_vfloat low, gi_vfloat high, int by)
 #endif
 }
 
-/* The work on a few output rows. If there are too few, the last result stands for those missing,
- * and is stored after them. */
+/* A few output rows. If fewer remain, the missing ones point at the last row, which is stored last
+ * and so overwrites them. */
 struct gi_square {
-    /* NULL where the border takes it from nowhere */
+    /* NULL for a constant row outside the frame */
     const float *row[GI_SQUARE_MAX_SIZE + GI_SQUARE_ROWS - 1];
     float *result[GI_SQUARE_ROWS];
     int border, in_width, out_width;
@@ -167,8 +167,8 @@ static inline bool gi_square_fits(const struct gi_window *window)
             total += gi_square_rows(&square, size, 0);        \
         break
 
-/* `outside` stands for pixels that the border takes from nowhere. Divides each result by
- * `divisor`, which is 1 or the window's area. */
+/* `outside` is the value outside the frame, for the borders constant and shrink. Each result is
+ * divided by `divisor`, which is 1 or the area of the window. */
 static inline void gi_square_run(const struct gi_call *call, float outside, float divisor)
 {
     const struct gi_window *window = call->args;

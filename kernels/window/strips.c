@@ -5,8 +5,7 @@ enum { STRIP_WIDTH = 1024 };
 
 struct gi_strips gi_strips_plan(struct gi_size window, int frame_width)
 {
-    /* Neighbouring strips both work on the columns between them, so wide windows get wide strips.
-     */
+    /* Adjacent strips overlap by the window width, so wide windows get wide strips. */
     int widest = GI_MAX(STRIP_WIDTH, window.width);
     int count = GI_DIV_UP(frame_width, widest);
     int width = GI_ROUND_UP(GI_DIV_UP(frame_width, count), GI_CHUNK);
@@ -18,7 +17,7 @@ struct gi_strips gi_strips_plan(struct gi_size window, int frame_width)
 
 int gi_doubling_lines(int window_height)
 {
-    int lines = 2; /* for the way across */
+    int lines = 2; /* for the horizontal pass */
     for (struct gi_level level = gi_level_at(window_height, 1);;
          level = gi_level_above(window_height, level)) {
         lines += gi_level_lines(window_height, level);

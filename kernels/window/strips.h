@@ -20,8 +20,8 @@ struct gi_strips {
 
 struct gi_strips gi_strips_plan(struct gi_size window, int frame_width);
 
-/* Doubling goes through levels, whose values stand for blocks of 1, 4, 16... neighbours. A window
- * takes as many blocks from a level as its size's digit in base 4, and the rest from the last. */
+/* Doubling works in levels, whose values are reductions of blocks of 1, 4, 16... pixels. Each level
+ * but the last adds as many blocks to a window as that base-4 digit of its size. */
 struct gi_level {
     int step;        /* the length of a block */
     int taps;        /* blocks read at once */
@@ -43,7 +43,7 @@ static inline struct gi_level gi_level_above(int size, struct gi_level level)
     return gi_level_at(size, level.step * GI_DOUBLING_RADIX);
 }
 
-/* The lines that a level keeps going down: those its taps span, or for the first a whole window. */
+/* Lines in a level's ring: those that its taps span, or a whole window for the first level. */
 static inline int gi_level_lines(int size, struct gi_level level)
 {
     return level.step == 1 ? size : (level.taps - 1) * level.step + 1;

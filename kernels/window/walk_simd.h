@@ -4,7 +4,7 @@
 
 #include "kernels/window/window_simd.h"
 
-/* Both steps get memory that is worth prefetching, or NULL, in `ahead`. */
+/* In both callbacks, `ahead` is memory to prefetch, or NULL. */
 
 /* Takes in input row y, which is number `row` of the walk. True if a window ends with it. */
 typedef bool gi_take_row_fn(const void *context, int row, int y, const float *ahead);
@@ -19,7 +19,7 @@ GI_INLINE void gi_strip_walk(const struct gi_call *call, const struct gi_strip *
     int reach = window->size.height - 1, rows = out->rows.count + reach;
     int top = out->rows.first - gi_window_lead(window, window->size.height);
     for (int row = 0; row < rows; row++) {
-        /* The processor does not foresee a strip's jump to its next row. */
+        /* The hardware prefetcher misses a strip's jump to its next row. */
         bool is_last = row + 1 == rows;
         const float *next_in = is_last ? NULL : gi_strip_pixels(strip, top + row + 1);
         if (!take(context, row, top + row, next_in))
@@ -30,7 +30,7 @@ GI_INLINE void gi_strip_walk(const struct gi_call *call, const struct gi_strip *
     }
 }
 
-/* The own pixels of the strip's windows whose first input row is `top`. */
+/* The input pixels at the output positions of the windows whose first row is `top`. */
 static inline const float *gi_strip_own(const struct gi_strip *strip,
                                         const struct gi_window *window, int top)
 {
@@ -38,7 +38,7 @@ static inline const float *gi_strip_own(const struct gi_strip *strip,
     return row + (strip->left + gi_window_anchor(window, window->size.width));
 }
 
-/* Makes each result NaN whose own pixel is, if the window keeps holes. */
+/* For `nan = omit`: sets a result to NaN where the input pixel is NaN. */
 static inline void gi_strip_keep_holes(const struct gi_strip *strip, const struct gi_window *window,
                                        int top, float *result)
 {

@@ -23,7 +23,7 @@ const char *gi_window_size(const void *args, struct gi_size in, struct gi_size *
     return NULL;
 }
 
-/* Under border = valid, each pixel stays where any other border would have it. */
+/* With border = valid, each output pixel keeps the position that it has with other borders. */
 struct gi_affine gi_window_to_input(const void *args, struct gi_size in)
 {
     (void)in;
@@ -75,11 +75,11 @@ struct gi_problem gi_window_check(const void *args)
 }
 
 gi_value gi_window_lower_weighted(const struct gi_kernel *kernel, const void *args, gi_value in,
-                                  gi_value table, struct gi_builder *builder)
+                                  gi_value weights, struct gi_builder *builder)
 {
     const struct gi_window *window = args;
     for (int i = 0; i < window->repeat; i++)
-        in = builder->map(builder, kernel, args, (gi_value[]){ in, table },
+        in = builder->map(builder, kernel, args, (gi_value[]){ in, weights },
                           1 + kernel->takes_weights);
     return in;
 }

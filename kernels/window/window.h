@@ -1,4 +1,4 @@
-/* What all window filters share: the window's place, its borders, and its treatment of NaN. */
+/* What all window filters share: the window's position, its borders and its NaN mode. */
 #ifndef GI_KERNELS_WINDOW_WINDOW_H
 #define GI_KERNELS_WINDOW_WINDOW_H
 
@@ -17,8 +17,8 @@ enum gi_border {
 };
 
 enum gi_nan_mode { GI_NAN_PROPAGATE, GI_NAN_OMIT, GI_NAN_FILL };
-/* Size 4 covers -2..+1, 0..3, or as a convolution's turned kernel does, -1..+2. */
-enum gi_anchor { GI_ANCHOR_CENTER, GI_ANCHOR_CORNER, GI_ANCHOR_TURNED };
+/* A window of size 4 covers -2..+1, 0..3, or -1..+2 (a convolution flips its weights). */
+enum gi_anchor { GI_ANCHOR_CENTER, GI_ANCHOR_CORNER, GI_ANCHOR_FLIPPED };
 
 /* The first member of every window filter's args. */
 struct gi_window {
@@ -33,11 +33,11 @@ struct gi_window {
 
 enum { GI_OUTSIDE = INT32_MIN };
 
-/* How far into a window of `size` its own pixel lies: the one whose hole `nan = omit` keeps. */
+/* Offset of the output pixel within its window of `size`. */
 GI_SHARED int gi_window_anchor(const struct gi_window *window, int size)
 {
     return window->anchor == GI_ANCHOR_CORNER ? 0
-                                              : (size - (window->anchor == GI_ANCHOR_TURNED)) / 2;
+                                              : (size - (window->anchor == GI_ANCHOR_FLIPPED)) / 2;
 }
 
 /* The window of output position p starts at input position p - gi_window_lead(). */
@@ -52,7 +52,7 @@ GI_SHARED int gi_modulo(int at, int period)
     return rest < 0 ? rest + period : rest;
 }
 
-/* The position within 0..length-1 that stands in for `at`, or GI_OUTSIDE. */
+/* Applies the border: the position within 0..length-1 to read for `at`, or GI_OUTSIDE. */
 GI_SHARED int gi_border_position(int border, int at, int length)
 {
     if (at >= 0 && at < length)
@@ -73,8 +73,8 @@ GI_SHARED int gi_border_position(int border, int at, int length)
     }
 }
 
-/* The held row, counted from the plane's first, that stands in for row y, or GI_OUTSIDE. Only rows
- * that some output row's window covers are sure to be held. */
+/* Applies the border to row y: the row to read, counted from the first of the plane, or GI_OUTSIDE.
+ * The plane is only sure to hold rows that some output window covers. */
 GI_SHARED int gi_border_row(int border, const struct gi_plane *plane, int y)
 {
     int row = y - plane->rows.first;
@@ -84,7 +84,7 @@ GI_SHARED int gi_border_row(int border, const struct gi_plane *plane, int y)
     return y == GI_OUTSIDE ? y : y - plane->rows.first;
 }
 
-/* For references: the pixel that stands at input position (x, y). False if it is left out. */
+/* For references: reads input position (x, y) with the border. False if the pixel is left out. */
 static inline bool gi_window_takes(const struct gi_window *window, const struct gi_plane *in, int x,
                                    int y, float *value)
 {
@@ -98,7 +98,7 @@ static inline bool gi_window_takes(const struct gi_window *window, const struct 
     return *value == *value || window->nan == GI_NAN_PROPAGATE;
 }
 
-/* Whether output (x, y) is a hole that `nan = omit` keeps. It may lie past the row's end. */
+/* True if output (x, y) stays NaN because of `nan = omit`. x may be past the end of the row. */
 GI_SHARED bool gi_window_keeps_hole(const struct gi_window *window, const struct gi_plane *in,
                                     int x, int y)
 {
@@ -121,9 +121,9 @@ struct gi_problem gi_window_check(const void *args);
 /* Maps the kernel over `in`, `repeat` times. */
 gi_value gi_window_lower(const struct gi_kernel *kernel, const void *args, gi_value in,
                          struct gi_builder *builder);
-/* Likewise for a kernel that takes a table. */
+/* The same for a kernel that takes weights. */
 gi_value gi_window_lower_weighted(const struct gi_kernel *kernel, const void *args, gi_value in,
-                                  gi_value table, struct gi_builder *builder);
+                                  gi_value weights, struct gi_builder *builder);
 
 extern const char *const gi_border_names[], *const gi_nan_mode_names[];
 extern const struct gi_refusal gi_border_refusals[];
@@ -131,18 +131,24 @@ extern const struct gi_refusal gi_border_refusals[];
 /* clang-format off */
 #define GI_BORDER_PARAMS                                                                          \
     { .name = "border", .type = GI_PARAM_CHOICE, .offset = offsetof(struct gi_window, border),    \
-      .choices = gi_border_names, .refusals = gi_border_refusals, .default_value = "clamp",            \
+      .choices = gi_border_names, .refusals = gi_border_refusals, .default_value = "clamp",       \
       .help = "what lies outside the frame" },                                                    \
     { .name = "fill", .type = GI_PARAM_NUMBER, .offset = offsetof(struct gi_window, fill),        \
-      .has_given = true, .given_offset = offsetof(struct gi_window, has_fill), .default_value = "0",   \
-      .help = "the value outside, for border = constant" }
+      .has_given = true, .given_offset = offsetof(struct gi_window, has_fill),                    \
+      .default_value = "0", .help = "the value outside, for border = constant" }
 #define GI_NAN_PARAM                                                                              \
     { .name = "nan", .type = GI_PARAM_CHOICE, .offset = offsetof(struct gi_window, nan),          \
-      .choices = gi_nan_mode_names, .default_value = "propagate",                                      \
+      .choices = gi_nan_mode_names, .default_value = "propagate",                                 \
       .help = "pass NaN on, leave it out but keep holes, or also fill holes" }
 #define GI_REPEAT_PARAM                                                                           \
     { .name = "repeat", .type = GI_PARAM_INT, .offset = offsetof(struct gi_window, repeat),       \
       .min = 1, .max = 1000, .default_value = "1", .help = "how many times to apply it" }
+#define GI_SIZE_PARAM(most)                                                                       \
+    { .name = "size", .type = GI_PARAM_SIZE, .offset = offsetof(struct gi_window, size),          \
+      .min = 1, .max = (most), .required = true, .help = "the window in pixels, N or WxH" }
+#define GI_WINDOW_GEOMETRY /* members of struct gi_kernel */                                      \
+    .size = gi_window_size, .to_input = gi_window_to_input, .rows = gi_window_rows,               \
+    .access = gi_window_access
 #define GI_WINDOW_PARAMS GI_BORDER_PARAMS, GI_NAN_PARAM, GI_REPEAT_PARAM
 /* clang-format on */
 

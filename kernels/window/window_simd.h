@@ -10,20 +10,20 @@
     _Pragma("GCC unroll 4") for (ptrdiff_t x = (start), x##_left = GI_CHUNK / GI_LANES; \
                                  x##_left--; x += GI_LANES)
 
-/* Into the second-level cache, which can wait for more lines at once than the first. */
+/* Prefetches into L2, which can have more misses in flight than L1. */
 #define GI_PREFETCH(address) __builtin_prefetch(address, 0, 2)
 
 struct gi_strip {
     const struct gi_plane *in;
     int border;
-    float outside;     /* stands for pixels that the border takes from nowhere */
+    float outside;     /* the value outside the frame, for constant and shrink */
     int x, width;      /* its output columns */
     int left, length;  /* its lines' input columns, which may run off the frame */
     int inside, after; /* line positions inside..after-1 lie in the frame */
-    int *columns;      /* for each other position, the column that stands in, or GI_OUTSIDE */
+    int *columns;      /* for other positions, the column to read, or GI_OUTSIDE */
 };
 
-/* `columns` is the space of one line, which the strip keeps. */
+/* `columns` is memory for one line, which the strip keeps using. */
 static inline struct gi_strip gi_strip_at(const struct gi_call *call, struct gi_strips strips,
                                           int x, float outside, void *columns)
 {
@@ -43,7 +43,7 @@ static inline struct gi_strip gi_strip_at(const struct gi_call *call, struct gi_
     return strip;
 }
 
-/* The input row that stands in for row y, or NULL. */
+/* The input row to read for row y, or NULL for a constant row outside the frame. */
 static inline const float *gi_window_row(int border, const struct gi_plane *in, int y)
 {
     int row = gi_border_row(border, in, y);
@@ -64,7 +64,7 @@ static inline void gi_strip_read_border(const struct gi_strip *strip, const floa
         line[i] = strip->columns[i] == GI_OUTSIDE ? strip->outside : row[strip->columns[i]];
 }
 
-/* Row y may lie off the frame. What follows the line's length is left holding anything. */
+/* Copies row y, which may be outside the frame. Floats past the end of the line are undefined. */
 static inline void gi_strip_read(const struct gi_strip *strip, int y, float *restrict line)
 {
     const float *row = gi_window_row(strip->border, strip->in, y);

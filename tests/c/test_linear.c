@@ -35,7 +35,7 @@ static int whole_border(struct random *random)
 static void check(void **state, struct random *random, struct trial trial, struct gi_size out)
 {
     const struct gi_window *window = trial.args;
-    trial.in_count = trial.table ? 2 : 1;
+    trial.in_count = trial.weights ? 2 : 1;
     trial.size = out;
     trial.seed = random_bits(random);
     if (window->border == GI_BORDER_VALID) {
@@ -68,7 +68,7 @@ static void check_gaussian(void **state, struct random *random, struct gi_size r
     float *table = table_of(size);
     gi_gaussian_weights(sigma, window.size, table);
     struct trial trial = {
-        .kernel = &gi_gaussian_kernel, .args = &window, .table = table, .weights_size = size
+        .kernel = &gi_gaussian_kernel, .args = &window, .weights = table, .weights_size = size
     };
     check(state, random, trial, out);
 }
@@ -135,14 +135,14 @@ static void check_convolve(void **state, struct random *random, struct gi_size s
 {
     struct gi_convolve_args args = { .window = window_of(random, size, whole_border(random),
                                                          GI_NAN_PROPAGATE) };
-    args.window.anchor = GI_ANCHOR_TURNED;
+    args.window.anchor = GI_ANCHOR_FLIPPED;
     float *table = table_of(size);
     for (int i = 0; i < size.width * size.height; i++) {
         float weight = (float)random_int(random, -1000, 1000) / 777;
         table[i] = random_int(random, 0, 3) ? weight : 0 * weight;
     }
     struct trial trial = {
-        .kernel = &gi_convolve_kernel, .args = &args, .table = table, .weights_size = size
+        .kernel = &gi_convolve_kernel, .args = &args, .weights = table, .weights_size = size
     };
     check(state, random, trial, out);
 }

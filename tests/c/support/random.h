@@ -12,7 +12,7 @@ uint64_t random_bits(struct random *random);
 /* Within low..high, both included. */
 int random_int(struct random *random, int low, int high);
 
-/* Fills float32 samples, or float64 if `wide`, in a style drawn at random: ordinary values whose
+/* Fills float32 samples, or float64 if `f64`, in a style drawn at random: ordinary values whose
  * sums round, signed zeros, denormals or values near overflow, with holes and outliers or without.
  * `reach` is how many samples one result depends on. It thins the outliers, so that they do not
  * turn every result into NaN. */

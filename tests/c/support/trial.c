@@ -13,26 +13,25 @@ enum {
     TEMP_SLOT,
 };
 
-struct lanes {
+struct queues {
     struct gi_queue *queue[GI_SIMD_LEVELS];
     const char *name[GI_SIMD_LEVELS];
     int count;
     struct gi_error why_none;
 };
 
-/* A trial on one lane, with its whole frames on the host. */
+/* A trial on one queue, with its whole frames on the host. */
 struct run {
     const struct trial *trial;
     struct random random;
     struct gi_plane in[GI_MAX_INPUTS], expected;
     struct gi_queue *queue;
-    const char *lane_name;
+    const char *queue_name;
     struct gi_rows band;
     struct gi_error err;
 };
 
-/* A plane that a kernel writes, with a guard row above and below, and guard bytes after each row.
- */
+/* An output plane with a guard row above and below, and guard bytes after each row. */
 struct guarded {
     struct gi_block block, host;
     size_t writable_bytes;
@@ -54,7 +53,7 @@ GI_PRINTF(2) static void fail_run(const struct run *run, const char *format, ...
     vsnprintf(cause, sizeof cause, format, list);
     va_end(list);
     fail_msg("%s (%s) on %s, frame %dx%d, seed %llu, rows %d..%d: %s", trial->kernel->name,
-             trial->args_text, run->lane_name, trial->size.width, trial->size.height,
+             trial->args_text, run->queue_name, trial->size.width, trial->size.height,
              (unsigned long long)trial->seed, run->band.first,
              run->band.first + run->band.count - 1, cause);
 }
@@ -101,7 +100,7 @@ static struct gi_plane weights_plane(const struct trial *trial)
     struct gi_plane plane = whole_plane(trial->weights_size, false, 0);
     size_t width = (size_t)plane.width;
     for (int y = 0; y < plane.height; y++)
-        memcpy(gi_plane_row(&plane, y), trial->table + y * width, width * sizeof(float));
+        memcpy(gi_plane_row(&plane, y), trial->weights + y * width, width * sizeof(float));
     return plane;
 }
 
@@ -160,7 +159,7 @@ static struct gi_rows rows_to_hold(struct run *run)
     return (struct gi_rows){ first, end - first };
 }
 
-/* Likewise. */
+/* The columns that the kernel asks for, and sometimes more. */
 static struct gi_span columns_to_hold(struct run *run)
 {
     const struct trial *trial = run->trial;
@@ -174,7 +173,7 @@ static struct gi_span columns_to_hold(struct run *run)
     return (struct gi_span){ first, end - first };
 }
 
-/* Sets `memory` to what the caller frees once the lane has finished. */
+/* Sets `memory` to what the caller frees once the queue has finished. */
 static struct gi_plane place_input(struct run *run, int input, struct gi_span columns,
                                    void **memory)
 {
@@ -213,7 +212,7 @@ static struct gi_plane place_input(struct run *run, int input, struct gi_span co
     return plane;
 }
 
-/* Points `plane`, whose width and rows are set, at poisoned memory of the lane. */
+/* Points `plane`, whose width and rows are set, at poisoned memory of the queue. */
 static struct guarded guard(struct run *run, int slot, struct gi_plane *plane, bool f64)
 {
     int components = slot == OUT_SLOT ? run->trial->kernel->out_components : 0;
@@ -316,26 +315,26 @@ static void check_random_bands(struct run *run, int most_rows)
     }
 }
 
-static void skip_without_lanes(const struct lanes *lanes)
+static void skip_without_queues(const struct queues *queues)
 {
-    if (lanes->count)
+    if (queues->count)
         return;
     const char *required = getenv("GPUIMG_REQUIRE_GPU");
     if (required && !strcmp(required, "1"))
-        fail_msg("GPUIMG_REQUIRE_GPU is set, but %s", lanes->why_none.text);
+        fail_msg("GPUIMG_REQUIRE_GPU is set, but %s", queues->why_none.text);
     skip();
 }
 
 void trial_check(void **state, const struct trial *trial)
 {
-    const struct lanes *lanes = *state;
-    skip_without_lanes(lanes);
+    const struct queues *queues = *state;
+    skip_without_queues(queues);
     struct run run = { .trial = trial, .random = { trial->seed } };
     make_inputs(&run);
     run_reference(&run);
-    for (int i = 0; i < lanes->count; i++) {
-        run.queue = lanes->queue[i];
-        run.lane_name = lanes->name[i];
+    for (int i = 0; i < queues->count; i++) {
+        run.queue = queues->queue[i];
+        run.queue_name = queues->name[i];
         /* The reference is slow, and has done the whole frame already. */
         bool is_reference = run.queue->on_host && i == GI_SIMD_SCALAR;
         if (!is_reference)
@@ -353,49 +352,49 @@ int trial_count(int usual)
     return scale ? (int)fmax(usual * strtod(scale, NULL), 1) : usual;
 }
 
-static struct lanes *new_lanes(void **state)
+static struct queues *new_queues(void **state)
 {
-    *state = calloc(1, sizeof(struct lanes));
+    *state = calloc(1, sizeof(struct queues));
     assert_non_null(*state);
     return *state;
 }
 
-static void add_lane(struct lanes *lanes, struct gi_queue *queue, const char *name)
+static void add_queue(struct queues *queues, struct gi_queue *queue, const char *name)
 {
     if (!queue)
-        fail_msg("no lane for %s: %s", name, lanes->why_none.text);
-    lanes->queue[lanes->count] = queue;
-    lanes->name[lanes->count++] = name;
+        fail_msg("no queue for %s: %s", name, queues->why_none.text);
+    queues->queue[queues->count] = queue;
+    queues->name[queues->count++] = name;
 }
 
 int trial_open_cpu(void **state)
 {
-    struct lanes *lanes = new_lanes(state);
+    struct queues *queues = new_queues(state);
     for (enum gi_simd_level level = GI_SIMD_SCALAR; level <= gi_simd_supported(); level++)
-        add_lane(lanes, gi_cpu_queue(level), gi_simd_names[level]);
+        add_queue(queues, gi_cpu_queue(level), gi_simd_names[level]);
     return 0;
 }
 
 int trial_open_gpu(void **state)
 {
-    struct lanes *lanes = new_lanes(state);
-    struct gi_error *err = &lanes->why_none;
+    struct queues *queues = new_queues(state);
+    struct gi_error *err = &queues->why_none;
     int count;
     uint64_t free_bytes;
     if (!gi_gpu_count(&count, err))
         return 0;
     if (!gi_gpu_start(0, &free_bytes, err))
         fail_msg("%s", err->text);
-    add_lane(lanes, gi_gpu_queue(0, GI_READS_TEXTURE, NULL, err), "the GPU with texture reads");
-    add_lane(lanes, gi_gpu_queue(0, GI_READS_GLOBAL, NULL, err), "the GPU with global reads");
+    add_queue(queues, gi_gpu_queue(0, GI_READS_TEXTURE, NULL, err), "the GPU with texture reads");
+    add_queue(queues, gi_gpu_queue(0, GI_READS_GLOBAL, NULL, err), "the GPU with global reads");
     return 0;
 }
 
 int trial_close(void **state)
 {
-    struct lanes *lanes = *state;
-    for (int i = 0; i < lanes->count; i++)
-        lanes->queue[i]->api->destroy(lanes->queue[i]);
-    free(lanes);
+    struct queues *queues = *state;
+    for (int i = 0; i < queues->count; i++)
+        queues->queue[i]->api->destroy(queues->queue[i]);
+    free(queues);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* Differential trials: a kernel on every lane against its scalar reference, bit for bit.
+/* Differential trials: a kernel on every queue against its scalar reference, bit for bit.
  *
  * GPUIMG_TRIALS scales the number of random trials (default 1; fractions allowed). Without a GPU
  * its tests are skipped, unless GPUIMG_REQUIRE_GPU=1 makes that a failure. */
@@ -20,15 +20,15 @@ struct trial {
     const void *args;
     char args_text[160]; /* for the report of a failure */
     int in_count;
-    struct gi_size size; /* of every input */
-    const float *table;  /* the last input, of a kernel that takes one */
+    struct gi_size size;  /* of every input */
+    const float *weights; /* the last input, for a kernel that takes weights */
     struct gi_size weights_size;
     int depth;     /* of a kernel that gathers; otherwise 0 */
     int reach;     /* how many samples one result depends on; see random_samples() */
     uint64_t seed; /* decides the pixels and the bands */
 };
 
-/* Runs the trial on the lanes in a test's `state`, over the whole frame and over random bands.
+/* Runs the trial on the queues in a test's `state`, over the whole frame and over random bands.
  * Fails the test at the first wrong pixel or write out of bounds. */
 void trial_check(void **state, const struct trial *trial);
 

@@ -100,8 +100,8 @@ static void sizes_round_powers_of_two(void **state)
         for (int size = power - 1; size <= GI_MIN(power + 1, MAX_SIZE); size++)
             for (int i = 0; i < trial_count(2); i++) {
                 int brief = random_int(&random, 1, 12);
-                struct choice f64 = random_args(&random, (struct gi_size){ size, brief });
-                check(state, &random, f64, random_size(&random, 2 * size, 6));
+                struct choice wide = random_args(&random, (struct gi_size){ size, brief });
+                check(state, &random, wide, random_size(&random, 2 * size, 6));
                 struct choice tall = random_args(&random, (struct gi_size){ brief, size });
                 check(state, &random, tall, random_size(&random, 6, 2 * size));
             }
