@@ -1,11 +1,11 @@
 # make              build/gpuimg, with CUDA if nvcc is found; installs nothing
-# make demo         installs what is missing, builds, and runs a recipe on each device
+# make demo         installs what is missing, builds, and runs a pipeline on each device
 # make test         installs what is missing, builds, and runs the tests
 # make install      takes PREFIX and DESTDIR; so does make uninstall
 #
 # Also: dist deb test-gpu test-threads test-large test-slurm test-packages test-bundle fuzz lint
 # format manual testdata clean.
-# See docs/building.md.
+# See docs/internals/developing.md.
 
 VERSION := 0.1.0
 BUILD ?= build

@@ -8,8 +8,8 @@ placed = $(foreach file,$(2),$(file):$(1)/$(file))
 SHELL_HELP := packaging/gpuimg.1:share/man/man1/gpuimg.1 \
 	packaging/gpuimg.bash:share/bash-completion/completions/gpuimg \
 	packaging/_gpuimg:$(ZSH_FOLDER)/_gpuimg
-# The recipes find their sample data beside their own folder.
-INSTALLED = $(SHELL_HELP) $(call placed,share/doc/gpuimg,README.md $(wildcard docs/*.* docs/*/*.*)) \
+# The pipelines find their sample data beside their own folder.
+INSTALLED = $(SHELL_HELP) $(call placed,share/doc/gpuimg,README.md $(shell find docs -type f ! -path '*/.*')) \
 	$(call placed,share/gpuimg,$(shell find pipelines testdata -type f ! -name '*.py*' ! -path '*/.*'))
 
 # $(call install_pairs,ROOT,PAIRS)

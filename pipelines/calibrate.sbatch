@@ -4,7 +4,7 @@
 #   sbatch calibrate.sbatch DATA OUT [TASKS]
 #
 # The first job lists the frames and makes the masters. It then submits this script again, as an
-# array whose tasks share the frames. Any task may be requeued. Submitting it anew makes only what
+# array whose tasks split the frames. Any task may be requeued. Submitting it anew makes only what
 # is missing. GPUIMG names the binary, if it is not on PATH.
 #
 # The array takes its resources from the lines below, so put partition, account and GPUs here.
@@ -16,7 +16,7 @@ set -euo pipefail
 
 readonly DATA=${1:?usage: sbatch calibrate.sbatch DATA OUT [TASKS]} OUT=${2:?OUT is missing}
 readonly TASKS=${3:-8} GPUIMG=${GPUIMG:-gpuimg}
-# Shares follow from this list, so a file that arrives later must not get into it.
+# The shards are computed from this list, so a file that arrives later must not get into it.
 readonly LIST=$OUT/frames-${4:-$SLURM_JOB_ID}.txt
 
 freeze_list() {
@@ -55,7 +55,7 @@ path = ${out}/masters/flat.tif
 INI
 }
 
-correct_share() {
+correct_shard() {
     "$GPUIMG" run - --resume --shard slurm "list=$LIST" "out=$OUT" <<'INI'
 [dark]
 op = load
@@ -81,7 +81,7 @@ INI
 }
 
 if [[ -n ${4:-} ]]; then
-    correct_share
+    correct_shard
 else
     [[ -e $LIST ]] || freeze_list
     make_masters

@@ -14,7 +14,7 @@ grep -rnE '^\s*#\s*include\s*"' cli core kernels | awk -F '[:"]' -v layers="$LAY
     }
     BEGIN { count = split(layers, names, /[ \n]+/) }
     !layer_of($4) || layer_of($4) > layer_of($1) {
-        print $1 ":" $2 ": may not include " $4 "; see docs/architecture.md"
+        print $1 ":" $2 ": may not include " $4 "; see docs/internals/architecture.md"
         failed = 1
     }
     END { exit failed }'

@@ -1,16 +1,16 @@
 #!/usr/bin/env bash
-# Runs one recipe on each device present, and confirms that all write the same bytes.
+# Runs one pipeline on each device present, and confirms that all write the same bytes.
 #
 #   scripts/demo.sh BINARY OUTPUT_FOLDER
 set -euo pipefail
 
 readonly GPUIMG=$1 OUT=$2
-readonly RECIPE=pipelines/running_total.ini
+readonly PIPELINE=pipelines/running_total.ini
 readonly EXIT_NO_DEVICE=4
 
 run_on() {
-    echo "\$ $GPUIMG run $RECIPE --device $1 out=$OUT/$1"
-    "$GPUIMG" run "$RECIPE" --device "$1" "out=$OUT/$1"
+    echo "\$ $GPUIMG run $PIPELINE --device $1 out=$OUT/$1"
+    "$GPUIMG" run "$PIPELINE" --device "$1" "out=$OUT/$1"
 }
 
 run_on cpu

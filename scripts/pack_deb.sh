@@ -35,7 +35,7 @@ Depends: $depends
 Section: science
 Priority: optional
 Description: batch processing of scientific images on a GPU or the CPU
- gpuimg runs a recipe of calibration, filtering, stacking and measuring steps
+ gpuimg runs a pipeline of calibration, filtering, stacking and measuring steps
  over TIFF and PNG files. Every device gives the same bytes, so results can be
  held to reference images.
 END

@@ -1,4 +1,4 @@
-"""Writes the sample images, and what each recipe in pipelines/ should make of them.
+"""Writes the sample images, and what each pipeline in pipelines/ should make of them.
 
 The inputs imitate a small camera. The references come from NumPy, SciPy and Astropy in
 float64, rounded once; gpuimg has no part in them. Run it with `make testdata`.

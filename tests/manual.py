@@ -3,9 +3,12 @@
 A block of `ini` runs as a pipeline, with a load and a save round it if it is a fragment. If its
 first line is `; NAME.ini`, it is also saved under that name. A block of `sh` runs in bash, and a
 block of `text` holds lines that the one before it must have printed. `<!-- needs: X -->` before a
-block names what it cannot run without.
+block names what it cannot run without. `<!-- setup: COMMAND -->` runs a shell command that readers
+do not see, to make the files that later examples take for granted.
 """
 
+import functools
+import json
 import os
 import re
 import shlex
@@ -18,8 +21,10 @@ import tifffile
 from conftest import BINARY
 from support import ROOT, load
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^(?:<!-- needs: (\w+) -->\n)?```(\w*)\n(.*?)^```$", re.M | re.S)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+BLOCK = re.compile(
+    r"^(?:<!-- needs: (\w+) -->\n)?```(\w*)\n(.*?)^```$|^<!-- setup: (.*?) -->$", re.M | re.S
+)
 # A real make would start these very tests again.
 DRY_MAKE = (
     f'#!/bin/sh\nexec {shutil.which("make")} -n -C {shlex.quote(str(ROOT))} "$@" >/dev/null\n'
@@ -34,7 +39,10 @@ class Example:
 
 
 def examples(page, needs=""):
-    found = (Example(*groups) for groups in BLOCK.findall(page.read_text()))
+    found = (
+        Example("", "setup", setup) if setup else Example(*block)
+        for *block, setup in BLOCK.findall(page.read_text())
+    )
     return [example for example in found if example.needs == needs]
 
 
@@ -42,6 +50,26 @@ def all_needing(needs):
     found = [example for page in PAGES for example in examples(page, needs)]
     assert found
     return found
+
+
+@functools.cache
+def operations():
+    return json.loads(subprocess.check_output([BINARY, "ops", "--json"]))["ops"]
+
+
+def images_named(fragment):
+    kinds = ("operands", "image", "formula")
+    keys = "|".join({k["name"] for op in operations() for k in op["keys"] if k["type"] in kinds})
+    values = " ".join(re.findall(rf"^(?:{keys}) = ([^;\n]*)", fragment, re.M))
+    return set(re.findall(r"(?<!\.)\b[a-z]+\b(?!\()", values))
+
+
+def writes_a_file(text):
+    """The operations that write are those with no result to name."""
+    writers = "|".join(
+        op["name"] for op in operations() if all(key["name"] != "out" for key in op["keys"])
+    )
+    return re.search(rf"^(\[|op = )({writers})\b", text, re.M)
 
 
 class Reader:
@@ -72,10 +100,9 @@ class Reader:
         if named := re.match(r"; (\S+\.ini)\n", text):
             (self.folder / named[1]).write_text(text)
         if "load" not in text:
-            operands = " ".join(re.findall(r"^(?:in|into|dark|flat|expr) = (.*)", text, re.M))
-            names = set(re.findall(r"\b[a-z]+\b(?!\()", operands)) or {"image"}
+            names = images_named(text) or {"image"}
             text = "".join(load(name, "any.tif") for name in sorted(names)) + text
-        if not re.search(r"^\[(save|stats|histogram)\]", text, re.M):
+        if not writes_a_file(text):
             text += "[save]\npath = fragment.tif\n"
         self.shell("gpuimg run -", text)
 
@@ -90,4 +117,5 @@ class Reader:
             self.shell("\n".join(re.findall(r"- run: (.*)", text)))
 
         ways = {"ini": self.pipeline, "sh": self.shell, "text": self.expect, "yaml": workflow}
+        ways["setup"] = self.shell
         ways[example.language](example.text)

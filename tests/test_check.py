@@ -6,7 +6,7 @@ import pytest
 from support import assert_same, file_hashes, files_in, load, read, save, step, write
 
 
-def recipe(amount=1, path="out/{stem}.tif", expect="refs/{stem}.tif", source="in", **keys):
+def pipeline_text(amount=1, path="out/{stem}.tif", expect="refs/{stem}.tif", source="in", **keys):
     return (
         load("a", source)
         + step("b", "add", f"a, {amount}")
@@ -30,28 +30,28 @@ def statuses(done):
 
 
 def test_workflow(check, tmp_path):
-    assert "--update" in check(recipe(), code=1).stdout
+    assert "--update" in check(pipeline_text(), code=1).stdout
     assert not (tmp_path / "refs").exists()
-    assert "updated 2 references" in check(recipe(), "--update").stderr
+    assert "updated 2 references" in check(pipeline_text(), "--update").stderr
     assert_same(read(tmp_path / "refs/y.tif"), [4, 5])
     before = file_hashes(tmp_path / "refs")
-    check(recipe())
-    assert "FAIL out/x.tif" in check(recipe(1.5), code=1).stdout
+    check(pipeline_text())
+    assert "FAIL out/x.tif" in check(pipeline_text(1.5), code=1).stdout
     assert file_hashes(tmp_path / "refs") == before
     assert not (tmp_path / "out").exists()
 
 
 def test_options_override_keys_one_by_one(check):
-    check(recipe(), "--update")
-    check(recipe(1.5, atol=0.5))
-    check(recipe(1.5, atol=0.5), "--atol", 0, code=1)
-    check(recipe(1.5, atol=0.5), "--rtol", 0)
-    check(recipe(1.5, max_bad="100%"))
-    check(recipe(1.5, max_bad=2), "--max-bad", 1, code=1)
+    check(pipeline_text(), "--update")
+    check(pipeline_text(1.5, atol=0.5))
+    check(pipeline_text(1.5, atol=0.5), "--atol", 0, code=1)
+    check(pipeline_text(1.5, atol=0.5), "--rtol", 0)
+    check(pipeline_text(1.5, max_bad="100%"))
+    check(pipeline_text(1.5, max_bad=2), "--max-bad", 1, code=1)
 
 
 def test_run_ignores_expect(check, pipeline, tmp_path):
-    pipeline(recipe(atol=1))
+    pipeline(pipeline_text(atol=1))
     assert files_in(tmp_path / "out") == ["x.tif", "y.tif"]
     assert not (tmp_path / "refs").exists()
 
@@ -71,17 +71,19 @@ def test_nothing_to_check(check):
 )
 def test_a_reference_without_a_result(check, tmp_path, expect, fitting, other):
     write(tmp_path / other, [0])
-    check(recipe(expect=expect), "--update")
-    check(recipe(expect=expect))
+    check(pipeline_text(expect=expect), "--update")
+    check(pipeline_text(expect=expect))
     write(tmp_path / fitting, [0])
-    assert statuses(check(recipe(expect=expect), "--json", code=1))[fitting] == "missing_result"
-    assert fitting in check(recipe(expect=expect), "--update").stderr
+    assert (
+        statuses(check(pipeline_text(expect=expect), "--json", code=1))[fitting] == "missing_result"
+    )
+    assert fitting in check(pipeline_text(expect=expect), "--update").stderr
     assert (tmp_path / fitting).exists()
 
 
 def test_pipelines_may_share_references_and_variables(check, gpuimg, tmp_path):
-    (tmp_path / "one.ini").write_text(recipe("${n}"))
-    (tmp_path / "two.ini").write_text(recipe(2, expect="refs/{stem}_two.tif"))
+    (tmp_path / "one.ini").write_text(pipeline_text("${n}"))
+    (tmp_path / "two.ini").write_text(pipeline_text(2, expect="refs/{stem}_two.tif"))
     gpuimg("check", "one.ini", "two.ini", "n=1", "--update")
     assert "4 passed" in gpuimg("check", "one.ini", "two.ini", "n=1").stderr
     assert "2 passed, 2 failed" in gpuimg("check", "one.ini", "two.ini", "n=3", code=1).stderr
@@ -90,8 +92,8 @@ def test_pipelines_may_share_references_and_variables(check, gpuimg, tmp_path):
 
 def test_the_saved_type_is_what_is_compared(check, tmp_path):
     write(tmp_path / "refs/all.tif", [[[1, 2]], [[3, 4]]])
-    check(recipe(0.25, "all.tif", "refs/all.tif", type="uint8"))
-    check(recipe(0.25, "all.tif", "refs/all.tif"), code=1)
+    check(pipeline_text(0.25, "all.tif", "refs/all.tif", type="uint8"))
+    check(pipeline_text(0.25, "all.tif", "refs/all.tif"), code=1)
 
 
 @pytest.mark.parametrize(
@@ -104,17 +106,17 @@ def test_the_saved_type_is_what_is_compared(check, tmp_path):
     ],
 )
 def test_updates_that_would_lose_something(check, tmp_path, keys, cause):
-    assert cause in check(recipe(**keys), "--update", code=2).stderr
+    assert cause in check(pipeline_text(**keys), "--update", code=2).stderr
     assert files_in(tmp_path) == ["in/x.tif", "in/y.tif", "pipeline.ini"]
 
 
 def test_a_bad_input_is_an_error(check, tmp_path):
-    check(recipe(), "--update")
+    check(pipeline_text(), "--update")
     (tmp_path / "in/y.tif").write_text("no image")
-    assert "y.tif" in check(recipe(), code=3).stderr
+    assert "y.tif" in check(pipeline_text(), code=3).stderr
 
 
 def test_heat_maps_stay_in_their_folder(check, tmp_path):
-    check(recipe(), "--update")
-    check(recipe(2, "../../{stem}.tif"), "--diff", "maps", code=1)
+    check(pipeline_text(), "--update")
+    check(pipeline_text(2, "../../{stem}.tif"), "--diff", "maps", code=1)
     assert files_in(tmp_path / "maps") == ["x.tif.diff.png", "y.tif.diff.png"]

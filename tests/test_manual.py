@@ -11,7 +11,11 @@ from manual import PAGES, Reader, all_needing, examples
 from support import ROOT, files_in
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.stem)
+def name(page):
+    return str(page.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name)
 def test_a_pages_examples(tmp_path, page):
     if re.search(r"^make ", page.read_text(), re.M) and not (ROOT / "Makefile").exists():
         pytest.skip("this is not a checkout")
@@ -34,28 +38,30 @@ def test_examples_with_needs(request, tmp_path, needs):
 
 def test_no_example_goes_unrun():
     for page in PAGES:
-        run = sum(len(examples(page, needs)) for needs in ("", "parallel", "gpu", "slurm"))
-        assert 2 * run == page.read_text().count("```"), page
+        run = [e for needs in ("", "parallel", "gpu", "slurm") for e in examples(page, needs)]
+        blocks = [example for example in run if example.language != "setup"]
+        assert 2 * len(blocks) == page.read_text().count("```"), page
 
 
 def test_links_lead_somewhere():
     for page in PAGES:
         for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / path if path else page
-            assert target.exists(), f"{page.name}: {path}"
+            assert target.exists(), f"{name(page)}: {path}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
                 anchors = [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
-                assert anchor in anchors, f"{page.name}: {path}#{anchor}"
-    readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+                assert anchor in anchors, f"{name(page)}: {path}#{anchor}"
 
 
-def test_generated_pages_are_fresh(gpuimg, tmp_path):
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    listed = {index.parent / path for path in re.findall(r"\]\(([^)#]*)", index.read_text())}
+    assert set(PAGES[1:]) - listed == {index}
+
+
+def test_generated_pages_are_fresh(gpuimg):
     script = ROOT / "scripts/generate_manual.py"
-    subprocess.run([sys.executable, script, BINARY, tmp_path], check=True)
-    assert len(files_in(tmp_path)) == 2
-    for name in files_in(tmp_path):
-        assert (ROOT / name).read_text() == (tmp_path / name).read_text(), "run `make manual`"
+    subprocess.run([sys.executable, script, BINARY, ROOT, "--check"], check=True)
     gpuimg("run", ROOT / "docs/pictures/hot_pixels.ini", "out=pictures")
     gpuimg("compare", "pictures", ROOT / "docs/pictures")

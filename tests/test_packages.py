@@ -47,12 +47,14 @@ def unpack_bundle(folder):
 
 
 @pytest.mark.parametrize("unpack", [install, unpack_deb, unpack_bundle])
-def test_the_recipes_run_from_it(tmp_path, unpack):
+def test_the_pipelines_run_from_it(tmp_path, unpack):
     prefix = unpack(tmp_path)
-    recipes = sorted(prefix.glob("**/pipelines/*.ini"))
-    assert len(recipes) == len(list(ROOT.glob("pipelines/*.ini")))
-    output_of(prefix / "bin/gpuimg", "check", *recipes, cwd=tmp_path)
-    output_of(prefix / "bin/gpuimg", "run", recipes[0].with_name("running_total.ini"), cwd=tmp_path)
+    pipelines = sorted(prefix.glob("**/pipelines/*.ini"))
+    assert len(pipelines) == len(list(ROOT.glob("pipelines/*.ini")))
+    output_of(prefix / "bin/gpuimg", "check", *pipelines, cwd=tmp_path)
+    output_of(
+        prefix / "bin/gpuimg", "run", pipelines[0].with_name("running_total.ini"), cwd=tmp_path
+    )
     assert files_in(tmp_path / "out") == ["running_total/total.png", "running_total/total.tif"]
     assert all(list(prefix.glob(f"share/{pattern}")) for pattern in SHELL_HELP)
 
