@@ -28,16 +28,16 @@ static bool check_op(const char *op, struct gi_error *err)
 }
 
 /* NaN if the copy was not timed. */
-static double share_of_copy(const struct gi_bench_report *report, const struct gi_bench_row *row)
+static double fraction_of_copy(const struct gi_bench_report *report, const struct gi_bench_row *row)
 {
     const struct gi_bench_row *copy = &report->rows[0];
     return copy->outcome == GI_BENCH_TIMED ? row->bytes_per_second / copy->bytes_per_second
                                            : gi_nan();
 }
 
-static void print_table(const struct gi_bench_report *report)
+static void print_table(const struct gi_bench_report *report, const char *gap)
 {
-    printf("%s, %s: %dx%d float32\n", report->device, report->name, report->size.width,
+    printf("%s%s, %s: %dx%d float32\n", gap, report->device, report->name, report->size.width,
            report->size.height);
     printf("  %-20s %-30s %10s %9s %8s\n", "kernel", "variant", "median ms", "GB/s", "of copy");
     for (int i = 0; i < report->row_count; i++) {
@@ -45,7 +45,7 @@ static void print_table(const struct gi_bench_report *report)
         printf("  %-20s %-30s ", row->label, row->variant);
         if (row->outcome == GI_BENCH_TIMED)
             printf("%10.3f %9.1f %7.0f%%\n", row->seconds * 1e3, row->bytes_per_second / 1e9,
-                   100 * share_of_copy(report, row));
+                   100 * fraction_of_copy(report, row));
         else
             printf("%s: %s\n", outcome_names[row->outcome], row->reason);
     }
@@ -63,7 +63,7 @@ static void add_result(struct gi_json *json, const struct gi_bench_report *repor
         gi_json_int(json, "runs", row->runs);
         gi_json_number(json, "median_ms", row->seconds * 1e3);
         gi_json_number(json, "gb_per_s", row->bytes_per_second / 1e9);
-        gi_json_number(json, "share_of_copy", share_of_copy(report, row));
+        gi_json_number(json, "share_of_copy", fraction_of_copy(report, row));
     } else {
         gi_json_string(json, "reason", row->reason);
     }
@@ -90,15 +90,6 @@ static void print_json(const struct gi_bench_report *reports, int count)
     gi_json_close(&json);
     gi_json_close(&json);
     cli_print_json(&json);
-}
-
-static void print_tables(const struct gi_bench_report *reports, int count)
-{
-    for (int i = 0; i < count; i++) {
-        if (i > 0)
-            putchar('\n');
-        print_table(&reports[i]);
-    }
 }
 
 static bool check_outcomes(const struct gi_bench_report *reports, int count, struct gi_error *err)
@@ -134,8 +125,10 @@ static bool bench(const struct cli_options *options, struct gi_error *err)
         ok = gi_bench_run(settings, false, op, options->bench_size, &reports[count++], err);
     if (ok && wants_gpu(settings->device))
         ok = gi_bench_run(settings, true, op, options->bench_size, &reports[count++], err);
-    if (ok)
-        (options->json ? print_json : print_tables)(reports, count);
+    if (ok && options->json)
+        print_json(reports, count);
+    for (int i = 0; ok && !options->json && i < count; i++)
+        print_table(&reports[i], i ? "\n" : "");
 
     ok = ok && check_outcomes(reports, count, err);
     for (int i = 0; i < count; i++)

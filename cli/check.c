@@ -31,10 +31,10 @@ int cli_check(struct cli_options *options)
     int sound_count = list.count == 0 ? options->operand_count : 0;
     for (int i = 0; i < sound_count && !cli_caught_signal(); i++)
         gi_check_pipeline(&check, &pipelines[i]);
-    cli_pass_signal_on(); /* a report of half the work could pass for a whole one */
+    cli_pass_signal_on(); /* an interrupted check must not write a partial report */
     for (int i = 0; i < sound_count; i++)
         gi_check_leftovers(&check, &pipelines[i]);
-    cli_print_warnings(&check.warnings);
+    cli_print_warnings(&check.warnings, 0);
     gi_check_free(&check);
     for (int i = 0; i < options->operand_count; i++)
         gi_pipeline_free(&pipelines[i]);

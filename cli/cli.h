@@ -6,6 +6,7 @@
 
 #include "core/base/json.h"
 #include "core/compare/check.h"
+#include "core/pipeline/parse.h"
 
 struct cli_options {
     char **operands; /* after the command, less options and variables */
@@ -33,11 +34,11 @@ char *cli_printable(const char *string); /* the caller frees it */
 void cli_print_line(FILE *stream, const char *prefix, const char *message);
 int cli_print_error(const struct gi_error *err); /* returns its status */
 void cli_print_failures(const struct gi_failures *failures);
-void cli_print_warnings(const struct gi_messages *warnings);
+void cli_print_warnings(const struct gi_messages *warnings, size_t first);
 void cli_print_json(struct gi_json *json); /* and frees it */
 
-/* Loads a pipeline for each operand, and lists what is wrong with them or with the variables. Each
- * needs gi_pipeline_free either way. */
+/* Loads a pipeline for each operand, and lists what is wrong with them or with the variables.
+ * Always call gi_pipeline_free on each. */
 bool cli_read_pipelines(struct cli_options *options, struct gi_pipeline *pipelines,
                         struct gi_failures *failures);
 

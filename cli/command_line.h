@@ -57,7 +57,7 @@ extern const struct cli_option cli_option_table[];
 /* Fills in what no option has set. */
 bool cli_default_settings(struct gi_settings *settings, struct gi_error *err);
 
-/* `request` points into `argv`, and needs cli_request_free either way. */
+/* `request` points into `argv`. Call cli_request_free even after a failure. */
 bool cli_parse(char **argv, struct cli_request *request, struct gi_error *err);
 void cli_request_free(struct cli_request *request);
 

@@ -36,7 +36,7 @@ static void exit_out_of_memory(size_t bytes)
     _exit(GI_BAD_DEVICE);
 }
 
-/* An output file that took the number of a closed stream would get our messages as pixels. */
+/* If descriptor 1 or 2 is closed, an output file could get it, and our messages with it. */
 static void occupy_closed_streams(void)
 {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)

@@ -16,11 +16,6 @@ struct keys {
     int count;
 };
 
-static void add_key(struct keys *keys, struct gi_param param, const char *type, char *form)
-{
-    *GI_APPEND(keys->items, keys->count) = (struct key){ param, type, form };
-}
-
 static void add_in(struct keys *keys, const struct gi_op *op)
 {
     bool required = op->min_inputs > 1;
@@ -28,9 +23,9 @@ static void add_in(struct keys *keys, const struct gi_op *op)
     in.help = required ? "the operands, separated by commas"
                        : "by default, the image that the nearest earlier step made or changed";
     char *count = gi_operand_count_text(op);
-    add_key(keys, in, "operands",
-            gi_sprintf("%s image%s%s", count, gi_plural((uint64_t)op->max_inputs),
-                       op->takes_numbers ? " or numbers" : ""));
+    char *form = gi_sprintf("%s image%s%s", count, gi_plural((uint64_t)op->max_inputs),
+                            op->takes_numbers ? " or numbers" : "");
+    *GI_APPEND(keys->items, keys->count) = (struct key){ in, "operands", form };
     free(count);
 }
 
@@ -41,7 +36,8 @@ static struct keys list_keys(const struct gi_op *op)
         add_in(&keys, op);
     bool changes_image = false;
     for (const struct gi_param *param = op->params; param && param->name; param++) {
-        add_key(&keys, *param, gi_value_type_name(param), gi_value_form(param));
+        *GI_APPEND(keys.items, keys.count) =
+            (struct key){ *param, gi_value_type_name(param), gi_value_form(param) };
         changes_image |= param->changes_image;
     }
     struct gi_param out = { .name = "out" };
@@ -49,7 +45,8 @@ static struct keys list_keys(const struct gi_op *op)
                    ? "the result's name; by default the changed image's, else the section's"
                    : "the result's name; by default the section's";
     if (!gi_op_writes(op))
-        add_key(&keys, out, "name", gi_copy("a new or existing image's name"));
+        *GI_APPEND(keys.items, keys.count) =
+            (struct key){ out, "name", gi_copy("a new or existing image's name") };
     return keys;
 }
 

@@ -182,7 +182,7 @@ const struct cli_option cli_option_table[] = {
       .value = "I/N",
       .commands = CLI_RUN | CLI_PLAN,
       .apply = set_shard,
-      .help = "make only share I of N of the outputs; slurm takes both from the job" },
+      .help = "make only shard I of N of the outputs; slurm takes both from the job" },
     { .name = "--sync",
       .commands = RUNNERS,
       SETS(options.settings.sync),

@@ -16,6 +16,24 @@ static int count_passes(const struct gi_plan *plan)
     return passes;
 }
 
+/* The JSON names kernels. The text uses the pipeline's words instead. */
+static char *action_label(const struct gi_action *action)
+{
+    static const struct {
+        const char *kernel, *label;
+        bool adds_method;
+    } labels[] = {
+        { "running", "", true },          { "order", "", true },
+        { "conclude", "finish ", true },  { "narrow", "to float32", false },
+        { "widen", "to float64", false }, { "keep", "materialize", false },
+        { "fetch", "reuse", false },
+    };
+    for (size_t i = 0; i < GI_COUNT(labels); i++)
+        if (strcmp(action->kernel, labels[i].kernel) == 0)
+            return gi_sprintf("%s%s", labels[i].label, labels[i].adds_method ? action->method : "");
+    return gi_copy(action->kernel);
+}
+
 static void print_action(const struct gi_action *action)
 {
     struct gi_text flow = { 0 };
@@ -28,20 +46,44 @@ static void print_action(const struct gi_action *action)
                        action->reads[0].chars, action->writes.chars);
     else if (action->in_place)
         gi_text_printf(&flow, "  (in place: ping-pong)");
-    char *step = cli_printable(action->step);
-    printf("    %-16s %-11s %s\n", step, action->kernel, flow.chars ? flow.chars : "");
+    char *step = cli_printable(action->step), *label = action_label(action);
+    printf("    %-16s %-12s %s\n", step, label, flow.chars ? flow.chars : "");
+    free(label);
     free(step);
     free(flow.chars);
+}
+
+static void print_frames(const struct gi_node *node)
+{
+    printf("%d frame%s of %s%dx%d", node->frame_count, gi_plural((uint64_t)node->frame_count),
+           node->frame_count > 1 ? "up to " : "", node->largest.width, node->largest.height);
+    if (node->largest.channels > 1)
+        printf(" in %d channels", node->largest.channels);
+}
+
+static void print_inputs(const struct gi_plan *plan)
+{
+    printf("inputs: %d file%s\n", plan->inputs.file_count,
+           gi_plural((uint64_t)plan->inputs.file_count));
+    for (int i = 0; i < plan->pipeline->image_count; i++) {
+        const struct gi_symbol *symbol = &plan->pipeline->images[i];
+        const struct gi_step *step = &plan->pipeline->steps[symbol->step];
+        const struct gi_load_args *load = step->args;
+        if (step->op->role != GI_ROLE_LOAD)
+            continue;
+        char *name = cli_printable(symbol->name);
+        printf("  %s: ", name);
+        print_frames(&plan->graph.nodes[plan->graph.images[i]]);
+        cli_print_line(stdout, ", from ", load->list ? load->list : load->path);
+        free(name);
+    }
 }
 
 static void print_stage(const struct gi_plan *plan, int number)
 {
     const struct gi_stage *stage = &plan->stages.all[number];
-    const struct gi_node *node = gi_stage_frames(plan, stage);
-    printf("  %d frame%s of %s%dx%d", node->frame_count, gi_plural((uint64_t)node->frame_count),
-           node->frame_count > 1 ? "up to " : "", node->largest.width, node->largest.height);
-    if (node->largest.channels > 1)
-        printf(" in %d channels", node->largest.channels);
+    printf("  ");
+    print_frames(gi_stage_frames(plan, stage));
     int rows = plan->host_bands.stages[number].rows;
     printf(", in CPU bands of %d row%s\n", rows, gi_plural((uint64_t)rows));
     struct gi_actions actions = gi_describe_stage(plan, stage);
@@ -52,9 +94,9 @@ static void print_stage(const struct gi_plan *plan, int number)
 
 static uint64_t spilled_bytes(const struct gi_plan *plan)
 {
-    uint64_t kept = gi_plan_materialized_bytes(plan),
+    uint64_t held = gi_plan_materialized_bytes(plan),
              budget = gi_budget(plan->settings->memory_bytes, GI_BUDGET_FRAMES);
-    return kept > budget ? kept - budget : 0;
+    return held > budget ? held - budget : 0;
 }
 
 static const char *type_name(const struct gi_layout *layout)
@@ -78,20 +120,21 @@ static void print_outputs(const struct gi_plan *plan, int shown)
 
 static void print_plan(const struct gi_plan *plan, bool verbose)
 {
-    for (int pass = 0, passes = count_passes(plan); pass < passes; pass++) {
-        printf("pass %d of %d\n", pass + 1, passes);
-        for (int i = 0; i < plan->stages.count; i++)
-            if (plan->stages.all[i].pass == pass)
-                print_stage(plan, i);
-    }
-    printf("memory: %s in bands on %d thread%s, %s in kept frames",
+    print_inputs(plan);
+    print_outputs(plan, verbose ? plan->outputs.count : GI_MIN(plan->outputs.count, OUTPUTS_SHOWN));
+    printf("memory: %s in bands on %d thread%s, %s in materialized frames",
            gi_size_label(gi_plan_band_bytes(plan)).chars, plan->host_bands.workers,
            gi_plural((uint64_t)plan->host_bands.workers),
            gi_size_label(gi_plan_materialized_bytes(plan)).chars);
     if (spilled_bytes(plan) > 0)
         printf(", of which %s or more spills to scratch", gi_size_label(spilled_bytes(plan)).chars);
     printf("; the cap is %s\n", gi_size_label(plan->settings->memory_bytes).chars);
-    print_outputs(plan, verbose ? plan->outputs.count : GI_MIN(plan->outputs.count, OUTPUTS_SHOWN));
+    for (int pass = 0, passes = count_passes(plan); pass < passes; pass++) {
+        printf("\npass %d of %d\n", pass + 1, passes);
+        for (int i = 0; i < plan->stages.count; i++)
+            if (plan->stages.all[i].pass == pass)
+                print_stage(plan, i);
+    }
 }
 
 static void add_action(struct gi_json *json, const struct gi_action *action)
@@ -183,7 +226,7 @@ int cli_plan(struct cli_options *options)
         gi_plan_compile(&plan, &err);
     if (is_sound && !is_planned)
         gi_failures_add(&failures, NULL, &err);
-    cli_print_warnings(&warnings);
+    cli_print_warnings(&warnings, 0);
     cli_print_failures(&failures);
     int status = (int)failures.status;
     if (is_planned && options->json)

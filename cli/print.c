@@ -30,9 +30,9 @@ void cli_print_failures(const struct gi_failures *failures)
         cli_print_line(stderr, "", failures->all[i].cause);
 }
 
-void cli_print_warnings(const struct gi_messages *warnings)
+void cli_print_warnings(const struct gi_messages *warnings, size_t first)
 {
-    for (size_t i = 0; i < warnings->count; i++)
+    for (size_t i = first; i < warnings->count; i++)
         cli_print_line(stderr, "warning: ", warnings->lines[i]);
 }
 

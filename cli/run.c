@@ -3,18 +3,12 @@
 #include "cli/summary.h"
 #include "core/base/threads.h"
 
-static void print_warnings_from(const struct gi_messages *warnings, size_t first)
-{
-    for (size_t i = first; i < warnings->count; i++)
-        cli_print_line(stderr, "warning: ", warnings->lines[i]);
-}
-
 static bool prepare(struct cli_options *options, struct gi_pipeline *pipeline, struct gi_run *run)
 {
     *run = (struct gi_run){ 0 };
     bool ok = cli_read_pipelines(options, pipeline, &run->outcome.failures) &&
               gi_run_prepare(pipeline, &options->settings, run);
-    print_warnings_from(&run->outcome.warnings, 0);
+    cli_print_warnings(&run->outcome.warnings, 0);
     cli_print_failures(&run->outcome.failures);
     return ok;
 }
@@ -26,7 +20,7 @@ static void execute(const struct cli_options *options, struct gi_run *run)
     struct gi_callbacks callbacks = cli_progress_start(&progress, options);
     gi_run_execute(run, &callbacks);
     cli_progress_clear(&progress);
-    print_warnings_from(&run->outcome.warnings, warned);
+    cli_print_warnings(&run->outcome.warnings, warned);
 }
 
 int cli_run(struct cli_options *options)

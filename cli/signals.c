@@ -16,11 +16,11 @@ const atomic_int *cli_catch_signals(void)
     static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
     const struct sigaction action = { .sa_handler = note, .sa_flags = SA_RESTART | SA_RESETHAND };
     for (size_t i = 0; i < GI_COUNT(numbers); i++) {
-        struct sigaction before; /* nohup, for one, has its reasons to ignore a signal */
+        struct sigaction before; /* a signal that is ignored, as under nohup, stays ignored */
         if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
             sigaction(numbers[i], &action, NULL);
     }
-    signal(SIGPIPE, SIG_IGN); /* a log that has gone away is no reason to stop */
+    signal(SIGPIPE, SIG_IGN); /* a closed log pipe must not stop the run */
     return &caught;
 }
 

@@ -4,11 +4,11 @@
 
 #include <stdatomic.h>
 
-/* Gives the place where the signal's number will be. */
+/* Installs the handlers. Returns the variable that will hold the caught signal's number. */
 const atomic_int *cli_catch_signals(void);
 /* 0 if there has been none. */
 int cli_caught_signal(void);
-/* If there has been one, dies of it, so that a shell's loop stops too. */
+/* Raises the caught signal again, if any, so that a calling shell's loop stops too. */
 void cli_pass_signal_on(void);
 
 #endif

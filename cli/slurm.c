@@ -1,5 +1,4 @@
-/* A wrong guess here would leave files unmade without a word, so whatever is in doubt is refused.
- */
+/* A wrong shard would silently leave outputs unwritten, so ambiguous settings are refused. */
 #include "cli/slurm.h"
 
 #include <inttypes.h>

@@ -67,7 +67,7 @@ void cli_print_summary(const struct cli_options *options, const struct gi_run *r
     if (options->verbose)
         print_times(&run->outcome, timing);
     if (options->settings.shard.count > 0)
-        gi_text_printf(&line, "share %d of %d: ", options->settings.shard.index + 1,
+        gi_text_printf(&line, "shard %d of %d: ", options->settings.shard.index + 1,
                        options->settings.shard.count);
     gi_text_printf(&line, "%swrote %" PRIu64 " frame%s to %" PRIu64 " file%s in %.2f s",
                    cli_caught_signal() ? "interrupted; " : "", totals.frames,

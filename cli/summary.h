@@ -1,4 +1,4 @@
-/* What a run came to, in a line and as JSON. */
+/* The summary of a run, as one line and as JSON. */
 #ifndef GI_CLI_SUMMARY_H
 #define GI_CLI_SUMMARY_H
 
@@ -12,7 +12,7 @@ struct cli_timing {
 void cli_print_summary(const struct cli_options *options, const struct gi_run *run,
                        struct cli_timing timing);
 
-/* The run may have got no further than its failures. */
+/* Also works for a run that failed before it was planned. */
 bool cli_write_report(const struct cli_options *options, const struct gi_run *run,
                       struct cli_timing timing, struct gi_error *err);
 

@@ -1,4 +1,4 @@
-/* What `compare` and `check` share: how their comparisons are set up and reported. */
+/* Sets up and reports comparisons, for `compare` and `check`. */
 #ifndef GI_CLI_VERDICTS_H
 #define GI_CLI_VERDICTS_H
 

@@ -2,10 +2,13 @@
 
 import itertools
 import json
+import os
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
-from support import load, save, step, write
+from support import ROOT, load, save, step, write
 
 
 @pytest.fixture(autouse=True)
@@ -55,3 +58,16 @@ def test_plan_names_steps_and_outputs_but_writes_nothing(pipeline, tmp_path):
 def test_plan_refuses_what_run_refuses(pipeline, old, new, code):
     text = in_place(1).replace(old, new)
     assert pipeline(text, command="plan", code=code).stderr == pipeline(text, code=code).stderr
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "pipelines").glob("*.ini")), ids=lambda p: p.stem)
+def test_shipped_pipelines_keep_their_plans(gpuimg, tmp_path, path):
+    """After a deliberate change, GPUIMG_UPDATE_PLANS=1 rewrites the files in tests/plans."""
+    for folder in ("pipelines", "testdata"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
+    shown = gpuimg("plan", f"pipelines/{path.name}", "-j", 1, "--memory", "1G").stdout
+    shown = re.sub(r" +\n", "\n", shown)
+    golden = Path(__file__).parent / "plans" / f"{path.stem}.txt"
+    if os.environ.get("GPUIMG_UPDATE_PLANS"):
+        golden.write_text(shown)
+    assert shown == golden.read_text()

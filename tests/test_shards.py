@@ -74,7 +74,7 @@ def test_shares_make_each_file_once(pipeline, tmp_path, count):
 def test_files_are_dealt_in_turn(pipeline, tmp_path):
     done = pipeline(SMOOTH, "out=out", "--shard=2/4")
     assert files_in(tmp_path / "out") == names(1, 5, 9)
-    assert "share 2 of 4: wrote 3 frames" in done.stderr
+    assert "shard 2 of 4: wrote 3 frames" in done.stderr
     plan = json.loads(pipeline(SMOOTH, "out=o", "--shard=4/4", "--json", command="plan").stdout)
     assert [output["path"] for output in plan["outputs"]] == ["o/f3.tif", "o/f7.tif"]
 

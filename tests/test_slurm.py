@@ -92,7 +92,7 @@ def test_tasks_share_the_files(cluster, gpuimg, tmp_path, options, launcher, sha
     cluster.run("sbatch", *options.split(), "--wrap", command, cwd=tmp_path)
     cluster.drain()
     log = "".join(path.read_text() for path in tmp_path.glob("slurm-*.out"))
-    assert all(log.count(f"share {n} of {shares}:") == 1 for n in range(1, shares + 1)), log
+    assert all(log.count(f"shard {n} of {shares}:") == 1 for n in range(1, shares + 1)), log
     assert file_hashes(tmp_path / "out") == file_hashes(tmp_path / "single")
 
 

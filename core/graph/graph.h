@@ -1,118 +1,12 @@
-/* A pipeline as a graph of primitive nodes, with the shape of every frame. Inputs come before the
- * nodes that use them. */
+/* Builds the graph of a pipeline, by giving each operation's `lower` a builder. */
 #ifndef GI_CORE_GRAPH_GRAPH_H
 #define GI_CORE_GRAPH_GRAPH_H
 
-#include "core/graph/inputs.h"
+#include "core/graph/node.h"
 
-enum gi_node_kind {
-    GI_NODE_LOAD,
-    GI_NODE_CONSTANT,
-    GI_NODE_WEIGHTS, /* constant weights, which are its args; its frame comes from no file */
-    GI_NODE_POINTWISE,
-    GI_NODE_MAP,
-    GI_NODE_FOLD, /* in[0] is the series, and in[1] the starting total if there is one */
-    GI_NODE_GATHER,
-    GI_NODE_MEASURE, /* numbers for each frame, rather than pixels */
-};
-
-/* A run of a node's members, which makes one of its frames. */
-struct gi_group {
-    int first, count;
-    int leader; /* the position of the frame that the result takes after */
-};
-
-struct gi_node {
-    enum gi_node_kind kind;
-    int step;
-    gi_value in[GI_MAX_INPUTS];
-    int in_count;
-    const struct gi_kernel *kernel;
-    const void *args;
-    enum gi_opcode opcode;
-    float constant;
-    struct gi_measure measure;
-    const struct gi_source *source;
-    const struct gi_frame *origin; /* two series that share it are sure to keep in step */
-
-    /* Of a node that combines frames; otherwise `members` is NULL. */
-    struct gi_grouping grouping;
-    int *members;            /* positions in in[0] */
-    struct gi_group *groups; /* one for each frame */
-    int depth;               /* the largest group's count */
-
-    int components;     /* see gi_component_start */
-    bool f64;           /* float64 */
-    gi_value converted; /* the same in the other precision, once something has asked for it */
-    bool keeps_units;   /* its samples still measure what its pages' do, on the same scale */
-    bool is_series;
-    int frame_count; /* 0 for a constant */
-    struct gi_frame *frames;
-    bool owns_frames;        /* otherwise they are an input's */
-    struct gi_shape largest; /* in each dimension */
-    int pass;                /* how many reductions, one after another, lead to it */
-    const char *name;        /* of the image that it is, if any */
-};
-
-/* What a step writes. For a table, the value is a measure. */
-struct gi_sink {
-    int step;
-    gi_value value;
-    gi_value range; /* the measure that gives the frames' range, or GI_NO_VALUE */
-};
-
-struct gi_graph {
-    const struct gi_pipeline *pipeline;
-    const struct gi_inputs *inputs;
-    struct gi_node *nodes;
-    int node_count;
-    gi_value *images; /* the value of each of the pipeline's */
-    struct gi_sink *sinks;
-    int sink_count;
-    struct gi_affine *maps; /* of frames that have moved */
-    int map_count;
-    void **owned; /* what steps asked of the builder */
-    int owned_count;
-};
-
-/* `graph` needs gi_graph_free either way. */
+/* Call gi_graph_free even after a failure. */
 bool gi_graph_build(const struct gi_pipeline *pipeline, const struct gi_inputs *inputs,
                     struct gi_graph *graph, struct gi_messages *warnings, struct gi_error *err);
 void gi_graph_free(struct gi_graph *graph);
-
-/* Whether its pixels depend on the frame's position in the series. */
-static inline bool gi_node_counts_frames(const struct gi_node *node)
-{
-    return node->kind == GI_NODE_POINTWISE && node->opcode == GI_OP_INDEX;
-}
-
-static inline bool gi_node_ends_pass(const struct gi_node *node)
-{
-    return node->members && !node->is_series;
-}
-
-/* A single pairs with every position. */
-static inline const struct gi_frame *gi_node_frame(const struct gi_node *node, int position)
-{
-    return &node->frames[node->is_series ? position : 0];
-}
-
-static inline struct gi_size gi_shape_size(struct gi_shape shape)
-{
-    return (struct gi_size){ shape.width, shape.height };
-}
-
-static inline size_t gi_node_row_bytes(const struct gi_node *node, int width)
-{
-    return (size_t)gi_row_samples(width, node->components) *
-           (node->f64 ? sizeof(double) : sizeof(float));
-}
-
-/* Of its largest frame. */
-static inline uint64_t gi_node_bytes(const struct gi_node *node)
-{
-    return gi_node_row_bytes(node, node->largest.width) * (uint64_t)node->largest.height *
-           (uint64_t)node->largest.channels;
-}
 
 #endif

@@ -60,7 +60,7 @@ static struct gi_frame result_frame(const struct gi_node *node, const struct gi_
         return frame;
     frame.failed |=
         last->index_unknown && node->grouping.size && node->grouping.over == GI_OVER_ALL;
-    /* Groups along an axis make a coarser axis, whose spacing the file's own would belie. */
+    /* Groups along an axis change its spacing, so the axis is dropped. */
     if (node->grouping.over != GI_OVER_T)
         frame.axes.z = -1;
     if (node->grouping.over != GI_OVER_Z)

@@ -2,9 +2,9 @@
 #ifndef GI_CORE_GRAPH_GROUPING_H
 #define GI_CORE_GRAPH_GROUPING_H
 
-#include "core/graph/graph.h"
+#include "core/graph/node.h"
 
-/* Sets the node's members and groups, and gives each result the frame that it takes after. */
+/* Sets the node's members and groups, and copies each group's leader as the result's frame. */
 bool gi_group_frames(const struct gi_graph *graph, struct gi_node *node, struct gi_error *err);
 
 #endif

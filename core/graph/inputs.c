@@ -6,7 +6,6 @@
 #include "core/formats/reader.h"
 #include "core/fs/file_list.h"
 #include "core/fs/paths.h"
-#include "core/graph/slicing.h"
 
 static bool list_files(const struct gi_load_args *args, const char *path, struct gi_file_list *list,
                        struct gi_error *err)
@@ -77,7 +76,7 @@ static void probe_one(void *context, size_t item)
         (struct gi_page){ .shape = { 1, 1, 1 }, .type = GI_UINT8, .bits = 8, .block_rows = 1 };
 }
 
-/* With `has_failed`, the one listed path has had its error already. */
+/* `has_failed` means that the list holds one placeholder, whose error was already reported. */
 static bool probe_all(struct loading *loading, int threads, bool has_failed)
 {
     struct gi_inputs *inputs = loading->inputs;

@@ -4,6 +4,7 @@
 
 #include "core/base/failures.h"
 #include "core/formats/image_file.h"
+#include "core/graph/frame.h"
 #include "core/pipeline/pipeline.h"
 
 struct gi_input {
@@ -13,31 +14,7 @@ struct gi_input {
     int step;
     const struct gi_load_args *args;
     bool was_found;  /* by a pattern or in a folder, rather than named */
-    bool unreadable; /* then its one page is made up */
-};
-
-/* A frame's shape, and the page from which it has its name and metadata. */
-struct gi_frame {
-    struct gi_shape shape;
-    int file, page;
-    struct gi_axes axes; /* a reduction sets those that it combines to -1 */
-    int map;             /* see gi_frame_map; 0 while its pixels lie where the page's do */
-    /* Only under --keep-going. */
-    bool failed;        /* it needs a bad file, and its shape means nothing */
-    bool index_unknown; /* a bad file, of who knows how many pages, makes its position unsure */
-};
-
-/* What one `load` step gives. */
-struct gi_source {
-    const struct gi_load_args *args;
-    struct gi_frame *frames;
-    int frame_count;
-    bool is_series;
-
-    /* The worst of its pages. */
-    bool in_blocks;     /* reading some rows means decoding others */
-    bool needs_decoder; /* rows cannot be read straight from the file */
-    size_t block_bytes, row_bytes, reader_bytes;
+    bool unreadable; /* if so, it has one placeholder page */
 };
 
 struct gi_inputs {
@@ -49,13 +26,12 @@ struct gi_inputs {
     bool keep_going;
 };
 
-/* Set `failures` and `keep_going`, and leave the rest zero. `inputs` needs gi_inputs_free either
- * way. */
+/* Set `failures` and `keep_going` first, and zero the rest. Always call gi_inputs_free. */
 bool gi_inputs_find(const struct gi_pipeline *pipeline, int threads, struct gi_inputs *inputs,
                     struct gi_error *err);
 void gi_inputs_free(struct gi_inputs *inputs);
 
-/* Lists a bad file, with the step to blame, and tells whether to go on without it. */
+/* Records a bad file as a failure of `step`. Returns true if the run continues without it. */
 bool gi_inputs_skip(const struct gi_inputs *inputs, const struct gi_pipeline *pipeline, int step,
                     const char *key, const char *file, struct gi_error *err);
 

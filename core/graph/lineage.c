@@ -1,10 +1,9 @@
 #include "core/graph/lineage.h"
 
 #include "core/base/memory.h"
-#include "core/graph/pairing.h"
 #include "core/meta/georeference.h"
 
-/* The frames of a series mostly have one map. */
+/* Consecutive frames usually have the same map, so it is stored once. */
 static int number_map(struct gi_graph *graph, struct gi_affine map)
 {
     if (graph->map_count == 0 || !gi_affine_equal(graph->maps[graph->map_count - 1], map))
@@ -37,8 +36,8 @@ void gi_trace_lineage(struct gi_graph *graph, struct gi_node *node)
         move_frames(graph, node, leader);
 }
 
-static bool lie_apart(const struct gi_graph *graph, const struct gi_frame *a,
-                      const struct gi_frame *b)
+static bool georeferencing_differs(const struct gi_graph *graph, const struct gi_frame *a,
+                                   const struct gi_frame *b)
 {
     const struct gi_page_tags *a_tags = gi_frame_page(graph->inputs, a)->tags;
     const struct gi_page_tags *b_tags = gi_frame_page(graph->inputs, b)->tags;
@@ -54,9 +53,9 @@ static bool lie_apart(const struct gi_graph *graph, const struct gi_frame *a,
     return !agree;
 }
 
-static void warn_of_places(const struct gi_graph *graph, const struct gi_node *node,
-                           const struct gi_frame *a, const struct gi_frame *b,
-                           struct gi_messages *warnings)
+static void warn_of_georeferencing(const struct gi_graph *graph, const struct gi_node *node,
+                                   const struct gi_frame *a, const struct gi_frame *b,
+                                   struct gi_messages *warnings)
 {
     char *a_label = gi_frame_label(graph->inputs, a), *b_label = gi_frame_label(graph->inputs, b);
     gi_messages_add(warnings,
@@ -74,8 +73,8 @@ static void check_members(const struct gi_graph *graph, const struct gi_node *no
         struct gi_group group = node->groups[position];
         for (const int *member = node->members + group.first; group.count-- > 0; member++) {
             const struct gi_frame *frame = &graph->nodes[node->in[0]].frames[*member];
-            if (lie_apart(graph, &node->frames[position], frame)) {
-                warn_of_places(graph, node, &node->frames[position], frame, warnings);
+            if (georeferencing_differs(graph, &node->frames[position], frame)) {
+                warn_of_georeferencing(graph, node, &node->frames[position], frame, warnings);
                 return;
             }
         }
@@ -101,8 +100,8 @@ void gi_check_places(const struct gi_graph *graph, const struct gi_node *node,
         for (int position = 0; position < count; position++) {
             const struct gi_frame *a = gi_node_frame(leader, position);
             const struct gi_frame *b = gi_node_frame(other, position);
-            if (lie_apart(graph, a, b)) {
-                warn_of_places(graph, node, a, b, warnings);
+            if (georeferencing_differs(graph, a, b)) {
+                warn_of_georeferencing(graph, node, a, b, warnings);
                 return;
             }
         }

@@ -1,10 +1,10 @@
-/* What a frame keeps of the page that it comes from: its place on that page and in a hyperstack. */
+/* Tracks how each frame relates to its source page: pixel coordinates, units and channel. */
 #ifndef GI_CORE_GRAPH_LINEAGE_H
 #define GI_CORE_GRAPH_LINEAGE_H
 
-#include "core/graph/graph.h"
+#include "core/graph/node.h"
 
-/* For a node whose frames gi_pair_frames has set: carries their maps through its kernel. */
+/* Call after gi_pair_frames. Composes each frame's map with that of the node's kernel. */
 void gi_trace_lineage(struct gi_graph *graph, struct gi_node *node);
 
 /* Warns if the node combines frames that are georeferenced differently. */

@@ -6,22 +6,6 @@
 #include "core/base/text.h"
 #include "core/graph/lineage.h"
 
-static int rank(const struct gi_node *node)
-{
-    return 2 * node->is_series + (node->kind != GI_NODE_MEASURE);
-}
-
-const struct gi_node *gi_leading_input(const struct gi_graph *graph, const struct gi_node *node)
-{
-    const struct gi_node *leader = NULL;
-    for (int i = 0; i < node->in_count; i++) {
-        const struct gi_node *in = &graph->nodes[node->in[i]];
-        if (in->frame_count > 0 && (!leader || rank(in) > rank(leader)))
-            leader = in;
-    }
-    return leader;
-}
-
 static const char *name_of(const struct gi_graph *graph, const struct gi_node *node)
 {
     while (!node->name && node->in_count > 0)
@@ -49,12 +33,12 @@ struct side {
     int position;
 };
 
-static bool misfit(const struct gi_graph *graph, struct side a, struct side b, const char *way_out,
+static bool misfit(const struct gi_graph *graph, struct side a, struct side b, const char *advice,
                    struct gi_error *err)
 {
     char *first = describe(graph, a.node, a.position),
          *second = describe(graph, b.node, b.position);
-    gi_error_set(err, GI_BAD_FILE, "%s does not fit %s: %s", second, first, way_out);
+    gi_error_set(err, GI_BAD_FILE, "%s does not fit %s: %s", second, first, advice);
     free(first);
     free(second);
     return false;
@@ -124,7 +108,7 @@ static int joined_channels(const struct gi_graph *graph, const struct gi_node *n
     return count;
 }
 
-/* Why the part that the kernel cuts out is not all there, or NULL. The caller frees it. */
+/* An error text if the kernel crops outside the frame, or NULL. The caller frees it. */
 static char *overreach(const struct gi_node *node, struct gi_size in, struct gi_size out)
 {
     struct gi_rows all = { 0, out.height }, rows = node->kernel->rows(node->args, in, all);
@@ -182,17 +166,7 @@ static bool result_shape(const struct gi_graph *graph, const struct gi_node *nod
            kernel_shape(graph, node, (struct side){ leader, position }, shape, err);
 }
 
-void gi_own_frames(struct gi_node *node)
-{
-    if (node->owns_frames)
-        return;
-    size_t count = (size_t)node->frame_count;
-    node->frames =
-        memcpy(GI_NEW(struct gi_frame, count), node->frames, count * sizeof *node->frames);
-    node->owns_frames = true;
-}
-
-static bool has_unsure_count(const struct gi_node *node)
+static bool has_unknown_count(const struct gi_node *node)
 {
     for (int i = 0; i < node->frame_count; i++)
         if (node->frames[i].index_unknown)
@@ -203,8 +177,8 @@ static bool has_unsure_count(const struct gi_node *node)
 static bool check_counts(const struct gi_graph *graph, const struct gi_node *leader,
                          const struct gi_node *other, struct gi_error *err)
 {
-    return other->frame_count == leader->frame_count || has_unsure_count(leader) ||
-           has_unsure_count(other) ||
+    return other->frame_count == leader->frame_count || has_unknown_count(leader) ||
+           has_unknown_count(other) ||
            gi_fail(err, GI_BAD_FILE,
                    "%s has %d frame%s and %s has %d, but series pair by position: give them "
                    "equal counts with load's frames = START:STOP, or make one a single with "

@@ -1,6 +1,6 @@
 /* inih cuts long lines and section names, joins indented lines, skips empty sections and knows no
- * quotes, and its releases differ in these. So its line reader, here, keeps sections and values
- * aside and shows it only the start of each entry. */
+ * quotes, and its releases differ in these. So our line reader parses sections and values
+ * itself, and passes inih only the start of each entry. */
 #include "core/pipeline/entries.h"
 
 #include <ini.h>
@@ -15,7 +15,7 @@
 struct reader {
     char *rest;
     int line, step_count;
-    char *pending; /* the line that inih has been shown, until it makes an entry of it */
+    char *pending; /* the line last passed to inih, until inih reports its entry */
     bool past_limit;
     struct gi_document *document;
     struct gi_faults *faults;
@@ -161,7 +161,7 @@ bool gi_document_read(char *text, struct gi_document *document, struct gi_faults
 {
     *document = (struct gi_document){ 0 };
     struct reader reader = { .rest = text, .document = document, .faults = faults };
-    /* Of bad lines inih tells only the first; the reader has seen them all. */
+    /* inih reports only the first bad line, but our reader has reported them all. */
     if (ini_parse_stream(next_line, &reader, take_entry, &reader) < 0)
         gi_out_of_memory(INI_MAX_LINE);
     faults->section = NULL;

@@ -24,7 +24,7 @@ struct gi_document {
     int section_count;
 };
 
-/* Cuts up the text. False if it is past a limit. `document` needs gi_document_free either way. */
+/* Parses the text in place. False if it exceeds a limit. Always call gi_document_free. */
 bool gi_document_read(char *text, struct gi_document *document, struct gi_faults *faults);
 void gi_document_free(struct gi_document *document);
 

@@ -4,13 +4,13 @@
 
 #include "core/base/messages.h"
 
-/* For text that the user typed, which must not crowd out the rest of a message. */
+/* Prints text that the user typed, cut short so that the rest of the message fits. */
 #define GI_TYPED "%.200s"
 
 struct gi_faults {
     const char *source;
     const char *section; /* that new faults are in, or NULL */
-    bool muted;          /* while reading what may only be the echo of an earlier fault */
+    bool muted;          /* set while any new fault would only result from an earlier one */
     struct gi_fault *items;
     size_t count;
 };
@@ -21,7 +21,7 @@ bool gi_fault(struct gi_faults *faults, int line, const char *format, ...) GI_PR
 /* Searching long lists of names for each of very many faults would take quadratic time. */
 bool gi_faults_merit_hints(const struct gi_faults *faults);
 
-/* Moves the faults to `errors`, and gives the status that they amount to. */
+/* Moves the faults to `errors`, and returns the exit status. */
 enum gi_status gi_faults_report(struct gi_faults *faults, struct gi_messages *errors);
 
 #endif

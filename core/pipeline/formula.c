@@ -21,7 +21,7 @@ struct parser {
     struct gi_token token; /* the next to be taken */
     int depth, line, fault_count;
     const char *decimal_comma; /* the latest comma taken that may be one */
-    struct gi_scope *images;
+    struct gi_scope *scope;
     struct gi_formula *formula;
 };
 
@@ -40,7 +40,7 @@ static bool refuse(struct parser *parser, struct gi_token at, const char *format
     va_start(args, format);
     gi_text_vprintf(&cause, format, args);
     va_end(args);
-    gi_fault(parser->images->faults, parser->line, "column %d of the formula: %s",
+    gi_fault(parser->scope->faults, parser->line, "column %d of the formula: %s",
              gi_token_column(at, parser->text), cause.chars);
     free(cause.chars);
     parser->fault_count++;
@@ -118,7 +118,7 @@ static bool check_not_split(struct parser *parser)
     for (int i = 1; i < LONGEST_SPLIT_NAME && (last = gi_token_after(last)).length > 0; i++) {
         whole.length = (int)(last.chars - whole.chars) + last.length;
         char *name = gi_copy_part(whole.chars, (size_t)whole.length);
-        bool is_image = gi_scope_has(parser->images, name);
+        bool is_image = gi_scope_has(parser->scope, name);
         free(name);
         if (is_image)
             return refuse(parser, whole,
@@ -136,10 +136,10 @@ static void refuse_name(struct parser *parser, struct gi_token word, const char 
         refuse(parser, word, "%s is a function, and no image: write %s(...)", name, name);
     } else if (advice) {
         refuse(parser, word, "unknown name '" GI_TYPED "': %s", name, advice);
-    } else if (parser->images->name_lost) {
+    } else if (parser->scope->name_lost) {
         parser->fault_count++; /* the cause has been reported */
     } else {
-        char *hint = gi_scope_advice(parser->images, name, gi_builtins_offer);
+        char *hint = gi_scope_advice(parser->scope, name, gi_builtins_offer);
         if (name[0] >= '0' && name[0] <= '9')
             refuse(parser, word,
                    "'" GI_TYPED "' is neither a float32 nor an image (a product needs its *)%s",
@@ -157,7 +157,7 @@ static bool parse_word(struct parser *parser)
     const struct gi_term *builtin = gi_builtin_find(word);
     double number;
     bool is_number = gi_parse_number(name, &number) && isfinite(number);
-    bool is_image = gi_scope_has(parser->images, name);
+    bool is_image = gi_scope_has(parser->scope, name);
     if (is_number && is_image)
         refuse(parser, word, GI_TYPED " is both a number and an image's name; rename the image",
                name);
@@ -166,7 +166,7 @@ static bool parse_word(struct parser *parser)
     else if (is_number)
         add_operand(parser, (struct gi_operand){ GI_OPERAND_NUMBER, .number = (float)number });
     else if (is_image)
-        add_operand(parser, gi_scope_find(parser->images, name, parser->line));
+        add_operand(parser, gi_scope_find(parser->scope, name, parser->line));
     else if (builtin)
         add_term(parser, *builtin);
     else
@@ -182,7 +182,7 @@ static bool refuse_function(struct parser *parser, struct gi_token word)
     gi_functions_offer(&speller);
     const char *advice = gi_is_statistic(word) ? gi_statistic_advice : gi_token_advice(word);
     double number;
-    if (!advice && (gi_scope_has(parser->images, name) || gi_builtin_find(word) ||
+    if (!advice && (gi_scope_has(parser->scope, name) || gi_builtin_find(word) ||
                     gi_parse_number(name, &number)))
         advice = "a product needs its *";
     refuse(parser, word, "unknown function '" GI_TYPED "'%s%s", name, advice ? ": " : "",
@@ -306,14 +306,14 @@ static bool parse_level(struct parser *parser, enum gi_precedence level)
     return true;
 }
 
-bool gi_formula_parse(const char *text, struct gi_scope *images, int line,
+bool gi_formula_parse(const char *text, struct gi_scope *scope, int line,
                       struct gi_formula *formula)
 {
     struct parser parser = { .text = text,
                              .token = gi_token_at(text),
                              .line = line,
                              .decimal_comma = text,
-                             .images = images,
+                             .scope = scope,
                              .formula = formula };
     if (parse_whole(&parser) && parser.token.length > 0) {
         if (gi_token_is(parser.token, ")"))

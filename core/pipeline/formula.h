@@ -7,7 +7,7 @@
 
 /* Marks the images that it names as used by the pipeline's last step, and reports faults on `line`.
  * `formula` starts zeroed, and its terms need free() either way. */
-bool gi_formula_parse(const char *text, struct gi_scope *images, int line,
+bool gi_formula_parse(const char *text, struct gi_scope *scope, int line,
                       struct gi_formula *formula);
 
 #endif

@@ -86,7 +86,7 @@ bool gi_path_template_check(const char *template, struct gi_error *err)
     return true;
 }
 
-/* A misspelt one counts too, so that it gets its error. 0 if the text starts with none. */
+/* 0 unless the text starts with a placeholder. A misspelt one counts, so that it is reported. */
 static size_t placeholder_length(const char *chars, size_t length)
 {
     const char *close = *chars == '{' ? memchr(chars, '}', GI_MIN(length, GI_SPELLING_MAX)) : NULL;

@@ -1,100 +1,49 @@
 #include "core/pipeline/pipeline.h"
 
-#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
 
-#include "core/base/decode.h"
-#include "core/base/memory.h"
-#include "core/base/text.h"
-#include "core/pipeline/steps.h"
-#include "core/pipeline/variables.h"
+#include "core/base/spelling.h"
+#include "core/pipeline/faults.h"
+#include "core/pipeline/values.h"
 
-static bool is_standard_input(const char *path)
+const struct gi_op *gi_op_find(const char *name, struct gi_error *err)
 {
-    return strcmp(path, "-") == 0;
+    struct gi_speller speller = { .typed = name };
+    for (const struct gi_op *const *op = gi_ops; *op; op++)
+        if (strcasecmp((*op)->name, name) == 0)
+            return *op;
+    for (const struct gi_op *const *op = gi_ops; *op; op++)
+        gi_speller_offer(&speller, (*op)->name);
+    gi_error_set(err, GI_BAD_USAGE, "unknown op '" GI_TYPED "'%s", name,
+                 speller.nearest[0] ? gi_speller_hint(&speller).chars : "; gpuimg ops lists them");
+    return NULL;
 }
 
-static const char *source_name(const char *path)
+int gi_step_line(const struct gi_step *step, const char *key)
 {
-    return is_standard_input(path) ? "<stdin>" : path;
+    for (int i = 0; key && i < step->key_count; i++)
+        if (strcmp(step->key_lines[i].key, key) == 0)
+            return step->key_lines[i].line;
+    return step->line;
 }
 
-static char *folder_of(const char *path)
+static void free_step(struct gi_step *step)
 {
-    const char *slash = strrchr(path, '/');
-    if (!slash)
-        return gi_copy(".");
-    return gi_copy_part(path, slash == path ? 1 : (size_t)(slash - path));
-}
-
-/* For a pipeline that could not be read to its end, and so may mention any variable. */
-static void excuse_variables(struct gi_variable *variables, int variable_count)
-{
-    for (int i = 0; i < variable_count; i++)
-        variables[i].mentioned = true;
-}
-
-enum gi_status gi_pipeline_parse(const char *path, const void *bytes, size_t size,
-                                 struct gi_variable *variables, int variable_count,
-                                 struct gi_pipeline *pipeline, struct gi_messages *errors)
-{
-    *pipeline = (struct gi_pipeline){ gi_copy(source_name(path)), .folder = folder_of(path) };
-    struct gi_faults faults = { .source = pipeline->source };
-    const char *cause;
-    char *text = NULL;
-    if (size > GI_MAX_PIPELINE_BYTES)
-        gi_fault(&faults, 0, "the file is larger than a pipeline's limit of %d MiB",
-                 GI_MAX_PIPELINE_BYTES >> 20);
-    else if (!(text = gi_decode_text(bytes, size, &cause)))
-        gi_fault(&faults, 0, "this is not a pipeline: %s", cause);
-
-    struct gi_document document = { 0 };
-    if (text && gi_document_read(text, &document, &faults)) {
-        gi_substitute_variables(&document, pipeline->folder, variables, variable_count, &faults);
-        gi_steps_build(&document, pipeline, &faults);
-    } else {
-        excuse_variables(variables, variable_count);
-    }
-    gi_document_free(&document);
-    free(text);
-    return gi_faults_report(&faults, errors);
-}
-
-/* Reads up to `*size` bytes, and sets it to how many there were. */
-static bool read_start(const char *path, char *bytes, size_t *size, struct gi_error *err)
-{
-    FILE *file = is_standard_input(path) ? stdin : fopen(path, "rbe");
-    if (!file)
-        return gi_fail_errno(err, path, "open the pipeline");
-    *size = fread(bytes, 1, *size, file);
-    bool ok = !ferror(file) || gi_fail_errno(err, source_name(path), "read the pipeline");
-    if (!is_standard_input(path))
-        fclose(file);
-    return ok;
-}
-
-enum gi_status gi_pipeline_load(const char *path, struct gi_variable *variables, int variable_count,
-                                struct gi_pipeline *pipeline, struct gi_messages *errors)
-{
-    size_t size = GI_MAX_PIPELINE_BYTES + 1;
-    char *bytes = GI_NEW(char, size);
-    struct gi_error err;
-    enum gi_status status;
-    if (read_start(path, bytes, &size, &err)) {
-        status = gi_pipeline_parse(path, bytes, size, variables, variable_count, pipeline, errors);
-    } else {
-        *pipeline = (struct gi_pipeline){ 0 };
-        excuse_variables(variables, variable_count);
-        gi_messages_add(errors, "%s", err.text);
-        status = err.status;
-    }
-    free(bytes);
-    return status;
+    if (step->op)
+        for (const struct gi_param *param = step->op->params; param && param->name; param++)
+            gi_value_free(param, step->args);
+    free(step->name);
+    free(step->args);
+    free(step->in);
+    free(step->uses);
+    free(step->key_lines);
 }
 
 void gi_pipeline_free(struct gi_pipeline *pipeline)
 {
     for (int i = 0; i < pipeline->step_count; i++)
-        gi_step_free(&pipeline->steps[i]);
+        free_step(&pipeline->steps[i]);
     for (int i = 0; i < pipeline->image_count; i++)
         free(pipeline->images[i].name);
     free(pipeline->steps);

@@ -3,7 +3,6 @@
 #define GI_CORE_PIPELINE_PIPELINE_H
 
 #include "core/base/messages.h"
-#include "core/base/spelling.h"
 #include "kernels/op.h"
 
 enum { GI_MAX_PIPELINE_BYTES = 1 << 20, GI_MAX_LINE_BYTES = 64 << 10, GI_MAX_STEPS = 4096 };
@@ -12,7 +11,7 @@ enum { GI_MAX_PIPELINE_BYTES = 1 << 20, GI_MAX_LINE_BYTES = 64 << 10, GI_MAX_STE
 struct gi_symbol {
     char *name;
     int step;     /* that makes it */
-    int replaces; /* the image that had the name before, or -1 */
+    int replaces; /* the symbol that had the name before, or -1 */
 };
 
 struct gi_key_line {
@@ -27,8 +26,8 @@ struct gi_step {
     void *args;
     struct gi_operand *in;
     int in_count;
-    int result; /* an image, or -1 */
-    int *uses;  /* every image that it names, in `in` or elsewhere */
+    int result; /* a symbol, or -1 */
+    int *uses;  /* every symbol that it names, in `in` or elsewhere */
     int use_count;
     uint64_t signature; /* a hash of the op, and of the typed keys that decide its pixels */
     struct gi_key_line *key_lines;
@@ -44,31 +43,14 @@ struct gi_pipeline {
     int image_count;
 };
 
-/* A NAME=VALUE of the command line. */
-struct gi_variable {
-    const char *name, *value;
-    bool mentioned; /* set by a pipeline that mentions it; the caller refuses one that none does */
-    struct gi_speller speller; /* start it zeroed; it gathers the nearest name that is mentioned */
-};
-
-/* Letters, digits, _ and -. */
-bool gi_is_variable_name(const char *chars, size_t length);
-
 /* In any letter case. Fails with the nearest spelling. */
 const struct gi_op *gi_op_find(const char *name, struct gi_error *err);
 
-/* Reads the file, or standard input for "-". Every fault goes to `errors`, in line order, as
- * "FILE:LINE: [step] cause". `pipeline` needs gi_pipeline_free either way. */
-enum gi_status gi_pipeline_load(const char *path, struct gi_variable *variables, int variable_count,
-                                struct gi_pipeline *pipeline, struct gi_messages *errors);
-/* Likewise for a file's bytes. `path` serves only messages and ${here}. */
-enum gi_status gi_pipeline_parse(const char *path, const void *bytes, size_t size,
-                                 struct gi_variable *variables, int variable_count,
-                                 struct gi_pipeline *pipeline, struct gi_messages *errors);
 void gi_pipeline_free(struct gi_pipeline *pipeline);
 
-/* Puts "FILE:LINE: [step]" before the error, and returns false. LINE is that of `key`, or the
- * section's if `key` is NULL or was not typed. */
+/* The line of `key`, or the section's if `key` is NULL or was not typed. */
+int gi_step_line(const struct gi_step *step, const char *key);
+/* Puts "FILE:LINE: [step]" before the error, with that line, and returns false. */
 bool gi_step_blame(const struct gi_pipeline *pipeline, const struct gi_step *step, const char *key,
                    struct gi_error *err);
 

@@ -6,10 +6,10 @@
 
 #define GI_BLANKS " \t\v\f"
 
-/* Cuts white space off the end, in place, and gives the first character that is none. */
+/* Trims white space in place, and returns the start of the trimmed text. */
 char *gi_trim(char *text);
 
-/* Each reads one number and the white space round it, and only then moves `at`. */
+/* Each reads one number with the white space around it. `at` moves only on success. */
 bool gi_scan_integer(const char **at, int64_t *value); /* saturates at 2^53 */
 bool gi_scan_number(const char **at, double *value);   /* also nan and inf, but not 1e999 */
 

@@ -12,15 +12,15 @@ void gi_scope_define(struct gi_scope *scope, const char *name)
 {
     struct gi_pipeline *pipeline = scope->pipeline;
     int step = pipeline->step_count - 1, index = pipeline->image_count;
-    struct gi_symbol image = { gi_copy(name), step, gi_name_table_get(&scope->names, name) };
-    *GI_APPEND(pipeline->images, pipeline->image_count) = image;
-    gi_name_table_set(&scope->names, image.name, index);
+    struct gi_symbol symbol = { gi_copy(name), step, gi_name_table_get(&scope->names, name) };
+    *GI_APPEND(pipeline->images, pipeline->image_count) = symbol;
+    gi_name_table_set(&scope->names, symbol.name, index);
     pipeline->steps[step].result = index;
 }
 
 void gi_scope_use_all(struct gi_scope *scope)
 {
-    scope->excused_count = scope->pipeline->image_count;
+    scope->exempt_count = scope->pipeline->image_count;
 }
 
 static struct gi_operand use(struct gi_scope *scope, int image)
@@ -215,16 +215,16 @@ void gi_scope_read_in(struct gi_scope *scope, struct gi_step *step, const struct
 void gi_scope_finish(struct gi_scope *scope)
 {
     const struct gi_pipeline *pipeline = scope->pipeline;
-    for (int i = scope->excused_count; i < pipeline->image_count; i++) {
-        const struct gi_symbol *image = &pipeline->images[i];
-        const struct gi_step *step = &pipeline->steps[image->step];
+    for (int i = scope->exempt_count; i < pipeline->image_count; i++) {
+        const struct gi_symbol *symbol = &pipeline->images[i];
+        const struct gi_step *step = &pipeline->steps[symbol->step];
         if (scope->used[i])
             continue;
         scope->faults->section = step->name;
         gi_fault(scope->faults, step->line,
                  "its result '" GI_TYPED
                  "' is never used: save it, or name it in a later step's in",
-                 image->name);
+                 symbol->name);
     }
     scope->faults->section = NULL;
     gi_name_table_free(&scope->names);

@@ -1,7 +1,8 @@
-/* What each image name stands for as the steps go by, and which results get used. */
+/* Maps image names to symbols while steps are parsed, and finds results that are never used. */
 #ifndef GI_CORE_PIPELINE_SCOPE_H
 #define GI_CORE_PIPELINE_SCOPE_H
 
+#include "core/base/spelling.h"
 #include "core/pipeline/entries.h"
 #include "core/pipeline/name_table.h"
 #include "core/pipeline/pipeline.h"
@@ -13,16 +14,15 @@ struct gi_scope {
     struct gi_faults *faults;
     struct gi_name_table names;
     bool used[2 * GI_MAX_STEPS];
-    int excused_count; /* the first images, any of which a faulty step may have meant to use */
-    bool name_lost;    /* a faulty step may have meant to give any name */
+    int exempt_count; /* symbols before this are not reported as unused, because of a fault */
+    bool name_lost;   /* a fault hid a result's name, so unknown names are not reported */
 };
 
 /* Gives the name to the result of the pipeline's last step. */
 void gi_scope_define(struct gi_scope *scope, const char *name);
 
 bool gi_scope_has(const struct gi_scope *scope, const char *name);
-/* The end of a message about an unknown name, which the caller frees. `offer_others` may be NULL.
- */
+/* Advice to append to an unknown-name error. The caller frees it. `offer_others` may be NULL. */
 char *gi_scope_advice(const struct gi_scope *scope, const char *name,
                       void (*offer_others)(struct gi_speller *));
 
@@ -33,7 +33,7 @@ struct gi_operand gi_scope_find_name(struct gi_scope *scope, const char *name, i
 /* Fills in the step's operands from its `in`, or from the default if that is NULL. */
 void gi_scope_read_in(struct gi_scope *scope, struct gi_step *step, const struct gi_entry *in);
 
-/* Says that no image so far is to be called unused. */
+/* Exempts all symbols so far from the check for unused results. */
 void gi_scope_use_all(struct gi_scope *scope);
 /* Reports the unused results, and frees the scope's own memory. */
 void gi_scope_finish(struct gi_scope *scope);

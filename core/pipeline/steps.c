@@ -25,34 +25,13 @@ struct draft {
     struct slot *slots;
     int slot_count;
     bool keys_are_sound;
-    bool formula_gives_operands; /* or may have meant to */
+    bool formula_gives_operands; /* also set if the formula has a fault */
     const char *result_name;
     struct gi_operand *second_result; /* in the args, or NULL */
     const struct gi_entry *second_name;
-    struct gi_scope *images;
+    struct gi_scope *scope;
     struct gi_faults *faults;
 };
-
-const struct gi_op *gi_op_find(const char *name, struct gi_error *err)
-{
-    struct gi_speller speller = { .typed = name };
-    for (const struct gi_op *const *op = gi_ops; *op; op++)
-        if (strcasecmp((*op)->name, name) == 0)
-            return *op;
-    for (const struct gi_op *const *op = gi_ops; *op; op++)
-        gi_speller_offer(&speller, (*op)->name);
-    gi_error_set(err, GI_BAD_USAGE, "unknown op '" GI_TYPED "'%s", name,
-                 speller.nearest[0] ? gi_speller_hint(&speller).chars : "; gpuimg ops lists them");
-    return NULL;
-}
-
-int gi_step_line(const struct gi_step *step, const char *key)
-{
-    for (int i = 0; key && i < step->key_count; i++)
-        if (strcmp(step->key_lines[i].key, key) == 0)
-            return step->key_lines[i].line;
-    return step->line;
-}
 
 static const struct gi_op *choose_op(const struct gi_section *section, struct gi_faults *faults)
 {
@@ -106,7 +85,7 @@ static void bind_known_key(struct draft *draft, struct slot *slot, const struct 
                  slot->entry->line);
         if (!slot->param || slot->param->type == GI_PARAM_IMAGE ||
             slot->param->type == GI_PARAM_MATRIX || slot->param->type == GI_PARAM_FORMULA)
-            gi_scope_use_all(draft->images);
+            gi_scope_use_all(draft->scope);
         return;
     }
     slot->entry = entry;
@@ -130,8 +109,8 @@ static void bind_unknown_key(struct draft *draft, const struct gi_entry *entry)
     if (nearest && !nearest->entry) {
         nearest->entry = entry;
         nearest->is_guess = true;
-    } else if (entry->value && gi_scope_has(draft->images, entry->value)) {
-        gi_scope_find(draft->images, entry->value, entry->line);
+    } else if (entry->value && gi_scope_has(draft->scope, entry->value)) {
+        gi_scope_find(draft->scope, entry->value, entry->line);
     }
 }
 
@@ -154,27 +133,27 @@ static bool read_image_param(struct draft *draft, const struct gi_param *param, 
 {
     struct gi_operand *operand = (void *)((char *)draft->step->args + param->offset);
     if (name)
-        *operand = gi_scope_find(draft->images, name, line);
+        *operand = gi_scope_find(draft->scope, name, line);
     else
-        gi_scope_use_all(draft->images);
+        gi_scope_use_all(draft->scope);
     bool found = operand->kind == GI_OPERAND_IMAGE;
     if (param->changes_image) {
-        draft->result_name = found ? draft->images->pipeline->images[operand->image].name : NULL;
-        draft->images->name_lost |= !found;
+        draft->result_name = found ? draft->scope->pipeline->images[operand->image].name : NULL;
+        draft->scope->name_lost |= !found;
     }
     return found;
 }
 
 static bool names_image(const struct draft *draft, const char *text)
 {
-    return text[0] && (gi_scope_has(draft->images, text) || !gi_looks_like_matrix(text));
+    return text[0] && (gi_scope_has(draft->scope, text) || !gi_looks_like_matrix(text));
 }
 
 static bool read_matrix_image(struct draft *draft, const struct gi_param *param, const char *name,
                               int line)
 {
     struct gi_matrix *matrix = (void *)((char *)draft->step->args + param->offset);
-    matrix->image = gi_scope_find_name(draft->images, name, line);
+    matrix->image = gi_scope_find_name(draft->scope, name, line);
     return matrix->image.kind == GI_OPERAND_IMAGE;
 }
 
@@ -183,9 +162,9 @@ static bool read_formula(struct draft *draft, const struct gi_param *param, cons
 {
     struct gi_step *step = draft->step;
     struct gi_formula *formula = (void *)((char *)step->args + param->offset);
-    bool is_sound = text && gi_formula_parse(text, draft->images, line, formula);
+    bool is_sound = text && gi_formula_parse(text, draft->scope, line, formula);
     if (!is_sound)
-        gi_scope_use_all(draft->images);
+        gi_scope_use_all(draft->scope);
     draft->formula_gives_operands = !is_sound || step->use_count > 0;
     if (draft->formula_gives_operands) /* operands that do not fit are blamed on `in` */
         add_key_line(step, "in", line);
@@ -199,11 +178,11 @@ static bool is_one_name(struct draft *draft, const struct gi_entry *entry)
         ((entry->value[0] && !strchr(entry->value, ',')) ||
          gi_fault(draft->faults, entry->line, "%s must be one image's name, not '" GI_TYPED "'",
                   entry->key, entry->value));
-    draft->images->name_lost |= !ok;
+    draft->scope->name_lost |= !ok;
     return ok;
 }
 
-/* It gets its name only once the step's operands have been found. */
+/* The name is defined later, so that the step's operands still see its old meaning. */
 static bool read_second_result(struct draft *draft, const struct gi_param *param,
                                const struct gi_entry *entry)
 {
@@ -223,7 +202,7 @@ static void define_second_result(struct draft *draft)
                  entry->key);
         return;
     }
-    gi_scope_define(draft->images, entry->value);
+    gi_scope_define(draft->scope, entry->value);
     draft->second_result->image = draft->step->result;
 }
 
@@ -232,7 +211,7 @@ static bool read_param(struct draft *draft, const struct gi_param *param,
 {
     struct gi_step *step = draft->step;
     if (!entry && (param->type == GI_PARAM_FORMULA || param->type == GI_PARAM_MATRIX))
-        gi_scope_use_all(draft->images);
+        gi_scope_use_all(draft->scope);
     if (!entry && param->required)
         return !draft->section->damaged && gi_fault(draft->faults, step->line, "%s needs %s: %s",
                                                     step->op->name, param->name, param->help);
@@ -261,11 +240,11 @@ static void read_in(struct draft *draft, const struct gi_entry *in)
 {
     draft->faults->muted |= !in && draft->section->damaged;
     if (!draft->formula_gives_operands) {
-        gi_scope_read_in(draft->images, draft->step, in);
+        gi_scope_read_in(draft->scope, draft->step, in);
     } else if (in && draft->step->use_count > 0) {
         gi_fault(draft->faults, in->line,
                  "the formula names its own images, so the step takes no in");
-        gi_scope_use_all(draft->images);
+        gi_scope_use_all(draft->scope);
     }
 }
 
@@ -316,16 +295,16 @@ static void read_keys(struct draft *draft)
         gi_fault(draft->faults, gi_step_line(step, problem.key), "%s", problem.cause);
 }
 
-static void build_step(const struct gi_section *section, struct gi_scope *images)
+static void build_step(const struct gi_section *section, struct gi_scope *scope)
 {
-    struct gi_step *step = GI_APPEND(images->pipeline->steps, images->pipeline->step_count);
+    struct gi_step *step = GI_APPEND(scope->pipeline->steps, scope->pipeline->step_count);
     *step = (struct gi_step){ .name = gi_copy(section->name), .line = section->line, .result = -1 };
     struct draft draft = { .step = step,
                            .section = section,
                            .keys_are_sound = !section->damaged,
                            .result_name = section->name,
-                           .images = images,
-                           .faults = images->faults };
+                           .scope = scope,
+                           .faults = scope->faults };
     step->op = choose_op(section, draft.faults);
     if (step->op)
         read_keys(&draft);
@@ -335,15 +314,15 @@ static void build_step(const struct gi_section *section, struct gi_scope *images
     if (draft.second_result)
         define_second_result(&draft);
     if (!step->op || !gi_op_writes(step->op))
-        gi_scope_define(images, draft.result_name ? draft.result_name : section->name);
+        gi_scope_define(scope, draft.result_name ? draft.result_name : section->name);
     if (!step->op || !draft.result_name || section->damaged)
-        gi_scope_use_all(images);
+        gi_scope_use_all(scope);
 }
 
 void gi_steps_build(const struct gi_document *document, struct gi_pipeline *pipeline,
                     struct gi_faults *faults)
 {
-    struct gi_scope images = { .pipeline = pipeline, .document = document, .faults = faults };
+    struct gi_scope scope = { .pipeline = pipeline, .document = document, .faults = faults };
     struct gi_name_table section_lines = { 0 };
     for (int i = 0; i < document->section_count; i++) {
         const struct gi_section *section = &document->sections[i];
@@ -356,24 +335,12 @@ void gi_steps_build(const struct gi_document *document, struct gi_pipeline *pipe
                      gi_section_is_vars(section) ? ""
                                                  : "; give it a name of its own and an op key");
         if (!gi_section_is_vars(section))
-            build_step(section, &images);
+            build_step(section, &scope);
         if (first_line >= 0)
-            gi_scope_use_all(&images);
+            gi_scope_use_all(&scope);
     }
     gi_name_table_free(&section_lines);
-    gi_scope_finish(&images);
+    gi_scope_finish(&scope);
     if (pipeline->step_count == 0 && faults->count == 0)
         gi_fault(faults, 0, "the pipeline has no steps; it needs at least a [load] and a [save]");
-}
-
-void gi_step_free(struct gi_step *step)
-{
-    if (step->op)
-        for (const struct gi_param *param = step->op->params; param && param->name; param++)
-            gi_value_free(param, step->args);
-    free(step->name);
-    free(step->args);
-    free(step->in);
-    free(step->uses);
-    free(step->key_lines);
 }

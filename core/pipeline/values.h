@@ -5,7 +5,7 @@
 #include "core/base/error.h"
 #include "kernels/op.h"
 
-/* Sets the key's field in `args`. What names images is for images.h and formula.h to read. */
+/* Sets the key's field in `args`. Keys that name images are read by scope.h and formula.h. */
 bool gi_value_parse(const struct gi_param *param, const char *text, void *args,
                     struct gi_error *err);
 /* Frees what the field owns, if anything. */
@@ -17,7 +17,7 @@ const char *gi_value_type_name(const struct gi_param *param);
 char *gi_value_form(const struct gi_param *param);
 /* How many entries `in` takes: "2 or more". The caller frees it. */
 char *gi_operand_count_text(const struct gi_op *op);
-/* Whether `min` and `max` bind. */
+/* Whether `min` and `max` apply. */
 bool gi_value_is_bounded(const struct gi_param *param);
 
 #endif

@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/pipeline/name_table.h"
 #include "core/pipeline/path_template.h"
+#include "core/pipeline/pipeline.h"
 #include "core/pipeline/scan.h"
 
 /* Each value is bounded like a line; this bounds their sum. */
@@ -27,7 +28,7 @@ struct scope {
     struct gi_variable *given;
     int given_count;
     size_t substituted_bytes;
-    const struct definition *latest; /* that a dollar stood for, or NULL */
+    const struct definition *latest; /* the variable that was last substituted, or NULL */
     bool in_vars;
     bool damaged; /* an unreadable line may have defined any name */
     struct gi_faults *faults;
@@ -102,7 +103,7 @@ static const char *value_of(struct scope *scope, const char *name, int line)
     return NULL;
 }
 
-/* A shell's $name, taken as it stands, would quietly become part of a path. */
+/* A shell-style $name is refused, because it would silently become part of a path. */
 static const char *lone_dollar(struct scope *scope, const char *after, int line)
 {
     char *name = gi_copy_part(after, name_length(after));
@@ -116,7 +117,7 @@ static const char *lone_dollar(struct scope *scope, const char *after, int line)
     return is_variable ? NULL : "$";
 }
 
-/* Moves `at` past a dollar and what belongs to it. Gives what that stands for, or NULL. */
+/* Moves `at` past a $ expression. Returns its replacement, or NULL. */
 static const char *read_dollar(struct scope *scope, const char **at, int line)
 {
     const char *after = ++*at;
@@ -154,7 +155,7 @@ static bool add_value(struct scope *scope, struct gi_text *text, const char *val
     return true;
 }
 
-/* A variable may bring placeholders, but ${here}, the first definition, is only ever a name. */
+/* A variable's value may hold placeholders, except for ${here}, which is definition 0. */
 static void add_to_template(const struct scope *scope, struct gi_text *template, const char *value)
 {
     if (scope->latest && scope->latest->as_template)

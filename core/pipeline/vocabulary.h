@@ -41,7 +41,7 @@ const struct gi_term *gi_builtin_find(struct gi_token word);
 void gi_functions_offer(struct gi_speller *speller);
 void gi_builtins_offer(struct gi_speller *speller);
 
-/* Whether a call of this on one image would ask for a summary of many pixels, and what to say. */
+/* Whether the word names a statistic, such as mean; and the advice for calling it on an image. */
 bool gi_is_statistic(struct gi_token word);
 extern const char gi_statistic_advice[];
 

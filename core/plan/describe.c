@@ -34,6 +34,15 @@ static bool is_in_place(const struct gi_plan *plan, const struct gi_node *node)
     return node->name && step->result >= 0 && plan->pipeline->images[step->result].replaces >= 0;
 }
 
+static const char *method_of(const struct gi_plan *plan, const struct gi_node *node)
+{
+    const struct gi_step *step = &plan->pipeline->steps[node->step];
+    for (const struct gi_param *param = step->op->params; param && param->name; param++)
+        if (param->type == GI_PARAM_CHOICE && strcmp(param->name, "method") == 0)
+            return param->choices[*(const int *)((const char *)step->args + param->offset)];
+    return NULL;
+}
+
 static struct gi_action describe_instruction(const struct gi_plan *plan,
                                              const struct gi_stage *stage,
                                              const struct gi_instruction *instruction)
@@ -44,6 +53,7 @@ static struct gi_action describe_instruction(const struct gi_plan *plan,
                                 .read_count = instruction->in_count };
     if (instruction->kind == GI_KERNEL) {
         action.kernel = instruction->kernel->name;
+        action.method = method_of(plan, &plan->graph.nodes[instruction->node]);
         action.in_place = is_in_place(plan, &plan->graph.nodes[instruction->node]);
     }
     if (instruction->kind == GI_WEIGHTS)
@@ -65,24 +75,19 @@ struct gi_actions gi_describe_stage(const struct gi_plan *plan, const struct gi_
     const struct gi_node *node = &plan->graph.nodes[stage->result];
     const char *step = plan->pipeline->steps[stage->sink ? stage->sink->step : node->step].name;
     struct gi_buffer_name last = buffer_name(gi_stage_last(stage)->buffer);
-    if (stage->kind == GI_STAGE_FOLD) {
-        struct gi_action fold = { .step = gi_copy(step),
-                                  .kernel = node->kernel->name,
-                                  .reads = { buffer_name(stage->buffer_count), last },
-                                  .read_count = 2,
-                                  .writes = buffer_name(stage->buffer_count + 1),
-                                  .in_place = true,
-                                  .swaps = true };
-        *GI_APPEND(actions.all, actions.count) = fold;
-        last = fold.writes;
-    } else if (stage->kind == GI_STAGE_GATHER) {
-        struct gi_action gather = { .step = gi_copy(step),
+    if (stage->kind == GI_STAGE_FOLD || stage->kind == GI_STAGE_GATHER) {
+        bool folds = stage->kind == GI_STAGE_FOLD;
+        struct gi_action reduce = { .step = gi_copy(step),
                                     .kernel = node->kernel->name,
-                                    .reads = { last },
-                                    .read_count = 1,
-                                    .writes = buffer_name(stage->buffer_count) };
-        *GI_APPEND(actions.all, actions.count) = gather;
-        last = gather.writes;
+                                    .method = method_of(plan, node),
+                                    .reads = { folds ? buffer_name(stage->buffer_count) : last,
+                                               last },
+                                    .read_count = 1 + folds,
+                                    .writes = buffer_name(stage->buffer_count + folds),
+                                    .in_place = folds,
+                                    .swaps = folds };
+        *GI_APPEND(actions.all, actions.count) = reduce;
+        last = reduce.writes;
     }
     static const char *const endings[] = {
         [GI_STAGE_MATERIALIZE] = "keep", [GI_STAGE_FOLD] = "keep",      [GI_STAGE_GATHER] = "keep",

@@ -12,7 +12,8 @@ struct gi_buffer_name {
 /* One thing that happens to each band. */
 struct gi_action {
     char *step;         /* its name; those of fused steps are joined by "+" */
-    const char *kernel; /* or "read", "fetch", "keep" or "write" */
+    const char *kernel; /* as in the JSON: a kernel's name, or "read", "fetch", "keep"... */
+    const char *method; /* the step's `method`, or NULL */
     struct gi_buffer_name reads[GI_MAX_INPUTS], writes; /* `writes` is empty at a stage's end */
     int read_count;
     bool in_place; /* the step's result replaces an input, so the buffers are a ping-pong */
@@ -36,7 +37,7 @@ static inline const struct gi_node *gi_stage_frames(const struct gi_plan *plan,
 
 /* The most that the workers' bands take together. */
 uint64_t gi_plan_band_bytes(const struct gi_plan *plan);
-/* The most that kept frames take if jobs run in order; what passes the budget spills. */
+/* The peak size of materialized frames if jobs run in order. What exceeds the budget spills. */
 uint64_t gi_plan_materialized_bytes(const struct gi_plan *plan);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "core/base/text.h"
 #include "core/graph/graph.h"
+#include "core/pipeline/parse.h"
 
 static void lower(const struct gi_pipeline *pipeline)
 {

@@ -1,7 +1,7 @@
 /* Any bytes as a pipeline file. */
 #include <assert.h>
 
-#include "core/pipeline/pipeline.h"
+#include "core/pipeline/parse.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

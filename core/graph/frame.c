@@ -1,4 +1,4 @@
-#include "core/graph/slicing.h"
+#include "core/graph/frame.h"
 
 #include <inttypes.h>
 
@@ -38,8 +38,8 @@ static bool counts_from_the_end(const struct gi_slice *slice)
            (slice->has_stop && slice->stop < 0);
 }
 
-/* Frames from `gap` on are adrift, so a slice that reaches there cannot be sure of what it picks.
- * Gives the first position from which that is so, or INT64_MAX. */
+/* Indices from `gap` on are unknown. Returns the first position at which the slice might pick the
+ * wrong frame, or INT64_MAX. */
 static int64_t first_doubtful(const struct gi_slice *slice, int64_t gap)
 {
     if (counts_from_the_end(slice))
@@ -70,7 +70,7 @@ bool gi_slice_frames(struct gi_source *source, struct gi_error *err)
          i += picking.step)
         if (i < doubtful || takes_the_rest)
             *GI_APPEND(source->frames, source->frame_count) = all[i];
-    if (doubtful < count && !takes_the_rest) /* it stands for all that might have been picked */
+    if (doubtful < count && !takes_the_rest) /* one failed frame replaces the uncertain ones */
         *GI_APPEND(source->frames, source->frame_count) = all[gap];
     free(all);
     if (source->frame_count > 0)

@@ -1,0 +1,120 @@
+/* A pipeline as a graph of primitive nodes, with the shape of every frame. Inputs come before the
+ * nodes that use them. */
+#ifndef GI_CORE_GRAPH_NODE_H
+#define GI_CORE_GRAPH_NODE_H
+
+#include "core/graph/inputs.h"
+
+enum gi_node_kind {
+    GI_NODE_LOAD,
+    GI_NODE_CONSTANT,
+    GI_NODE_WEIGHTS, /* constant weights, which are its args; its frame comes from no file */
+    GI_NODE_POINTWISE,
+    GI_NODE_MAP,
+    GI_NODE_FOLD, /* in[0] is the series, and in[1] the starting total if there is one */
+    GI_NODE_GATHER,
+    GI_NODE_MEASURE, /* numbers for each frame, rather than pixels */
+};
+
+/* The range of a node's `members` that is combined into one of its frames. */
+struct gi_group {
+    int first, count;
+    int leader; /* the position of the frame that gives the result its name and metadata */
+};
+
+struct gi_node {
+    enum gi_node_kind kind;
+    int step;
+    gi_value in[GI_MAX_INPUTS];
+    int in_count;
+    const struct gi_kernel *kernel;
+    const void *args;
+    enum gi_opcode opcode;
+    float constant;
+    struct gi_measure measure;
+    const struct gi_source *source;
+    const struct gi_frame *origin; /* series with the same origin have the same frame order */
+
+    /* Of a node that combines frames; otherwise `members` is NULL. */
+    struct gi_grouping grouping;
+    int *members;            /* positions in in[0] */
+    struct gi_group *groups; /* one for each frame */
+    int depth;               /* the largest group's count */
+
+    int components; /* see gi_component_start */
+    bool f64;
+    gi_value converted; /* its float32 or float64 counterpart, or GI_NO_VALUE */
+    bool keeps_units;   /* its samples still have the units and scale of the source file */
+    bool is_series;
+    int frame_count; /* 0 for a constant */
+    struct gi_frame *frames;
+    bool owns_frames;        /* otherwise `frames` belongs to an input */
+    struct gi_shape largest; /* in each dimension */
+    int pass;                /* the longest chain of whole-series reductions that leads to it */
+    const char *name;        /* its symbol's name, or NULL */
+};
+
+/* What a step writes. For a table, the value is a measure. */
+struct gi_sink {
+    int step;
+    gi_value value;
+    gi_value range; /* the measure that gives the frames' range, or GI_NO_VALUE */
+};
+
+struct gi_graph {
+    const struct gi_pipeline *pipeline;
+    const struct gi_inputs *inputs;
+    struct gi_node *nodes;
+    int node_count;
+    gi_value *images; /* the node of each of the pipeline's symbols */
+    struct gi_sink *sinks;
+    int sink_count;
+    struct gi_affine *maps; /* see gi_frame_map */
+    int map_count;
+    void **owned; /* memory from the builder's `own` */
+    int owned_count;
+};
+
+/* The input that gives a node its names and metadata: the first series, else the first image. NULL
+ * if all are constants. */
+const struct gi_node *gi_leading_input(const struct gi_graph *graph, const struct gi_node *node);
+
+/* Makes `frames` the node's own copy, so that it can be changed. */
+void gi_own_frames(struct gi_node *node);
+
+/* Whether its pixels depend on the frame's position in the series. */
+static inline bool gi_node_counts_frames(const struct gi_node *node)
+{
+    return node->kind == GI_NODE_POINTWISE && node->opcode == GI_OP_INDEX;
+}
+
+static inline bool gi_node_ends_pass(const struct gi_node *node)
+{
+    return node->members && !node->is_series;
+}
+
+/* A single pairs with every position. */
+static inline const struct gi_frame *gi_node_frame(const struct gi_node *node, int position)
+{
+    return &node->frames[node->is_series ? position : 0];
+}
+
+static inline struct gi_size gi_shape_size(struct gi_shape shape)
+{
+    return (struct gi_size){ shape.width, shape.height };
+}
+
+static inline size_t gi_node_row_bytes(const struct gi_node *node, int width)
+{
+    return (size_t)gi_row_samples(width, node->components) *
+           (node->f64 ? sizeof(double) : sizeof(float));
+}
+
+/* Of its largest frame. */
+static inline uint64_t gi_node_bytes(const struct gi_node *node)
+{
+    return gi_node_row_bytes(node, node->largest.width) * (uint64_t)node->largest.height *
+           (uint64_t)node->largest.channels;
+}
+
+#endif
