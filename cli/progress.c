@@ -25,7 +25,7 @@ static int terminal_width(void)
 static void show(void *context, const struct gi_progress *state)
 {
     struct cli_progress *progress = context;
-    double elapsed = gi_seconds() - progress->start, share = fmin(state->share, 1);
+    double elapsed = gi_seconds() - progress->start, share = fmin(state->fraction, 1);
     if (elapsed < progress->due)
         return;
     progress->due = elapsed + progress->interval;

@@ -1,8 +1,8 @@
 /* Where kernels run: the CPU or a GPU, behind one small interface.
  *
- * A lane is one thread's way onto a device: a queue of work, and numbered buffers that it keeps
- * from band to band. Calls may only queue their work. Host memory given to them must stay as it is
- * until `finish`, which also reports failures of queued work. */
+ * A queue belongs to one thread. It runs work in order on a device, and keeps numbered buffers from
+ * band to band. Calls may return before their work is done. Host memory given to them must not
+ * change until `finish`, which also reports the failures of queued work. */
 #ifndef GI_CORE_BACKEND_BACKEND_H
 #define GI_CORE_BACKEND_BACKEND_H
 
@@ -42,7 +42,7 @@ struct gi_queue_api {
     /* Sets `data` and `pitch` of a block of `row_bytes` by `rows` in the buffer `slot`. What the
      * slot held is lost if it has to grow. */
     bool (*reserve)(struct gi_queue *, int slot, struct gi_block *block, struct gi_error *);
-    /* Host memory that copies fast, likewise kept by number. */
+    /* Pinned host memory, also kept by slot. */
     void *(*staging)(struct gi_queue *, int slot, size_t bytes, struct gi_error *);
     /* Copies `from.row_bytes` by `from.rows`. */
     bool (*copy)(struct gi_queue *, enum gi_direction, struct gi_block to, struct gi_block from,
@@ -72,7 +72,7 @@ struct gi_gpu_info {
     int max_texture_width, max_texture_height;
 };
 
-/* Cleared memory that a lane borrows, aligned to GI_DEVICE_ALIGN. */
+/* Cleared memory that a queue borrows, aligned to GI_DEVICE_ALIGN. */
 struct gi_slab {
     char *data;
     size_t bytes;
@@ -87,15 +87,15 @@ bool gi_gpu_count(int *count, struct gi_error *err);
 bool gi_gpu_describe(int gpu, struct gi_gpu_info *info, struct gi_error *err);
 /* Starts CUDA on it, which takes a few tenths of a second. */
 bool gi_gpu_start(int gpu, uint64_t *free_bytes, struct gi_error *err);
-/* Lets the GPU copy from and to this host memory on its own. */
+/* Pins host memory, so that copies to and from it are asynchronous. */
 bool gi_gpu_pin(void *data, size_t bytes, struct gi_error *err);
 bool gi_gpu_unpin(void *data, struct gi_error *err);
-/* The lane belongs to the calling thread. It cuts its buffers from the slabs while they last. With
- * NULL each is an allocation, past whose end compute-sanitizer sees any step. */
+/* The queue belongs to the calling thread. It takes its buffers from the slabs while they last.
+ * With NULL it allocates each buffer by itself, so that compute-sanitizer sees overruns. */
 struct gi_queue *gi_gpu_queue(int gpu, enum gi_reads reads, const struct gi_queue_slabs *slabs,
                               struct gi_error *err);
 
-/* Runs `work` once and gives the time that the device spent on what it queued on the GPU lane. */
+/* Runs `work` once and gives the time that the device spent on what it queued on the GPU queue. */
 bool gi_gpu_time(struct gi_queue *queue, bool (*work)(void *context, struct gi_error *),
                  void *context, double *seconds, struct gi_error *err);
 

@@ -12,13 +12,13 @@ enum {
     HOST_BAND_BYTES = 256 << 10,
     /* Enough to make a launch and a transfer worth starting, and little to pin. */
     DEVICE_BAND_BYTES = 4 << 20,
-    /* What that cache holds of masters, beside the buffers. */
-    CACHED_MASTER_BYTES = 1 << 20,
-    /* Of all a group's frames together. Less would mean many short reads. */
+
+    /* For all the frames of a gathered group together. Less would mean many short reads. */
     GATHERED_BYTES = 64 << 20,
-    /* A band this many times its halo spends little on rows that its neighbours also work out. */
+    /* A band this many times its halo recomputes few of its neighbours' rows. */
     HALOS_IN_A_BAND = 8,
-    /* To fetch from each row of a kept frame: a few cache lines, or a page of the scratch file. */
+    /* The least to fetch from each row of a stored frame: a few cache lines, or a page of the
+       scratch file. */
     COLUMNS_FROM_MEMORY = 128,
     COLUMNS_FROM_SCRATCH = 1024,
 };
@@ -35,8 +35,8 @@ static int stage_height(const struct sizing *sizing)
     return sizing->graph->nodes[gi_stage_last(sizing->stage)->node].largest.height;
 }
 
-/* A band in the middle of a frame has the most rows round it, unless a long shift takes it off the
- * frame. Then one at an end has. */
+/* Finds the most rows that a band of this height needs. That is usually in the middle of the frame,
+ * but at an end if a long shift moves the middle off the frame. */
 static void find_needs(const struct sizing *sizing, int rows)
 {
     int spare = stage_height(sizing) - rows, count = sizing->stage->instruction_count;
@@ -65,7 +65,8 @@ static uint64_t band_bytes(const struct sizing *sizing, gi_value value, int rows
                        (uint64_t)rows * (uint64_t)node->largest.channels);
 }
 
-/* Of the rows that find_needs has found. A reader may give more columns than it is asked for. */
+/* Call find_needs first. Reads count in full width, as a reader may give more columns than asked.
+ */
 static uint64_t instruction_bytes(const struct sizing *sizing,
                                   const struct gi_instruction *instruction, int rows)
 {
@@ -109,7 +110,7 @@ static uint64_t gathered_bytes(const struct sizing *sizing, int rows)
                              (struct gi_size){ node->largest.width, node->depth }, rows);
 }
 
-/* What a leaf holds on its way to its buffer. */
+/* The staging memory that a read or fetch needs besides its buffer. */
 static uint64_t staging_bytes(const struct sizing *sizing, const struct gi_instruction *instruction,
                               int rows)
 {
@@ -121,8 +122,9 @@ static uint64_t staging_bytes(const struct sizing *sizing, const struct gi_instr
     return staged ? instruction_bytes(sizing, instruction, rows) : 0;
 }
 
-/* Two totals, or packed rows and their compressed form; on a device, also their way home. */
-static uint64_t ending_bytes(const struct sizing *sizing, int rows)
+/* What the sink holds: two totals, or packed rows and their compressed form; on a GPU, also their
+ * download. */
+static uint64_t sink_bytes(const struct sizing *sizing, int rows)
 {
     const struct gi_stage *stage = sizing->stage;
     uint64_t copies = sizing->limits.on_device;
@@ -141,7 +143,7 @@ static uint64_t worker_bytes(const struct sizing *sizing, int rows)
 {
     const struct gi_stage *stage = sizing->stage;
     uint64_t *buffers = GI_NEW(uint64_t, (size_t)stage->buffer_count + 1);
-    uint64_t total = ending_bytes(sizing, rows), temp = 0;
+    uint64_t total = sink_bytes(sizing, rows), temp = 0;
     bool too_tall = false;
     find_needs(sizing, rows);
     for (int at = 0; at < stage->instruction_count; at++) {
@@ -173,7 +175,7 @@ static int find_halo(const struct sizing *sizing)
     return halo;
 }
 
-/* The band that makes fetching columns worth while, or 1 if the stage fetches none. */
+/* The band height at which fetching columns is efficient, or 1 if the stage fetches none. */
 static int rows_across(const struct sizing *sizing, int columns_from_scratch)
 {
     const struct gi_stage *stage = sizing->stage;
@@ -185,7 +187,7 @@ static int rows_across(const struct sizing *sizing, int columns_from_scratch)
         bool may_spill = gi_node_bytes(&sizing->graph->nodes[instruction->node]) >
                          gi_budget(sizing->limits.memory_bytes, GI_BUDGET_FRAMES) / 2;
         int columns = may_spill ? columns_from_scratch : COLUMNS_FROM_MEMORY;
-        rows = fmax(rows, columns / fmax(stage->instructions[instruction->cut_by].scale, 1));
+        rows = fmax(rows, columns / fmax(stage->instructions[instruction->cropped_by].scale, 1));
     }
     return (int)rows;
 }
@@ -208,7 +210,7 @@ static int ideal_rows(const struct sizing *sizing, int halo)
     int across = rows_across(sizing, COLUMNS_FROM_SCRATCH);
     int height = stage_height(sizing);
     rows = GI_MIN(GI_MAX(rows, across), height);
-    /* As many bands of one height leave less to pin. */
+    /* On a GPU, bands of equal height need less pinned memory. */
     return sizing->limits.on_device ? GI_DIV_UP(height, GI_DIV_UP(height, rows)) : rows;
 }
 
@@ -225,64 +227,13 @@ static int fitting_rows(const struct sizing *sizing, int most, uint64_t budget)
     return fits;
 }
 
-/* Masters too large for the cache come from memory for each frame, unless frames share each band.
- * Only plain files can take turns so, as a decoder or an encoder holds rows of its own. */
-static bool gains_abreast(const struct sizing *sizing, const int *instruction_rows)
+static void size_stage(const struct sizing *sizing, uint64_t budget, struct gi_stage_bands *bands)
 {
-    const struct gi_stage *stage = sizing->stage;
-    if (stage->kind != GI_STAGE_SAVE || sizing->limits.on_device)
-        return false;
-    const struct gi_save_args *args = sizing->graph->pipeline->steps[stage->sink->step].args;
-    enum gi_format format;
-    gi_any_format_from_path(args->to.path, &format);
-    if (format == GI_FORMAT_PNG || args->compression != GI_UNCOMPRESSED)
-        return false;
-    uint64_t whole = 0, band = 0;
-    for (int at = 0; at < stage->instruction_count; at++) {
-        const struct gi_instruction *instruction = &stage->instructions[at];
-        const struct gi_node *node = &sizing->graph->nodes[instruction->node];
-        if (instruction->kind == GI_READ && node->source->needs_decoder)
-            return false;
-        if (instruction->kind == GI_FETCH && !node->is_series) {
-            whole += gi_node_bytes(node);
-            band += instruction_bytes(sizing, instruction, instruction_rows[at]);
-        }
-    }
-    return whole > CACHED_MASTER_BYTES && band <= CACHED_MASTER_BYTES;
-}
-
-static uint64_t overlap_bytes(const struct sizing *sizing, int rows)
-{
-    uint64_t bytes = 0;
-    for (const struct gi_instruction *instruction = sizing->stage->instructions;
-         instruction < gi_stage_last(sizing->stage); instruction++)
-        if (instruction->kind == GI_KERNEL)
-            bytes += band_bytes(sizing, instruction->node, rows);
-    return bytes;
-}
-
-static void set_rows(const struct sizing *sizing, int rows, struct gi_stage_bands *bands)
-{
-    bands->rows = rows;
-    bands->bytes = worker_bytes(sizing, rows);
+    bands->rows = fitting_rows(sizing, ideal_rows(sizing, bands->halo), budget);
+    bands->bytes = worker_bytes(sizing, bands->rows);
+    bands->instruction_rows = GI_NEW(int, (size_t)sizing->stage->instruction_count);
     for (int at = 0; at < sizing->stage->instruction_count; at++)
         bands->instruction_rows[at] = sizing->needs[at].count;
-}
-
-static void settle(const struct sizing *sizing, uint64_t budget, struct gi_stage_bands *bands)
-{
-    bands->instruction_rows = GI_NEW(int, (size_t)sizing->stage->instruction_count);
-    set_rows(sizing, fitting_rows(sizing, ideal_rows(sizing, bands->halo), budget), bands);
-    bands->abreast = gains_abreast(sizing, bands->instruction_rows);
-    if (!bands->abreast)
-        return;
-    /* The masters' rows must outlast the other frames' turns in the cache. */
-    set_rows(sizing, GI_DIV_UP(bands->rows, 2), bands);
-    uint64_t overlaps = GI_MOST_ABREAST * overlap_bytes(sizing, bands->halo);
-    if (bands->bytes + overlaps <= budget) {
-        bands->overlap_rows = bands->halo;
-        bands->bytes += overlaps;
-    }
 }
 
 static bool refuse(const struct sizing *sizing, uint64_t bytes, struct gi_error *err)
@@ -335,7 +286,7 @@ bool gi_bands_choose(const struct gi_graph *graph, const struct gi_stages *stage
     uint64_t budget = gi_budget(limits.memory_bytes, GI_BUDGET_BANDS) / (uint64_t)bands->workers;
     for (int i = 0; i < stages->count && ok; i++) {
         sizing.stage = &stages->all[i];
-        settle(&sizing, budget, &bands->stages[i]);
+        size_stage(&sizing, budget, &bands->stages[i]);
         bands->bytes += bands->stages[i].bytes;
     }
     bands->keep_buffers = bands->bytes <= budget;

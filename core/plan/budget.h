@@ -1,26 +1,26 @@
-/* How the memory cap is shared out. The rest is slack, for the program and its lists. */
+/* How --memory is divided. What is left over is for the program itself and its lists. */
 #ifndef GI_CORE_PLAN_BUDGET_H
 #define GI_CORE_PLAN_BUDGET_H
 
-#include <stdint.h>
+#include "kernels/common.h"
 
-/* Sixteenths of the cap. */
+/* In sixteenths of the cap. */
 enum gi_budget_part {
     GI_BUDGET_BANDS = 8,   /* the workers' buffers */
-    GI_BUDGET_FRAMES = 5,  /* whole frames that stages hand on; past it they spill to scratch */
+    GI_BUDGET_FRAMES = 5,  /* materialized frames; any more go to the scratch file */
     GI_BUDGET_REORDER = 1, /* compressed rows that wait for earlier ones */
-    GI_BUDGET_SLABS = 1,   /* set aside for a GPU's workers, who may not use it all */
+    GI_BUDGET_SLABS = 1,   /* allocated ahead for a GPU's workers */
 };
 
-static inline uint64_t gi_budget(uint64_t cap, enum gi_budget_part share)
+static inline uint64_t gi_budget(uint64_t cap, enum gi_budget_part part)
 {
-    return cap / 16 * share;
+    return cap / 16 * part;
 }
 
-/* The cap that makes a share this large. */
-static inline uint64_t gi_cap_for(uint64_t bytes, enum gi_budget_part share)
+/* The smallest cap that gives this part so many bytes. */
+static inline uint64_t gi_cap_for(uint64_t bytes, enum gi_budget_part part)
 {
-    return (bytes / share + 1) * 16;
+    return (bytes / part + 1) * 16;
 }
 
 #endif

@@ -28,12 +28,12 @@ struct gi_cost gi_row_cost(const struct gi_plan *plan, const struct gi_job *job)
         const struct gi_frame *frame =
             gi_node_frame(&plan->graph.nodes[instruction->node], gi_job_input(plan, job, 0));
         const struct gi_page *page = gi_frame_page(&plan->inputs, frame);
-        double share =
-            instruction->scale * shape.height / frame->shape.height; /* less, before a crop */
+        double fraction =
+            instruction->scale * shape.height / frame->shape.height; /* under 1 before a crop */
         if (instruction->kind == GI_READ)
-            ns.files += share * frame_bytes(page->shape, page->type) *
+            ns.files += fraction * frame_bytes(page->shape, page->type) *
                         (page->compressed ? DECODE_NS : READ_NS);
-        ns.kernels += share * frame_bytes(frame->shape, GI_UINT8) *
+        ns.kernels += fraction * frame_bytes(frame->shape, GI_UINT8) *
                       kernel_ns(instruction->kernel, instruction->args);
     }
     if (gi_stage_measures(stage)) {

@@ -1,5 +1,5 @@
-/* A rough guess at the time that work takes on one core: enough to choose a device, and to tell how
- * much is left. */
+/* Estimates how long work takes on one core, well enough to choose a device and to show progress.
+ */
 #ifndef GI_CORE_PLAN_COST_MODEL_H
 #define GI_CORE_PLAN_COST_MODEL_H
 

@@ -1,10 +1,20 @@
-/* Joins trees of pointwise nodes into programs, as far as one program has room. */
+/* Fuses trees of pointwise nodes into programs, within the limits of one program. */
 #ifndef GI_CORE_PLAN_FUSION_H
 #define GI_CORE_PLAN_FUSION_H
 
-#include "core/plan/stage.h"
+#include "core/graph/graph.h"
+#include "kernels/pointwise/program.h"
 
-/* What a program for a node, with all that is fused into it, takes. */
+struct gi_fused {
+    struct gi_program program;
+    int steps[GI_PROGRAM_LENGTH]; /* the step that each op comes from */
+    /* For a constant that is a frame's statistic: the node that measures it, and the instruction
+     * that fetches it. GI_NO_VALUE for other constants. */
+    gi_value measures[GI_PROGRAM_CONSTANTS];
+    int measure_instructions[GI_PROGRAM_CONSTANTS];
+};
+
+/* The size of the program for a node and everything fused into it. */
 struct gi_program_size {
     int length, constants, temporaries;
     gi_value inputs[GI_MAX_INPUTS]; /* each once */
@@ -13,9 +23,9 @@ struct gi_program_size {
 
 /* A node's part in the stage under construction. */
 struct gi_member {
-    bool computed; /* here, rather than read or fetched */
+    bool computed; /* by this stage, rather than read or fetched */
     int uses;
-    int row_class; /* see gi_input_row_class; of a leaf, that of its latest item */
+    int row_class; /* see gi_input_row_class; for a source, that of its latest instruction */
     bool fused;    /* into its one user */
     struct gi_program_size size;
     int instruction; /* or -1 */

@@ -9,7 +9,8 @@ enum {
     MAX_DEPTH = 5000, /* of stages, which bounds the recursion */
 };
 
-/* The latest job to keep a frame, and the latest to use it. Both count from 1; 0 means none. */
+/* The latest job that materializes a frame, and the latest that uses it. Both count from 1; 0 means
+ * none. */
 struct materialized_frame {
     int job, last_user;
 };
@@ -80,7 +81,8 @@ static int frames_in_a_fold_job(const struct listing *listing, const struct gi_s
     return (int)GI_MAX(GI_MIN(affordable, FRAMES_IN_A_FOLD_JOB), 1);
 }
 
-/* A fold hands its total from job to job. The others take a whole group at once. */
+/* A fold is a chain of jobs that pass on the total. Other reductions take a whole group in one job.
+ */
 static int add_group_jobs(struct listing *listing, int number, int position)
 {
     const struct gi_stage *stage = &listing->stages->all[number];

@@ -1,4 +1,4 @@
-/* The work that the outputs need, as a list in which each job comes after those it needs. */
+/* The jobs that the outputs need, listed so that each comes after those that it depends on. */
 #ifndef GI_CORE_PLAN_JOBS_H
 #define GI_CORE_PLAN_JOBS_H
 
@@ -6,31 +6,31 @@
 #include "core/plan/outputs.h"
 #include "core/plan/settings.h"
 
-/* One stage's work on one frame, which may take in a run of a group's members. */
+/* One stage's work on one frame. A reduction's job takes in some or all members of a group. */
 struct gi_job {
     int stage;
     int position;
     int first_member, frame_count;
-    int output, page; /* that it saves; -1 if it keeps its result for other jobs */
+    int output, page; /* that it saves; -1 if its result is for other jobs */
 
-    /* The jobs behind each frame's fetches, frame after frame, and then `extra` if it is one. */
+    /* A range of gi_jobs.needs: the job behind each fetch of each member, and then `extra`, if any.
+     */
     size_t first_need;
     int need_count;
-    int extra; /* a fold's total so far, or the measure of a saved frame's range; or -1 */
-    int after; /* a job that must be under way first, since its rows come first in the file; or -1
-                */
+    int extra; /* the job that gives a fold's total so far, or a saved frame's range; or -1 */
+    int after; /* a job that must start first, since its rows come first in the file; or -1 */
     int users;
 };
 
 struct gi_jobs {
     struct gi_job *all;
     int count;
-    int *stage_counts; /* of jobs */
+    int *stage_counts; /* how many jobs each stage has */
     int *needs;
     size_t need_count;
 };
 
-/* The position of the frames that go through the stage's items for the job's member `i`. */
+/* The series position at which the stage's instructions run for the job's member `i`. */
 static inline int gi_member_position(const struct gi_graph *graph, const struct gi_stage *stage,
                                      const struct gi_job *job, int i)
 {
@@ -38,7 +38,7 @@ static inline int gi_member_position(const struct gi_graph *graph, const struct 
                           : job->position;
 }
 
-/* `jobs` needs gi_jobs_free either way. */
+/* Call gi_jobs_free also after a failure. */
 bool gi_jobs_list(const struct gi_graph *graph, const struct gi_stages *stages,
                   const struct gi_outputs *outputs, const struct gi_settings *settings,
                   struct gi_jobs *jobs, struct gi_error *err);

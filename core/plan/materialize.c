@@ -6,7 +6,7 @@
 #include "core/plan/budget.h"
 
 enum {
-    /* Each band works out the rows round it again. Past this many, keeping a frame is cheaper. */
+    /* Each band recomputes its halo. Past this many rows, materializing the input is cheaper. */
     COSTLY_HALO = 128,
     /* Past this many, a band might not fit in a texture. */
     LARGEST_HALO = 8192,
@@ -42,7 +42,7 @@ static enum gi_access access_of(const struct gi_node *node)
     return gi_kernel_access(node->kernel, node->args);
 }
 
-static bool cuts_out(const struct gi_node *node)
+static bool crops(const struct gi_node *node)
 {
     return node->kernel && node->kernel->columns && access_of(node) == GI_ACCESS_FORWARD;
 }
@@ -63,9 +63,9 @@ int gi_input_row_class(const struct gi_graph *graph, gi_value value, int row_cla
 {
     const struct gi_node *node = &graph->nodes[value];
     struct gi_affine map = to_input(graph, node);
-    bool strays = access_of(node) != GI_ACCESS_FORWARD || cuts_out(node) || map.yy != 1 ||
-                  fabs(map.y0) > COSTLY_HALO;
-    return strays ? value + 1 : row_class;
+    bool reads_elsewhere = access_of(node) != GI_ACCESS_FORWARD || crops(node) || map.yy != 1 ||
+                           fabs(map.y0) > COSTLY_HALO;
+    return reads_elsewhere ? value + 1 : row_class;
 }
 
 static bool fits(const struct choosing *choosing, const struct gi_node *node)
@@ -95,7 +95,8 @@ static bool halo_is_too_deep(const struct choosing *choosing, const struct gi_no
 static void cut_long_filter_chains(struct choosing *choosing)
 {
     const struct gi_graph *graph = choosing->graph;
-    /* In rows of the leaves: how many more one row of a node needs, and how many it stands for. */
+    /* For one row of each node, in rows of the sources: its halo, and the rows that it is made
+     * from. */
     double *halos = GI_NEW(double, (size_t)graph->node_count);
     double *scales = GI_NEW(double, (size_t)graph->node_count);
     for (gi_value value = 0; value < graph->node_count; value++) {
@@ -123,7 +124,7 @@ static bool should_materialize_load(const struct choosing *choosing, const struc
 {
     const struct gi_source *source = node->source;
     if (!source->in_blocks)
-        return use->by_each_frame && fits(choosing, node); /* the system caches the rest */
+        return use->by_each_frame && fits(choosing, node); /* otherwise the page cache serves */
     if (use->by_each_frame || use->in_reduction || use->out_of_order || use->backward ||
         choosing->load_count + use->row_classes - 1 > GI_OPEN_READERS)
         return true;
@@ -135,12 +136,12 @@ static bool should_materialize_load(const struct choosing *choosing, const struc
     return (use->by_several || starves_threads) && fits(choosing, node);
 }
 
-/* Keeping a part of a file is cheaper than keeping, and decoding, all of it. */
-static bool spares_a_load(const struct choosing *choosing, const struct gi_node *node,
-                          const struct use *use)
+/* Materializing a crop of a file is cheaper than decoding and storing the whole file. */
+static bool crops_a_load(const struct choosing *choosing, const struct gi_node *node,
+                         const struct use *use)
 {
     const struct gi_source *source =
-        cuts_out(node) ? choosing->graph->nodes[node->in[0]].source : NULL;
+        crops(node) ? choosing->graph->nodes[node->in[0]].source : NULL;
     return source && source->in_blocks && (use->in_reduction || use->backward);
 }
 
@@ -153,7 +154,7 @@ static bool should_materialize(const struct choosing *choosing, const struct gi_
         return true;
     if (node->kind == GI_NODE_LOAD)
         return should_materialize_load(choosing, node, use);
-    return spares_a_load(choosing, node, use) || use->row_classes > 1 || node->members ||
+    return crops_a_load(choosing, node, use) || use->row_classes > 1 || node->members ||
            node->kind == GI_NODE_MEASURE || use->by_each_frame || use->in_windows ||
            use->out_of_order || (use->by_several && !use->in_reduction && fits(choosing, node));
 }
@@ -185,7 +186,7 @@ static void note_inputs(struct choosing *choosing, gi_value value)
     for (int i = 0; i < node->in_count; i++) {
         struct use *use = &choosing->uses[node->in[i]];
         note_use(use, materialized || own->by_several ? value : own->stage, row_class,
-                 !cuts_out(node));
+                 !crops(node));
         use->in_reduction |= node->members || (!materialized && own->in_reduction);
         use->out_of_order |= measures_in_rounds(node) || access_of(node) == GI_ACCESS_CYCLIC;
         use->backward |= access_of(node) == GI_ACCESS_BACKWARD || (!materialized && own->backward);

@@ -11,18 +11,14 @@ enum {
     SMALLEST_TASK_BYTES = 256 << 10, /* less is not worth another thread */
     LARGEST_TASK_BYTES = 32 << 20,   /* so that one huge frame can move to the GPU on the way */
     ORDERED_TASK_BYTES = 4 << 20,    /* rows that come early wait in memory */
-    FILES_TO_WRITE = 3,              /* an output, and its folder's records and their lock */
+    FILES_TO_WRITE = 3,              /* an output, the resume records and their lock */
     FILES_TO_SPARE = 8,
 };
 
-static int sharers_of_open_files(const struct gi_settings *settings, int files_each)
-{
-    return GI_MAX((settings->open_files - FILES_TO_SPARE) / files_each, 1);
-}
-
 static int threads_within_open_files(const struct gi_settings *settings, int files_each)
 {
-    return GI_MIN(settings->threads, sharers_of_open_files(settings, files_each));
+    return GI_MIN(settings->threads,
+                  GI_MAX((settings->open_files - FILES_TO_SPARE) / files_each, 1));
 }
 
 bool gi_plan_resolve(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
@@ -38,7 +34,7 @@ bool gi_plan_resolve(const struct gi_pipeline *pipeline, const struct gi_setting
     if (!gi_inputs_find(pipeline, threads, &plan->inputs, err) ||
         !gi_graph_build(pipeline, &plan->inputs, &plan->graph, warnings, err) ||
         !gi_outputs_find(&plan->graph, settings->purpose, &plan->outputs, err) ||
-        (is_shard && !gi_take_shard(plan, err)))
+        (is_shard && !gi_take_shard(&plan->graph, settings, &plan->outputs, err)))
         return false;
     gi_outputs_add_metadata(&plan->graph, &plan->outputs, warnings);
     return true;
@@ -62,8 +58,7 @@ bool gi_plan_compile(struct gi_plan *plan, struct gi_error *err)
     struct gi_band_limits limits = { .memory_bytes = settings->memory_bytes,
                                      .threads = threads_within_open_files(settings, files_each),
                                      .max_rows = INT32_MAX };
-    plan->most_abreast =
-        GI_MIN(sharers_of_open_files(settings, files_each) / limits.threads, GI_MOST_ABREAST);
+
     return gi_bands_choose(&plan->graph, &plan->stages, limits, &plan->host_bands, err) &&
            gi_jobs_list(&plan->graph, &plan->stages, &plan->outputs, settings, &plan->jobs, err);
 }
@@ -84,7 +79,8 @@ int gi_job_row_step(const struct gi_plan *plan, const struct gi_job *job)
                            : gi_layout_row_step(&plan->outputs.all[job->output].layout, job->page);
 }
 
-/* Two tasks that share a block of a file both decode it. This is in rows of the result. */
+/* The tallest block of the input files, in rows of the result. Tasks are multiples of it, since two
+ * tasks that split a block would both decode it. */
 static int tallest_block(const struct gi_plan *plan, const struct gi_job *job)
 {
     const struct gi_stage *stage = gi_job_stage(plan, job);
@@ -105,7 +101,7 @@ static int tallest_block(const struct gi_plan *plan, const struct gi_job *job)
     return rows;
 }
 
-/* The most that one row of the result stands for, anywhere in the stage. */
+/* The most bytes that any instruction handles for one row of the result. */
 static int64_t row_weight(const struct gi_plan *plan, const struct gi_job *job)
 {
     const struct gi_stage *stage = gi_job_stage(plan, job);
@@ -114,14 +110,14 @@ static int64_t row_weight(const struct gi_plan *plan, const struct gi_job *job)
          instruction <= gi_stage_last(stage); instruction++) {
         const struct gi_frame *frame =
             gi_node_frame(&plan->graph.nodes[instruction->node], gi_job_input(plan, job, 0));
-        if (!instruction->cut_by)
+        if (!instruction->cropped_by)
             bytes =
                 fmax(bytes, (double)gi_row_bytes(frame->shape, GI_FLOAT32) * instruction->scale);
     }
     return (int64_t)bytes;
 }
 
-int gi_job_split_rows(const struct gi_plan *plan, const struct gi_job *job, int shares)
+int gi_job_split_rows(const struct gi_plan *plan, const struct gi_job *job, int splits)
 {
     const struct gi_stage *stage = gi_job_stage(plan, job);
     const struct gi_stage_bands *bands = &plan->host_bands.stages[job->stage];
@@ -130,14 +126,14 @@ int gi_job_split_rows(const struct gi_plan *plan, const struct gi_job *job, int 
         return shape.height;
 
     int64_t row_bytes = row_weight(plan, job);
-    int64_t rows = GI_MAX(GI_DIV_UP(shape.height, shares),
+    int64_t rows = GI_MAX(GI_DIV_UP(shape.height, splits),
                           GI_DIV_UP(SMALLEST_TASK_BYTES, row_bytes * job->frame_count));
 
     const struct gi_layout *layout =
         job->output < 0 ? NULL : &plan->outputs.all[job->output].layout;
-    bool takes_turns =
-        layout && gi_layout_is_ordered(layout) && (shares > 1 || layout->page_count > 1);
-    int64_t most = GI_DIV_UP(takes_turns ? ORDERED_TASK_BYTES : LARGEST_TASK_BYTES, row_bytes);
+    bool is_ordered =
+        layout && gi_layout_is_ordered(layout) && (splits > 1 || layout->page_count > 1);
+    int64_t most = GI_DIV_UP(is_ordered ? ORDERED_TASK_BYTES : LARGEST_TASK_BYTES, row_bytes);
     rows = GI_MAX(GI_MIN(rows, GI_MAX(most, bands->rows)), bands->halo);
 
     int64_t block = tallest_block(plan, job), step = gi_job_row_step(plan, job);
@@ -147,7 +143,7 @@ int gi_job_split_rows(const struct gi_plan *plan, const struct gi_job *job, int 
 
 int gi_job_task_rows(const struct gi_plan *plan, const struct gi_job *job)
 {
-    /* Whole frames are best when there are enough: writes to one file take turns. */
+    /* With enough frames each task is a whole frame, since writes to one file are serialised. */
     int64_t workers = plan->host_bands.workers;
     int64_t frames = GI_MIN(plan->graph.nodes[gi_job_stage(plan, job)->result].frame_count,
                             plan->jobs.stage_counts[job->stage]);

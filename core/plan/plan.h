@@ -13,15 +13,15 @@ struct gi_plan {
     struct gi_bands host_bands;
     struct gi_outputs outputs;
     struct gi_jobs jobs;
-    int most_abreast; /* as open files allow */
 };
 
-/* Finds the inputs, the graph and the outputs. The plan points into itself, the pipeline, the
- * settings and the failures, so none of them may move. It needs gi_plan_free either way. */
+/* The first half of planning: finds the inputs, the graph and the outputs. The plan points into
+ * itself, the pipeline, the settings and the failures, so none of them may move. Call gi_plan_free
+ * also after a failure. */
 bool gi_plan_resolve(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
                      struct gi_plan *plan, struct gi_messages *warnings,
                      struct gi_failures *failures, struct gi_error *err);
-/* Then the stages, the bands, and the jobs of the outputs that are due. */
+/* The second half: builds the stages, the bands, and the jobs of the outputs that are due. */
 bool gi_plan_compile(struct gi_plan *plan, struct gi_error *err);
 void gi_plan_free(struct gi_plan *plan);
 
@@ -36,7 +36,7 @@ static inline int gi_job_input(const struct gi_plan *plan, const struct gi_job *
     return gi_member_position(&plan->graph, gi_job_stage(plan, job), job, member);
 }
 
-/* Of what the job keeps, measures or saves. */
+/* The shape of the frame that the job materializes, measures or saves. */
 static inline struct gi_shape gi_job_shape(const struct gi_plan *plan, const struct gi_job *job)
 {
     return gi_node_frame(&plan->graph.nodes[gi_job_stage(plan, job)->result], job->position)->shape;
@@ -47,7 +47,7 @@ int gi_job_row_step(const struct gi_plan *plan, const struct gi_job *job);
 
 /* How many of the job's rows one worker takes at a time. */
 int gi_job_task_rows(const struct gi_plan *plan, const struct gi_job *job);
-/* The same, if the job is to go in about that many shares. */
-int gi_job_split_rows(const struct gi_plan *plan, const struct gi_job *job, int shares);
+/* How many rows each part has if the job is split into about `splits` parts. */
+int gi_job_split_rows(const struct gi_plan *plan, const struct gi_job *job, int splits);
 
 #endif

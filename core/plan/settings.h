@@ -9,10 +9,10 @@ enum gi_device_choice { GI_DEVICE_AUTO, GI_DEVICE_CPU, GI_DEVICE_CUDA };
 enum gi_purpose {
     GI_PURPOSE_RUN,
     GI_PURPOSE_CHECK,  /* outputs that have a reference are made only to be inspected */
-    GI_PURPOSE_UPDATE, /* they become their references */
+    GI_PURPOSE_UPDATE, /* those outputs replace their references */
 };
 
-/* Share `index`, from 0, of `count`. A count of 0 means all the outputs. */
+/* Shard `index`, from 0, of `count`. A count of 0 means all the outputs. */
 struct gi_shard {
     int index, count;
 };

@@ -1,20 +1,20 @@
 #include "core/plan/shard.h"
 
-static bool refuse_replacing(const struct gi_plan *plan, struct gi_error *err)
+static bool refuse_replacing(const struct gi_pipeline *pipeline, const struct gi_outputs *outputs,
+                             struct gi_error *err)
 {
     int file = 0;
-    while (plan->outputs.replacing[file] < 0)
+    while (outputs->replacing[file] < 0)
         file++;
-    const struct gi_output *output = &plan->outputs.all[plan->outputs.replacing[file]];
+    const struct gi_output *output = &outputs->all[outputs->replacing[file]];
     gi_error_set(err, GI_BAD_USAGE,
-                 "--shard cannot replace the input %s, which other shares may have yet to read: "
+                 "--shard cannot replace the input %s, which other shards may have yet to read: "
                  "save elsewhere",
                  output->path);
-    return gi_step_blame(plan->pipeline, &plan->pipeline->steps[output->sink->step],
-                         "replace_input", err);
+    return gi_step_blame(pipeline, &pipeline->steps[output->sink->step], "replace_input", err);
 }
 
-/* Then mending a bad file may add outputs, and so change every share. */
+/* If so, mending a bad file may add outputs, and so change every shard. */
 static bool any_index_is_unknown(const struct gi_inputs *inputs)
 {
     for (int i = 0; i < inputs->source_count; i++)
@@ -24,28 +24,28 @@ static bool any_index_is_unknown(const struct gi_inputs *inputs)
     return false;
 }
 
-bool gi_take_shard(struct gi_plan *plan, struct gi_error *err)
+bool gi_take_shard(const struct gi_graph *graph, const struct gi_settings *settings,
+                   struct gi_outputs *outputs, struct gi_error *err)
 {
-    struct gi_outputs *outputs = &plan->outputs;
-    struct gi_shard shard = plan->settings->shard;
+    struct gi_shard shard = settings->shard;
     if (outputs->replaces_inputs)
-        return refuse_replacing(plan, err);
+        return refuse_replacing(graph->pipeline, outputs, err);
 
     bool ours_failed = false, theirs_failed = false;
-    int materialized = 0;
+    int taken = 0;
     for (int i = 0; i < outputs->count; i++) {
         bool is_ours = i % shard.count == shard.index;
         *(is_ours ? &ours_failed : &theirs_failed) |= outputs->all[i].state == GI_OUTPUT_FAILED;
         if (is_ours)
-            outputs->all[materialized++] = outputs->all[i];
+            outputs->all[taken++] = outputs->all[i];
         else
             gi_output_free(&outputs->all[i]);
     }
-    outputs->count = materialized;
+    outputs->count = taken;
 
-    struct gi_failures *failures = plan->inputs.failures;
-    if (theirs_failed && !ours_failed && !any_index_is_unknown(&plan->inputs))
+    struct gi_failures *failures = graph->inputs->failures;
+    if (theirs_failed && !ours_failed && !any_index_is_unknown(graph->inputs))
         gi_failures_free(failures);
-    return failures->count == 0 || plan->settings->keep_going ||
+    return failures->count == 0 || settings->keep_going ||
            gi_fail(err, failures->status, "%s", failures->all[failures->count - 1].cause);
 }

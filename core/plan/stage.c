@@ -1,7 +1,7 @@
 #include "core/plan/stage.h"
 
 #include "core/base/memory.h"
-#include "core/plan/fusion.h"
+
 #include "core/plan/materialize.h"
 #include "kernels/pointwise/add.h"
 
@@ -56,27 +56,27 @@ static int add_instruction(struct gi_stage *stage, struct gi_instruction instruc
     return stage->instruction_count - 1;
 }
 
-static int add_leaf(struct compiling *compiling, gi_value value, bool fetched)
+static int add_source(struct compiling *compiling, gi_value value, bool fetched)
 {
     struct gi_stage *stage = compiling->stage;
     if (compiling->graph->nodes[value].kind == GI_NODE_WEIGHTS)
         return add_instruction(stage, (struct gi_instruction){ .kind = GI_WEIGHTS, .node = value });
     struct gi_instruction instruction = { .kind = fetched ? GI_FETCH : GI_READ,
                                           .node = value,
-                                          .port = fetched ? stage->fetch_count++
-                                                          : stage->read_count++ };
+                                          .source = fetched ? stage->fetch_count++
+                                                            : stage->read_count++ };
     if (compiling->graph->nodes[value].kind == GI_NODE_MEASURE)
         instruction.kind = GI_FETCH_NUMBERS;
     return add_instruction(stage, instruction);
 }
 
-/* Leaves come in just before their first user, so they hold a buffer no longer than they must.
- * Each course has its own: a shared one would have to hold all the rows between. */
+/* A read or fetch comes just before its first user, to hold its buffer briefly. Each row class gets
+ * its own, since a shared one would have to hold all the rows between them. */
 static int input_instruction(struct compiling *compiling, gi_value value, int row_class)
 {
     struct gi_member *member = &compiling->members[value];
     if (!member->computed && (member->instruction < 0 || member->row_class != row_class)) {
-        member->instruction = add_leaf(compiling, value, compiling->materialized[value]);
+        member->instruction = add_source(compiling, value, compiling->materialized[value]);
         member->row_class = row_class;
     }
     return member->instruction;
@@ -110,7 +110,7 @@ static void add_kernel(struct compiling *compiling, gi_value value)
         instruction.in[i] = input_instruction(compiling, inputs[i], row_class);
     compiling->members[value].instruction = add_instruction(compiling->stage, instruction);
     if (instruction.kernel->columns && !compiling->members[inputs[0]].computed)
-        compiling->stage->instructions[instruction.in[0]].cut_by =
+        compiling->stage->instructions[instruction.in[0]].cropped_by =
             compiling->members[value].instruction;
 }
 
@@ -140,7 +140,7 @@ static void find_formula_feeds(struct gi_stage *stage)
     }
 }
 
-/* An item takes a free buffer before its inputs give theirs back. */
+/* An instruction takes a free buffer before its inputs release theirs. */
 static void assign_buffers(struct gi_stage *stage)
 {
     int *last_user = GI_NEW(int, (size_t)stage->instruction_count);
@@ -181,7 +181,7 @@ static void compile(struct compiling *compiling, struct gi_stage *stage, gi_valu
             add_kernel(compiling, compiling->reached[i]);
     }
     if (!compiling->members[last].computed)
-        add_leaf(compiling, last, !made_here);
+        add_source(compiling, last, !made_here);
     find_scales(compiling->graph, stage);
     find_formula_feeds(stage);
     assign_buffers(stage);
@@ -254,30 +254,16 @@ static struct gi_rows hull(struct gi_rows a, struct gi_rows b)
     return (struct gi_rows){ first, GI_MAX(a.first + a.count, b.first + b.count) - first };
 }
 
-static struct gi_rows beyond(struct gi_rows rows, struct gi_rows held)
-{
-    int skipped = held.first <= rows.first ? held.first + held.count - rows.first : 0;
-    skipped = GI_MAX(GI_MIN(GI_MIN(skipped, held.count), rows.count - 1), 0);
-    return (struct gi_rows){ rows.first + skipped, rows.count - skipped };
-}
-
 void gi_stage_needs(const struct gi_graph *graph, const struct gi_stage *stage, int position,
                     struct gi_rows rows, struct gi_rows *needs)
-{
-    gi_stage_needs_beyond(graph, stage, position, rows, NULL, needs, needs);
-}
-
-void gi_stage_needs_beyond(const struct gi_graph *graph, const struct gi_stage *stage, int position,
-                           struct gi_rows rows, const struct gi_rows *held, struct gi_rows *needs,
-                           struct gi_rows *fresh)
 {
     memset(needs, 0, (size_t)stage->instruction_count * sizeof *needs);
     needs[stage->instruction_count - 1] = rows;
     for (int at = stage->instruction_count - 1; at >= 0; at--) {
         const struct gi_instruction *instruction = &stage->instructions[at];
-        fresh[at] = held ? beyond(needs[at], held[at]) : needs[at];
+
         for (int i = 0; i < instruction->in_count; i++) {
-            struct gi_rows wanted = fresh[at];
+            struct gi_rows wanted = needs[at];
             if (instruction->kernel->rows) {
                 const struct gi_node *in =
                     &graph->nodes[stage->instructions[instruction->in[i]].node];
@@ -297,8 +283,8 @@ struct gi_span gi_instruction_columns(const struct gi_stage *stage,
                                       const struct gi_instruction *instruction,
                                       struct gi_shape shape, const struct gi_rows *needs)
 {
-    if (!instruction->cut_by)
+    if (!instruction->cropped_by)
         return (struct gi_span){ 0, shape.width };
-    const struct gi_instruction *user = &stage->instructions[instruction->cut_by];
-    return user->kernel->columns(user->args, gi_shape_size(shape), needs[instruction->cut_by]);
+    const struct gi_instruction *user = &stage->instructions[instruction->cropped_by];
+    return user->kernel->columns(user->args, gi_shape_size(shape), needs[instruction->cropped_by]);
 }

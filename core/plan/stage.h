@@ -1,47 +1,40 @@
-/* A stage: the straight run of reads and kernels that each band goes through, and where it ends. */
+/* A stage: the list of instructions that each band goes through, and the sink that takes the
+ * result. */
 #ifndef GI_CORE_PLAN_STAGE_H
 #define GI_CORE_PLAN_STAGE_H
 
-#include "core/graph/graph.h"
-#include "kernels/pointwise/program.h"
+#include "core/plan/fusion.h"
 
 enum gi_instruction_kind {
-    GI_READ,          /* from a file */
-    GI_FETCH,         /* from a frame that an earlier stage kept */
-    GI_FETCH_NUMBERS, /* fetched likewise, from a measure; it has no pixels */
-    GI_WEIGHTS,       /* constant weights, from the graph */
+    GI_READ,          /* rows of a file */
+    GI_FETCH,         /* rows of a frame that an earlier stage materialized */
+    GI_FETCH_NUMBERS, /* the numbers that an earlier stage measured */
+    GI_WEIGHTS,       /* constant weights from the graph */
     GI_KERNEL,
 };
 
-/* One value within a stage. */
+/* A node as it is placed in a stage. It produces some rows of the node's frame. */
 struct gi_instruction {
     enum gi_instruction_kind kind;
     gi_value node;
-    int buffer;   /* never that of an input: this is the ping-pong */
-    int port;     /* its number among the stage's reads, or among its fetches */
-    double scale; /* its rows for each row of the stage's result, halo aside */
-    int cut_by;   /* of a leaf that need hold only some columns, the item that picks them; else 0 */
+    int buffer;     /* never the buffer of an input: this is the ping-pong */
+    int source;     /* its number among the stage's reads, or among its fetches */
+    double scale;   /* its rows for each row of the stage's result, halo aside */
+    int cropped_by; /* if a read or fetch needs only some columns, the instruction that uses them */
     bool feeds_only_formulas;
 
     const struct gi_kernel *kernel;
     const void *args;
-    int in[GI_MAX_INPUTS]; /* earlier items */
+    int in[GI_MAX_INPUTS]; /* earlier instructions */
     int in_count;
     struct gi_fused *fused; /* owned; set for pointwise nodes */
 };
 
-struct gi_fused {
-    struct gi_program program;
-    int steps[GI_PROGRAM_LENGTH]; /* that each instruction comes from */
-    /* For each constant that is a frame's statistic, the measure and its item; else GI_NO_VALUE. */
-    gi_value measures[GI_PROGRAM_CONSTANTS];
-    int measure_instructions[GI_PROGRAM_CONSTANTS];
-};
-
+/* Which sink takes the stage's bands. The first three store a frame for later stages. */
 enum gi_stage_kind {
     GI_STAGE_MATERIALIZE,
     GI_STAGE_FOLD,
-    GI_STAGE_GATHER, /* those three keep a frame */
+    GI_STAGE_GATHER,
     GI_STAGE_MEASURE,
     GI_STAGE_TABLE,
     GI_STAGE_SAVE,
@@ -49,19 +42,19 @@ enum gi_stage_kind {
 
 struct gi_stage {
     enum gi_stage_kind kind;
-    gi_value result; /* the node that it keeps, folds, measures or saves */
+    gi_value result; /* the node that it materializes, folds, measures or saves */
     const struct gi_sink *sink;
-    bool reduces; /* its items run for each member of a group */
+    bool reduces; /* its instructions run once for each member of a group */
     int pass;
-    struct gi_instruction *instructions; /* the last is the band that the stage's end takes */
+    struct gi_instruction *instructions; /* the last gives the band that the sink takes */
     int instruction_count;
     int buffer_count, read_count, fetch_count;
 };
 
 struct gi_stages {
-    struct gi_stage *all; /* those of kept nodes in the nodes' order, then those of the sinks */
+    struct gi_stage *all; /* first those of materialized nodes, in order; then those that write */
     int count;
-    int *of_node; /* the stage that keeps it, or -1 */
+    int *of_node; /* the stage that materializes each node, or -1 */
     int first_sink;
 };
 
@@ -74,12 +67,13 @@ static inline const struct gi_instruction *gi_stage_last(const struct gi_stage *
     return &stage->instructions[stage->instruction_count - 1];
 }
 
-/* Whether the item holds some columns of every row. */
+/* Whether the instruction holds some columns of every row, as the input of a transpose does. */
 static inline bool gi_holds_columns(const struct gi_stage *stage,
                                     const struct gi_instruction *instruction)
 {
-    const struct gi_instruction *user = &stage->instructions[instruction->cut_by];
-    return instruction->cut_by && gi_kernel_access(user->kernel, user->args) == GI_ACCESS_ACROSS;
+    const struct gi_instruction *user = &stage->instructions[instruction->cropped_by];
+    return instruction->cropped_by &&
+           gi_kernel_access(user->kernel, user->args) == GI_ACCESS_ACROSS;
 }
 
 static inline bool gi_stage_materializes(const struct gi_stage *stage)
@@ -92,18 +86,12 @@ static inline bool gi_stage_measures(const struct gi_stage *stage)
     return stage->kind == GI_STAGE_MEASURE || stage->kind == GI_STAGE_TABLE;
 }
 
-/* Sets the rows that each item must hold for the last to give `rows`. A negative `position` stands
- * for the largest frames. */
+/* Sets the rows that each instruction must produce for the last to give `rows`. A negative
+ * `position` stands for the largest frames. */
 void gi_stage_needs(const struct gi_graph *graph, const struct gi_stage *stage, int position,
                     struct gi_rows rows, struct gi_rows *needs);
 
-/* Likewise when the items hold some rows already, which their inputs then need not give again.
- * `fresh` is what is left of each item's needs, and is never empty. */
-void gi_stage_needs_beyond(const struct gi_graph *graph, const struct gi_stage *stage, int position,
-                           struct gi_rows rows, const struct gi_rows *held, struct gi_rows *needs,
-                           struct gi_rows *fresh);
-
-/* The columns that go with those rows, for an item whose frame has this shape. */
+/* The columns that go with those rows, for an instruction whose frame has this shape. */
 struct gi_span gi_instruction_columns(const struct gi_stage *stage,
                                       const struct gi_instruction *instruction,
                                       struct gi_shape shape, const struct gi_rows *needs);

@@ -57,7 +57,7 @@ static void trace_image(struct tracing *tracing, int image)
     tracing->images[image] = prints;
 }
 
-/* Images that a step saves are kept to the end; the others go after their last use. */
+/* The hashes of an image are freed after its last use, unless a step saves it. */
 static void trace_steps(struct tracing *tracing)
 {
     const struct gi_pipeline *pipeline = tracing->plan->pipeline;

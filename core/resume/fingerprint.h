@@ -7,10 +7,10 @@
 
 struct gi_fingerprint {
     uint64_t hash;
-    bool marked; /* it comes from at least one marked file */
+    bool marked; /* set if any of its input files is marked */
 };
 
-/* From a fingerprint for each input file, gives one for each output. The caller frees them. */
+/* Given a fingerprint for each input file, returns one for each output. The caller frees them. */
 struct gi_fingerprint *gi_fingerprint_outputs(const struct gi_plan *plan,
                                               const struct gi_fingerprint *files);
 

@@ -60,7 +60,8 @@ static bool append(int fd, const struct gi_resume_record *record, bool sync)
 bool gi_journal_append(const char *folder, const struct gi_resume_record *record, bool sync)
 {
     struct gi_locks locks;
-    /* Without locks, O_APPEND must do. It does on Lustre, which is often mounted without. */
+    /* Without locks, rely on O_APPEND. That works on Lustre, which is often mounted without them.
+     */
     (void)gi_lock_records(folder, &locks);
     int fd = gi_state_open(folder, JOURNAL, O_WRONLY | O_APPEND);
     bool ok = fd >= 0 && append(fd, record, sync);
@@ -74,7 +75,7 @@ bool gi_journal_append(const char *folder, const struct gi_resume_record *record
     return ok;
 }
 
-/* Takes over the path. Of size 0 if there is no such file. */
+/* Frees the path. The stamp has size 0 if there is no such file. */
 static struct gi_stamp stamp_at(char *path)
 {
     struct gi_file_identity identity = { 0 };
@@ -89,7 +90,7 @@ bool gi_journal_has_part(const char *folder, const struct gi_resume_record *reco
                            record->stamp);
 }
 
-/* Another run may rename a part meanwhile, so parts are looked at before the file itself. */
+/* Another run may rename a temporary file meanwhile, so check those before the output itself. */
 static void print_those_that_hold(const char *folder, struct gi_resume_records named,
                                   struct gi_text *text)
 {

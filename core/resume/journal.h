@@ -10,8 +10,8 @@ bool gi_journal_read(const char *folder, struct gi_resume_records *records, stru
 /* False, with errno set, on failure. */
 bool gi_journal_append(const char *folder, const struct gi_resume_record *record, bool sync);
 
-/* Drops the records that no longer hold, once the file has doubled since the last time. If that
- * fails, the file stays as it is. */
+/* Drops stale records, once the file has doubled since it was last compacted. On failure the file
+ * stays as it is. */
 void gi_journal_compact(const char *folder);
 
 /* Whether the record's temporary file is still there, whole. */

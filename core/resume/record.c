@@ -7,7 +7,7 @@
 
 enum { NUMBERS = 8 };
 
-/* The line's break comes first, so that a torn line cannot spoil the next. */
+/* The line break comes first, so that a half-written line cannot spoil the next. */
 void gi_resume_record_print(struct gi_text *text, const struct gi_resume_record *record)
 {
     const uint64_t numbers[NUMBERS] = {

@@ -6,13 +6,14 @@
 #include "core/base/text.h"
 #include "core/formats/image_file.h"
 
-/* One state of a file. Unlike an inode, it survives a move to another disk. */
+/* A file's size and mtime. Unlike an inode, they survive a move to another disk. */
 struct gi_stamp {
     uint64_t size;
     int64_t modified_ns;
 };
 
-/* Says that a whole output was about to take its name. It holds only if the file has its stamp. */
+/* Written just before an output is renamed into place. Valid only while its size and mtime match.
+ */
 struct gi_resume_record {
     char *name;
     uint64_t fingerprint, pipeline_hash;
@@ -23,7 +24,7 @@ struct gi_resume_record {
     size_t line;
 };
 
-/* By name, and then from the newest to the oldest. */
+/* Sorted by name, and then from the newest to the oldest. */
 struct gi_resume_records {
     struct gi_resume_record *all;
     size_t count;

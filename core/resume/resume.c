@@ -60,8 +60,8 @@ static bool refuse_own_output(struct review *review, int file)
     return gi_step_blame(pipeline, &pipeline->steps[input->step], "path", review->err);
 }
 
-/* An input that is to be replaced counts by its path alone for the outputs that replace, since
- * those are its later states. For other outputs it counts as it was before these steps. */
+/* An output that replaces an input hashes only the path of that input, since the output is its
+ * later state. Other outputs hash the stamp that it had before it was replaced. */
 static struct gi_fingerprint *fingerprint(const struct review *review, bool for_replacing)
 {
     const struct gi_plan *plan = review->plan;
@@ -145,8 +145,8 @@ static bool review_replacements(struct review *review)
     return ok;
 }
 
-/* An input is replaced only once all that needs it is made. So an output that needs a replaced one
- * was made, and something else has happened to it since. */
+/* An input is replaced only after every output that reads it is made. So such an output was made,
+ * and has been changed or deleted since. */
 static bool resume_output(struct review *review, int number, bool lost_an_input,
                           struct gi_messages *warnings)
 {

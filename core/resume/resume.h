@@ -4,8 +4,8 @@
 
 #include "core/resume/transaction.h"
 
-/* Gives the ledger its fingerprints, and refuses inputs that are the pipeline's own outputs. Under
- * --resume it also sets the outputs' states, and clears leftovers. */
+/* Computes the outputs' fingerprints, and refuses inputs that are the pipeline's own outputs. Under
+ * --resume it also sets the outputs' states, and removes dead runs' temporary files. */
 bool gi_resume_review(struct gi_plan *plan, struct gi_transaction *transaction,
                       struct gi_messages *warnings, struct gi_error *err);
 

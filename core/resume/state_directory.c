@@ -38,7 +38,7 @@ static bool keeping_errno(bool ok, char *to_free)
 }
 
 /* Our umask must not shut out others who share the folder. Not every file system has modes. */
-static void share(const char *path, const char *folder, mode_t mask)
+static void copy_folder_mode(const char *path, const char *folder, mode_t mask)
 {
     struct stat status;
     if (stat(folder, &status) == 0)
@@ -51,7 +51,7 @@ bool gi_state_make(const char *folder)
     bool made = mkdir(path, 0777) == 0 ||
                 (errno == ENOENT && gi_make_folders(folder) && mkdir(path, 0777) == 0);
     if (made)
-        share(path, folder, 07777);
+        copy_folder_mode(path, folder, 07777);
     return keeping_errno(made || errno == EEXIST, path);
 }
 
@@ -63,7 +63,7 @@ int gi_state_open(const char *folder, const char *name, int flags)
     if (fd < 0 && errno == ENOENT && (flags & O_ACCMODE) != O_RDONLY) {
         fd = open(path, flags | O_CREAT, 0666);
         if (fd >= 0)
-            share(path, folder, 0666);
+            copy_folder_mode(path, folder, 0666);
     }
     keeping_errno(true, path);
     return fd;
@@ -117,7 +117,7 @@ bool gi_lock_names(const char *folder, const char *const *names, size_t count,
     int places[MOST_NAME_LOCKS];
     for (size_t i = 0; i < count; i++)
         places[i] = 1 + (int)(gi_hash_string(0, names[i]) % (RUNS - 1));
-    qsort(places, count, sizeof *places, compare_places); /* one order for all rules out deadlock */
+    qsort(places, count, sizeof *places, compare_places); /* a fixed order prevents deadlock */
     for (size_t i = 0; i < count; i++)
         if (!lock(locks, F_WRLCK, places[i], 1))
             return false;

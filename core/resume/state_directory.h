@@ -1,11 +1,11 @@
-/* The hidden folder that a run keeps in each output folder: `.gpuimg`, with the resume records, the
- * temporary files, and a file whose bytes serve as locks. `folder` is always the output folder. */
+/* `.gpuimg`, the state directory in each output folder. It holds the resume records, the temporary
+ * files, and a file whose bytes serve as locks. `folder` is always the output folder. */
 #ifndef GI_CORE_RESUME_STATE_DIRECTORY_H
 #define GI_CORE_RESUME_STATE_DIRECTORY_H
 
 #include "core/base/error.h"
 
-/* The caller frees both. */
+/* The caller frees these paths. */
 char *gi_state_path(const char *folder, const char *name);
 char *gi_state_part(const char *folder, uint64_t run, uint64_t part);
 
@@ -13,7 +13,7 @@ char *gi_state_part(const char *folder, uint64_t run, uint64_t part);
 
 /* Makes the output folder too. */
 bool gi_state_make(const char *folder);
-/* Opens one of its files, which is made, if need be, for all who may write to the folder. */
+/* Opens a file in it. A new file is writable by all who may write to the output folder. */
 int gi_state_open(const char *folder, const char *name, int flags);
 
 /* Locks last as long as their holder, and the system frees them when a process dies. */
@@ -23,14 +23,14 @@ struct gi_locks {
     bool held;
 };
 
-/* Waits for the records to be free. */
+/* Locks the resume records, waiting if need be. */
 bool gi_lock_records(const char *folder, struct gi_locks *locks);
-/* Waits for its turn on each of the named files. */
+/* Locks each of the named files, waiting if need be. */
 bool gi_lock_names(const char *folder, const char *const *names, size_t count,
                    struct gi_locks *locks);
-/* Shows that the run is alive, so that no other clears its temporary files away. */
+/* Marks the run as alive, so that other runs leave its temporary files alone. */
 bool gi_lock_run(const char *folder, uint64_t run, struct gi_locks *locks);
-/* Takes zeroed ones too. */
+/* Accepts a zeroed struct. */
 void gi_locks_release(struct gi_locks *locks);
 
 /* True also if there is no way to tell. */

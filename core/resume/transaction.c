@@ -99,7 +99,8 @@ bool gi_transaction_create(struct gi_transaction *transaction, int number,
     pthread_mutex_lock(&folder->lock);
     bool ok = folder->entered || gi_state_make(folder->path) ||
               gi_fail_errno(err, output->path, "create");
-    /* Where locks do not work, other runs cannot tell the dead either, and leave all parts be. */
+    /* Without working locks no run can tell that another is dead, so none deletes temporary files.
+     */
     if (ok && !folder->entered && !gi_lock_run(folder->path, transaction->run, &folder->presence))
         gi_locks_release(&folder->presence);
     folder->entered = ok;

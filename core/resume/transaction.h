@@ -1,5 +1,5 @@
-/* A run's dealings with its output folders: temporary files, records, and turns on inputs that it
- * replaces. */
+/* A run's output transaction: its temporary files, its resume records, and its locks on the inputs
+ * that it replaces. */
 #ifndef GI_CORE_RESUME_TRANSACTION_H
 #define GI_CORE_RESUME_TRANSACTION_H
 
@@ -15,7 +15,7 @@ struct gi_output_folder {
     const int *outputs;
     int output_count;
 
-    pthread_mutex_t lock; /* over the rest */
+    pthread_mutex_t lock; /* guards the fields below */
     int outputs_over;
     struct gi_locks presence;
     bool entered;
@@ -39,7 +39,7 @@ struct gi_transaction {
 
 /* Touches nothing on the disk. */
 void gi_transaction_open(struct gi_transaction *transaction, const struct gi_plan *plan);
-/* Takes a zeroed one too. */
+/* Accepts a zeroed struct. */
 void gi_transaction_close(struct gi_transaction *transaction);
 
 /* The folder with this resolved path, or NULL. */
@@ -49,7 +49,7 @@ const struct gi_output_folder *gi_transaction_find(const struct gi_transaction *
 /* Any thread may call these three, in this order, for an output. */
 bool gi_transaction_create(struct gi_transaction *transaction, int output,
                            struct gi_output_file *file, struct gi_error *err);
-/* The file is closed, and has yet to take its name. */
+/* Writes the resume record of a file that is closed but not yet renamed. */
 bool gi_transaction_record(struct gi_transaction *transaction, int output,
                            const struct gi_output_file *file, struct gi_error *err);
 void gi_transaction_leave(struct gi_transaction *transaction, int output);
@@ -58,13 +58,13 @@ void gi_transaction_leave(struct gi_transaction *transaction, int output);
 struct gi_input_locks {
     struct gi_locks *locks;
     int count;
-    uint64_t paths; /* a hash of those that it covers */
+    uint64_t paths; /* a hash of the locked paths */
 };
 
-/* Whether these are the turns on all the files that the ledger's plan replaces. */
+/* Whether the locks cover exactly the files that the plan replaces. */
 bool gi_input_locks_cover(const struct gi_input_locks *locks,
                           const struct gi_transaction *transaction);
-/* Gives up any that it holds, and waits for those. */
+/* Releases any locks that are held, and waits for the ones that the plan needs. */
 bool gi_input_locks_take(struct gi_input_locks *locks, const struct gi_transaction *transaction,
                          struct gi_error *err);
 void gi_input_locks_release(struct gi_input_locks *locks);

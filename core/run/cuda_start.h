@@ -7,7 +7,7 @@
 
 enum gi_cuda_state { GI_GPU_COLD, GI_GPU_STARTING, GI_GPU_UP, GI_GPU_FAILED };
 
-/* It may change the environment, so no other thread may be running. */
+/* It may call setenv, so no other thread may be running. */
 void gi_cuda_start(int gpu);
 enum gi_cuda_state gi_cuda_state(void);
 

@@ -10,7 +10,7 @@
 static const double START_SECONDS = 0.5;
 /* A frame whose kernels take less is done before it has crossed the bus and back. */
 static const double ROUND_TRIP_SECONDS = 0.0005;
-/* A worker with fewer files to move may never fill a slab. */
+/* Slabs pay only if each worker spends this long on files. */
 static const double SLAB_SECONDS = 0.05;
 /* CUDA takes up to twice as long to start when every processor is busy, so a few workers wait. */
 enum { WORKERS_FOR_ONE_WAITING = 8, WAITING_STEP_US = 1000 };

@@ -12,24 +12,24 @@ struct gi_devices {
     atomic_int gpu_workers; /* the threads numbered below this move to the GPU once it is up */
     int early_workers;      /* and those below this work while CUDA starts */
 
-    pthread_mutex_t lock; /* over the rest */
+    pthread_mutex_t lock; /* guards the fields below */
     bool is_open;
     char reason[512];
 };
 
-/* `devices` needs gi_devices_end either way. */
+/* Call gi_devices_end also after a failure. */
 bool gi_devices_start(struct gi_devices *devices, const struct gi_plan *plan, struct gi_cost cost,
                       struct gi_error *err);
 void gi_devices_end(struct gi_devices *devices, struct gi_device_outcome *outcome);
 
-/* Before a thread's first task: it may first clear the slabs, or wait until CUDA is up. */
+/* Call before a thread's first task. While CUDA starts, some threads clear the slabs or sleep. */
 void gi_devices_make_way(struct gi_devices *devices, int thread, struct gi_scheduler *scheduler);
 
 /* Whether the worker is to move to the GPU, and has not yet. */
 bool gi_devices_may_move(const struct gi_devices *devices, int thread,
                          const struct gi_worker *worker);
 
-/* Before each task: gives the worker its first lane, or moves it to the GPU. */
+/* Call before each task. Gives the worker its first queue, or moves it to the GPU. */
 bool gi_devices_equip(struct gi_devices *devices, int thread, struct gi_worker *worker,
                       struct gi_error *err);
 

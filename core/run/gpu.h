@@ -1,4 +1,4 @@
-/* The GPU's part in a run: starting it, and the frames that all its workers share. */
+/* A run's use of the GPU: its workers' queues, and a cache of the frames that they all read. */
 #ifndef GI_CORE_RUN_GPU_H
 #define GI_CORE_RUN_GPU_H
 
@@ -12,13 +12,13 @@ struct gi_gpu {
     struct gi_bands bands;
     struct gi_slabs slabs;
 
-    pthread_mutex_t lock; /* over the rest */
+    pthread_mutex_t lock; /* guards the cache */
     struct gi_queue *cache_queue;
     int cache_slots;
     uint64_t cache_bytes_left;
 };
 
-/* Waits for gi_cuda_start. `gpu` needs gi_gpu_close either way. */
+/* Waits for CUDA to start. Call gi_gpu_close also after a failure. */
 bool gi_gpu_open(struct gi_gpu *gpu, const struct gi_plan *plan, int most_workers,
                  struct gi_error *err);
 struct gi_queue *gi_gpu_worker_queue(const struct gi_gpu *gpu, const struct gi_settings *settings,

@@ -1,4 +1,4 @@
-/* What a run did, and who hears of it on the way. */
+/* What a run did, and the callbacks that report on it meanwhile. */
 #ifndef GI_CORE_RUN_OUTCOME_H
 #define GI_CORE_RUN_OUTCOME_H
 
@@ -27,8 +27,9 @@ struct gi_device_outcome {
 struct gi_outcome {
     struct gi_failures failures;
     struct gi_messages warnings;
-    struct gi_output_outcome *outputs;    /* one for each of the plan's; NULL if it never started */
-    const struct gi_input *first_rounded; /* that had integers which float32 cannot hold */
+    struct gi_output_outcome *outputs; /* one for each of the plan's; NULL if it never started */
+    const struct gi_input
+        *first_rounded; /* the first file with integers that float32 cannot hold */
     struct gi_device_outcome device;
     uint64_t bytes;            /* of samples, read and written */
     double seconds[GI_PHASES]; /* summed over the threads */
@@ -37,13 +38,14 @@ struct gi_outcome {
 struct gi_progress {
     int64_t frames_done, frames; /* of the longest series */
     uint64_t bytes;
-    double share; /* of the work, from 0 to 1 */
+    double fraction; /* of the work, from 0 to 1 */
 };
 
-/* Any of it may be NULL. Any thread may make the calls. */
+/* Any of these may be NULL. Any thread may call them. */
 struct gi_callbacks {
     void *context;
-    /* Under GI_PURPOSE_CHECK: gets each whole output as a temporary file, which then goes. */
+    /* Under GI_PURPOSE_CHECK: gets each finished output as a temporary file, which is then deleted.
+     */
     void (*inspect)(void *context, int output, const char *path);
     /* These two are called one at a time. */
     void (*progress)(void *context, const struct gi_progress *progress);

@@ -5,7 +5,7 @@
 #include "core/plan/budget.h"
 #include "core/run/table.h"
 
-/* About this many ordered files are part written at a time, and share the backlog. */
+/* About this many compressed files are open at a time, and divide the budget. */
 enum { REORDER_BUFFERS = 4 };
 
 struct gi_output_progress {
@@ -15,7 +15,7 @@ struct gi_output_progress {
     struct gi_table table; /* instead, for a table */
     int pages_left;
     bool given_up;
-    bool is_ready; /* whole and recorded, but without its name */
+    bool is_ready; /* complete and recorded, but not yet renamed */
     struct gi_output_outcome outcome;
 };
 
@@ -80,7 +80,7 @@ void gi_output_files_end(struct gi_output_files *files, struct gi_outcome *outco
         struct gi_output_progress *progress = &files->progress[i];
         gi_writer_free(progress->writer);
         gi_table_free(&progress->table);
-        /* It may be all that is left of an input that has been replaced; --resume names it. */
+        /* Its input may have been replaced already, so leave the file for --resume to rename. */
         if (progress->is_ready && files->has_replaced)
             free(progress->file.temporary);
         else
@@ -168,7 +168,7 @@ void gi_output_give_up(struct gi_output_files *files, int output)
     pthread_mutex_unlock(&progress->lock);
 }
 
-/* The record comes before the name, so a file that has its name always has its record. */
+/* The resume record is written before the rename, so every output has its record. */
 static bool make_ready(struct gi_output_files *files, int output)
 {
     struct gi_output_progress *progress = &files->progress[output];

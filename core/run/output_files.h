@@ -1,4 +1,5 @@
-/* The life of each output file: opened by its first rows, and named after its last. */
+/* The output files of a run. Each is created by its first rows, and renamed into place after its
+ * last. */
 #ifndef GI_CORE_RUN_OUTPUT_FILES_H
 #define GI_CORE_RUN_OUTPUT_FILES_H
 
@@ -23,10 +24,10 @@ void gi_output_files_start(struct gi_output_files *files);
 /* Discards whatever is unfinished, and tells what was written. */
 void gi_output_files_end(struct gi_output_files *files, struct gi_outcome *outcome);
 
-/* With no rows, it only makes the file. Does nothing if the output has been given up. */
+/* With no rows, it only creates the file. Does nothing if the output has been given up. */
 bool gi_output_write(struct gi_output_files *files, const struct gi_job *job, struct gi_rows rows,
                      void *samples, struct gi_error *err);
-/* Those of packing some of the job's rows. */
+/* Adds the counts of NaN, clipped samples and so on from packing some of the job's rows. */
 void gi_output_add_counts(struct gi_output_files *files, const struct gi_job *job,
                           const uint64_t *counts);
 
@@ -34,10 +35,10 @@ void gi_output_add_counts(struct gi_output_files *files, const struct gi_job *jo
 void gi_output_add_numbers(struct gi_output_files *files, const struct gi_job *job,
                            double *numbers);
 
-/* Some of its rows will never come, so nothing may wait for them. */
+/* Says that some rows will never come, so that no thread waits for them. */
 void gi_output_give_up(struct gi_output_files *files, int output);
 
-/* To be called once for each of the output's jobs, failed or not. The last names the file. */
+/* Call once for each of the output's jobs, failed or not. The last call renames the file. */
 void gi_output_page_over(struct gi_output_files *files, int output);
 
 #endif

@@ -31,7 +31,8 @@ static bool resolve(const struct gi_pipeline *pipeline, const struct gi_settings
     return true;
 }
 
-/* Only a plan tells which files to wait for, and the run that had them may have replaced them. */
+/* The plan says which inputs to lock. The run that held them may have replaced them, and then the
+ * plan is made again. */
 static bool resolve_under_locks(const struct gi_pipeline *pipeline,
                                 const struct gi_settings *settings, struct gi_run *run,
                                 struct gi_error *err)

@@ -1,5 +1,5 @@
-/* When an input may be replaced: only once every output that needs it is safe on the disk. Until
- * then, a run that is killed could not be finished without it. */
+/* Delays replacing an input until every output that reads it is on the disk. Otherwise a killed run
+ * could not be resumed. */
 #ifndef GI_CORE_RUN_REPLACING_H
 #define GI_CORE_RUN_REPLACING_H
 
@@ -12,13 +12,14 @@ struct gi_replacing {
     pthread_mutex_t lock;
     struct gi_job_debt *jobs;
     int *last_job; /* by output, counting from 1 */
-    int *holds;    /* by output: 1 until it is itself safe, and 1 for each read that is not */
+    int *holds; /* by output: 1 until it is finished, plus 1 for each unfinished reader of its input
+                 */
 };
 
 void gi_replacing_start(struct gi_replacing *replacing, const struct gi_plan *plan);
 void gi_replacing_end(struct gi_replacing *replacing);
 
-/* Says that an output is safe. Calls `allow` for each one that may now replace its input. */
+/* Marks an output as on the disk. Calls `allow` for each output that may now replace its input. */
 void gi_replacing_settle(struct gi_replacing *replacing, int output,
                          void (*allow)(void *context, int output), void *context);
 

@@ -2,6 +2,7 @@
 
 #include "core/base/threads.h"
 #include "core/run/devices.h"
+#include "core/run/task.h"
 #include "core/run/warnings.h"
 
 enum { SPLITS = 4 }; /* of a frame, while its worker waits to move to the GPU */
@@ -45,7 +46,7 @@ static void count_task(struct pool *pool, struct gi_worker *worker, const struct
     struct gi_device_outcome *device = &pool->outcome->device;
     pthread_mutex_lock(&pool->lock);
     ++*(worker->queue->on_host ? &device->cpu_tasks : &device->gpu_tasks);
-    pool->progress.share += (row.files + row.kernels) * task->rows.count / pool->cost;
+    pool->progress.fraction += (row.files + row.kernels) * task->rows.count / pool->cost;
     pool->progress.bytes += worker->bytes;
     worker->bytes = 0;
     if (job_is_over && task->job->stage == pool->longest_stage)
@@ -70,45 +71,44 @@ static void end_task(struct pool *pool, struct gi_worker *worker, struct gi_task
     count_task(pool, worker, task, outcome != GI_JOB_GOES_ON);
 }
 
-/* Takes the task in shares, so that the worker need not finish it before it moves to the GPU. */
+/* Splits the task, so that the worker can move to the GPU in the middle of it. */
 static void do_until_moved(struct pool *pool, int thread, struct gi_worker *worker,
                            struct gi_task *task)
 {
     struct gi_rows all = task->rows;
-    int end = all.first + all.count, share = gi_job_split_rows(pool->plan, task->job, SPLITS);
+    int end = all.first + all.count, split = gi_job_split_rows(pool->plan, task->job, SPLITS);
     struct gi_error stays;
     for (int y = all.first; y < end && !task->failed; y += task->rows.count) {
         if (y > all.first)
             gi_devices_equip(&pool->devices, thread, worker, &stays);
         bool may_move = gi_devices_may_move(&pool->devices, thread, worker);
-        task->rows = (struct gi_rows){ y, may_move ? GI_MIN(share, end - y) : end - y };
-        gi_worker_do(worker, task, 1);
+        task->rows = (struct gi_rows){ y, may_move ? GI_MIN(split, end - y) : end - y };
+        gi_task_run(worker, task);
     }
     task->rows = all;
     pthread_mutex_lock(&pool->lock);
-    pool->outcome->device.cpu_tasks += !worker->queue->on_host; /* it counts for both */
+    pool->outcome->device.cpu_tasks +=
+        !worker->queue->on_host; /* a task that moved counts for both */
     pthread_mutex_unlock(&pool->lock);
 }
 
-static bool do_next_tasks(struct pool *pool, int thread, struct gi_worker *worker,
-                          struct gi_task *tasks)
+static bool do_next_task(struct pool *pool, int thread, struct gi_worker *worker,
+                         struct gi_task *task)
 {
-    bool may_move = gi_devices_may_move(&pool->devices, thread, worker);
-    bool stays_on_host = worker->queue->on_host && !may_move;
-    int count = gi_scheduler_next(&pool->scheduler, tasks, stays_on_host ? GI_MOST_ABREAST : 1);
-    if (count > 0 && may_move)
-        do_until_moved(pool, thread, worker, tasks);
-    else if (count > 0 && !tasks->failed)
-        gi_worker_do(worker, tasks, count);
-    for (int i = 0; i < count; i++)
-        end_task(pool, worker, &tasks[i]);
-    return count > 0;
+    if (!gi_scheduler_next(&pool->scheduler, task))
+        return false;
+    if (gi_devices_may_move(&pool->devices, thread, worker))
+        do_until_moved(pool, thread, worker, task);
+    else if (!task->failed)
+        gi_task_run(worker, task);
+    end_task(pool, worker, task);
+    return true;
 }
 
 static void work(void *context, int thread)
 {
     struct pool *pool = context;
-    struct gi_task tasks[GI_MOST_ABREAST] = { 0 };
+    struct gi_task task = { 0 };
     struct gi_worker worker = { .plan = pool->plan,
                                 .scheduler = &pool->scheduler,
                                 .files = &pool->files,
@@ -116,12 +116,12 @@ static void work(void *context, int thread)
                                 .phase = GI_PHASE_WAIT,
                                 .phase_start = gi_seconds() };
     gi_devices_make_way(&pool->devices, thread, &pool->scheduler);
-    while (gi_devices_equip(&pool->devices, thread, &worker, &tasks->fault) &&
-           do_next_tasks(pool, thread, &worker, tasks))
+    while (gi_devices_equip(&pool->devices, thread, &worker, &task.fault) &&
+           do_next_task(pool, thread, &worker, &task))
         continue;
     /* Freeing on a GPU holds up all the workers, and a plain run's process is about to end. */
     if (!worker.queue)
-        fail(pool, NULL, &tasks->fault);
+        fail(pool, NULL, &task.fault);
     else if (worker.queue->on_host || pool->plan->settings->purpose != GI_PURPOSE_RUN)
         worker.queue->api->destroy(worker.queue);
     gi_worker_enter(&worker, GI_PHASE_WAIT);

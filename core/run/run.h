@@ -13,8 +13,8 @@ struct gi_run {
     struct gi_outcome outcome;
 };
 
-/* prepare.c. Plans, waits its turn on any input that it will replace, and leaves out what --resume
- * finds done. On false, the outcome has the failure. `run` needs gi_run_free either way. */
+/* In prepare.c. Plans, locks the inputs that the run will replace, and leaves out what --resume
+ * finds done. On false, the outcome has the failure. Call gi_run_free either way. */
 bool gi_run_prepare(const struct gi_pipeline *pipeline, const struct gi_settings *settings,
                     struct gi_run *run);
 void gi_run_free(struct gi_run *run);

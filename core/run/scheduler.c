@@ -57,7 +57,7 @@ static bool is_ready(struct gi_scheduler *scheduler, int number)
     return job->after < 0 || scheduler->progress[job->after].handed_out;
 }
 
-/* 0 if the job keeps no frame. */
+/* 0 if the job materializes no frame. */
 static size_t stored_row_bytes(const struct gi_plan *plan, const struct gi_job *job)
 {
     const struct gi_stage *stage = gi_job_stage(plan, job);
@@ -66,8 +66,8 @@ static size_t stored_row_bytes(const struct gi_plan *plan, const struct gi_job *
     return gi_node_row_bytes(&plan->graph.nodes[stage->result], gi_job_shape(plan, job).width);
 }
 
-/* Jobs that run ahead leave room for the first, which spills once no memory is about to be freed.
- */
+/* Later jobs must leave memory for the first open job. That one goes to the scratch file only if no
+ * running task will free memory. */
 static bool can_afford(const struct gi_scheduler *scheduler, int number)
 {
     const struct gi_plan *plan = scheduler->plan;
@@ -137,33 +137,6 @@ static void hand_out(struct gi_scheduler *scheduler, int number, struct gi_task 
         mark_handed_out(scheduler, progress);
 }
 
-/* Whether the job's next task would be this one's like, on another frame. */
-static bool can_go_abreast(struct gi_scheduler *scheduler, const struct gi_task *task, int number)
-{
-    const struct gi_plan *plan = scheduler->plan;
-    const struct gi_job *job = &plan->jobs.all[number];
-    const struct gi_job_progress *progress = &scheduler->progress[number];
-    return job->stage == task->job->stage && !progress->handed_out &&
-           progress->next_row == task->rows.first &&
-           gi_job_shape(plan, job).height == gi_job_shape(plan, task->job).height &&
-           gi_job_task_rows(plan, job) == gi_job_task_rows(plan, task->job) &&
-           is_ready(scheduler, number) && !progress->failed;
-}
-
-static int hand_out_abreast(struct gi_scheduler *scheduler, struct gi_task *tasks, int most)
-{
-    const struct gi_plan *plan = scheduler->plan;
-    int first = (int)(tasks->job - plan->jobs.all), count = 1;
-    if (tasks->failed || !plan->host_bands.stages[tasks->job->stage].abreast)
-        return 1;
-    /* Fewer towards the end, so that the workers finish together. */
-    int fair = (plan->jobs.count - first) / plan->host_bands.workers;
-    most = GI_MIN(GI_MIN(most, plan->most_abreast), fair);
-    for (; count < most && can_go_abreast(scheduler, tasks, first + count); count++)
-        hand_out(scheduler, first + count, &tasks[count]);
-    return count;
-}
-
 static bool has_more(const struct gi_scheduler *scheduler)
 {
     return !gi_scheduler_is_stopping(scheduler) &&
@@ -178,20 +151,18 @@ bool gi_scheduler_has_more(struct gi_scheduler *scheduler)
     return answer;
 }
 
-int gi_scheduler_next(struct gi_scheduler *scheduler, struct gi_task *tasks, int most)
+bool gi_scheduler_next(struct gi_scheduler *scheduler, struct gi_task *task)
 {
     pthread_mutex_lock(&scheduler->lock);
-    int number = -1, count = 0;
+    int number = -1;
     while (has_more(scheduler) && (number = find_job(scheduler)) < 0)
         pthread_cond_wait(&scheduler->changed, &scheduler->lock);
-    if (number >= 0) {
-        hand_out(scheduler, number, tasks);
-        count = hand_out_abreast(scheduler, tasks, most);
-    }
+    if (number >= 0)
+        hand_out(scheduler, number, task);
     /* Each worker that finds work, or the end, wakes the next. */
     pthread_cond_signal(&scheduler->changed);
     pthread_mutex_unlock(&scheduler->lock);
-    return count;
+    return number >= 0;
 }
 
 static void complete(struct gi_scheduler *scheduler, const struct gi_job *job,

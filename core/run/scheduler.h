@@ -1,4 +1,4 @@
-/* Hands out the plan's jobs to workers, a run of rows at a time, as early in the list as it can.
+/* Hands the plan's jobs to workers as tasks, which are ranges of rows, earliest job first.
  *
  * A job starts only when those it needs are done, so no worker ever waits for another's pixels. */
 #ifndef GI_CORE_RUN_SCHEDULER_H
@@ -18,8 +18,8 @@ struct gi_result {
 struct gi_task {
     const struct gi_job *job;
     struct gi_rows rows;
-    bool failed;             /* if so from the start, there is nothing to do but to finish it */
-    struct gi_error fault;   /* why; GI_OK if a job that it needs failed, or the run is stopping */
+    bool failed;             /* may be set from the start; then the worker only finishes the task */
+    struct gi_error fault;   /* GI_OK if a needed job failed, or the run is stopping */
     const char *failed_file; /* or NULL */
 };
 
@@ -40,9 +40,8 @@ void gi_scheduler_start(struct gi_scheduler *scheduler, const struct gi_plan *pl
                         const atomic_int *interrupt);
 void gi_scheduler_end(struct gi_scheduler *scheduler);
 
-/* Waits for work, and gives at most that many tasks, which go abreast: the same rows of one stage,
- * on several frames. 0 when there is no more. */
-int gi_scheduler_next(struct gi_scheduler *scheduler, struct gi_task *tasks, int most);
+/* Waits for a task. False when there are no more. */
+bool gi_scheduler_next(struct gi_scheduler *scheduler, struct gi_task *task);
 
 enum gi_job_outcome { GI_JOB_GOES_ON, GI_JOB_DONE, GI_JOB_FAILED };
 enum gi_job_outcome gi_scheduler_finish(struct gi_scheduler *scheduler, const struct gi_task *task,

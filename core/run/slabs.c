@@ -3,7 +3,7 @@
 #include "core/plan/budget.h"
 
 enum {
-    /* Most stages pin less: a band on its way in, and two pieces on their way home. */
+    /* Enough for most stages: one band to upload, and two chunks to download. */
     HOST_SLAB_BYTES = 6 << 20,
     TOUCH_BYTES = HOST_SLAB_BYTES / 8,
     PAGE_BYTES = 4096,
@@ -35,8 +35,8 @@ bool gi_slabs_open(struct gi_slabs *slabs, struct gi_queue *queue, int slot, int
     if (whole > 0 && !gi_gpu_pin(slabs->host.data, whole, err))
         return false;
     slabs->pinned = whole;
-    uint64_t share = gi_budget(cap, GI_BUDGET_SLABS) / (uint64_t)workers;
-    size_t each = gi_device_pitch(GI_MAX(GI_MIN(bytes, share), 1));
+    uint64_t budget = gi_budget(cap, GI_BUDGET_SLABS) / (uint64_t)workers;
+    size_t each = gi_device_pitch(GI_MAX(GI_MIN(bytes, budget), 1));
     /* Asked for as narrow rows, since a device limits the pitch. */
     struct gi_block all = { .row_bytes = GI_DEVICE_ALIGN,
                             .rows = each / GI_DEVICE_ALIGN * (size_t)workers };

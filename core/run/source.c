@@ -1,36 +1,37 @@
-/* How a band's rows get onto the lane from files and stores, and off it into a store. */
-#include "core/run/worker.h"
+#include "core/run/source.h"
+
+#include "core/run/launch.h"
 #include "kernels/samples/unpack.h"
 
-static void close_cursor(struct gi_read_cursor *port)
+static void close_cursor(struct gi_read_cursor *cursor)
 {
-    gi_reader_close(port->reader);
-    port->reader = NULL;
+    gi_reader_close(cursor->reader);
+    cursor->reader = NULL;
 }
 
-static bool open_cursor(struct gi_worker *worker, struct gi_read_cursor *port,
+static bool open_cursor(struct gi_worker *worker, struct gi_read_cursor *cursor,
                         const struct gi_frame *frame, struct gi_error *err)
 {
-    if (port->file != frame->file)
-        close_cursor(port);
-    if (port->file != frame->file || port->page != frame->page)
-        port->held.count = 0;
-    port->file = frame->file;
-    port->page = frame->page;
-    if (!port->reader)
-        port->reader = gi_reader_open(&worker->plan->inputs.files[frame->file].image, err);
-    return port->reader != NULL;
+    if (cursor->file != frame->file)
+        close_cursor(cursor);
+    if (cursor->file != frame->file || cursor->page != frame->page)
+        cursor->held.count = 0;
+    cursor->file = frame->file;
+    cursor->page = frame->page;
+    if (!cursor->reader)
+        cursor->reader = gi_reader_open(&worker->plan->inputs.files[frame->file].image, err);
+    return cursor->reader != NULL;
 }
 
-/* Rows that the last band also needed are moved up rather than read again, so that files are read
- * strictly forward. Returns how many. */
-static int carry_over(struct gi_read_cursor *port, struct gi_rows rows, size_t row_bytes)
+/* Moves up the rows that the previous band also needed, so that files are read strictly forward.
+ * Returns how many. */
+static int carry_over(struct gi_read_cursor *cursor, struct gi_rows rows, size_t row_bytes)
 {
-    int skipped = rows.first - port->held.first;
-    if (skipped < 0 || skipped >= port->held.count)
+    int skipped = rows.first - cursor->held.first;
+    if (skipped < 0 || skipped >= cursor->held.count)
         return 0;
-    int count = GI_MIN(port->held.count - skipped, rows.count);
-    memmove(port->samples, (char *)port->samples + (size_t)skipped * row_bytes,
+    int count = GI_MIN(cursor->held.count - skipped, rows.count);
+    memmove(cursor->samples, (char *)cursor->samples + (size_t)skipped * row_bytes,
             (size_t)count * row_bytes);
     return count;
 }
@@ -39,28 +40,28 @@ static bool fill_cursor(struct gi_worker *worker, const struct gi_instruction *i
                         const struct gi_frame *frame, struct gi_rows rows, struct gi_span columns,
                         size_t row_bytes, struct gi_error *err)
 {
-    struct gi_read_cursor *port = &worker->state.cursors[instruction->port];
+    struct gi_read_cursor *cursor = &worker->cursors[instruction->source];
     int planned = worker->stage_bands->instruction_rows[instruction - worker->stage->instructions];
     size_t bytes = row_bytes * (size_t)GI_MAX(GI_MIN(planned, frame->shape.height), rows.count);
-    if (bytes > port->capacity) {
-        port->held.count = 0;
-        port->capacity = bytes;
-        port->samples = worker->queue->api->staging(
-            worker->queue, GI_STAGING_LEAVES + instruction->port, bytes, err);
+    if (bytes > cursor->capacity) {
+        cursor->held.count = 0;
+        cursor->capacity = bytes;
+        cursor->samples = worker->queue->api->staging(
+            worker->queue, GI_STAGING_SOURCES + instruction->source, bytes, err);
     }
-    if (!port->samples || !open_cursor(worker, port, frame, err))
+    if (!cursor->samples || !open_cursor(worker, cursor, frame, err))
         return false;
     struct gi_rows piece;
-    for (int done = carry_over(port, rows, row_bytes); done < rows.count; done += piece.count) {
+    for (int done = carry_over(cursor, rows, row_bytes); done < rows.count; done += piece.count) {
         piece = gi_rows_piece(rows, rows.first + done, frame->shape.height);
-        if (!gi_reader_read_part(port->reader, frame->page, piece, columns,
-                                 (char *)port->samples + (size_t)done * row_bytes, err))
+        if (!gi_reader_read_part(cursor->reader, frame->page, piece, columns,
+                                 (char *)cursor->samples + (size_t)done * row_bytes, err))
             return false;
         worker->bytes += (size_t)piece.count * row_bytes;
     }
-    port->held = rows;
-    if (instruction->port >= GI_OPEN_READERS)
-        close_cursor(port);
+    cursor->held = rows;
+    if (instruction->source >= GI_OPEN_READERS)
+        close_cursor(cursor);
     return true;
 }
 
@@ -92,7 +93,8 @@ static bool upload_samples(struct gi_queue *queue, struct gi_block *samples, siz
     return queue->api->copy(queue, GI_TO_DEVICE, to, from, err);
 }
 
-/* Only the first file with rounded integers is named, so counting stops there. */
+/* The warning names only the first file whose integers were rounded, so later files are not
+ * checked. */
 static bool unpack(struct gi_worker *worker, const struct gi_input *input,
                    const struct gi_unpack_args *args, const struct gi_view *packed,
                    const struct gi_view *view, struct gi_error *err)
@@ -131,7 +133,7 @@ bool gi_band_read_samples(struct gi_worker *worker, const struct gi_instruction 
         return false;
     }
     gi_worker_enter(worker, GI_PHASE_COMPUTE);
-    *samples = (struct gi_block){ worker->state.cursors[instruction->port].samples, row_bytes,
+    *samples = (struct gi_block){ worker->cursors[instruction->source].samples, row_bytes,
                                   row_bytes, (size_t)rows.count };
     return true;
 }
@@ -141,7 +143,7 @@ bool gi_band_read(struct gi_worker *worker, const struct gi_instruction *instruc
 {
     const struct gi_node *node = &worker->plan->graph.nodes[instruction->node];
     const struct gi_frame *frame = gi_node_frame(node, position);
-    const struct gi_read_cursor *port = &worker->state.cursors[instruction->port];
+    const struct gi_read_cursor *cursor = &worker->cursors[instruction->source];
     struct gi_queue *queue = worker->queue;
     struct gi_rows rows = view->plane.rows;
     struct gi_span columns = { view->first_column, view->plane.width };
@@ -160,22 +162,10 @@ bool gi_band_read(struct gi_worker *worker, const struct gi_instruction *instruc
         view->plane.pitch = samples.pitch;
         return true;
     }
-    if (!queue->on_host && !upload_samples(queue, &samples, port->capacity, err))
+    if (!queue->on_host && !upload_samples(queue, &samples, cursor->capacity, err))
         return false;
     struct gi_view packed = gi_view_of(samples, gi_view_shape(view), rows, 0);
     return unpack(worker, &worker->plan->inputs.files[frame->file], &args, &packed, view, err);
-}
-
-/* A host twin of a view on the device. */
-static bool stage_view(struct gi_queue *queue, int staging, const struct gi_view *view,
-                       struct gi_view *twin, struct gi_error *err)
-{
-    *twin = *view;
-    twin->plane.pitch = view->row_bytes;
-    twin->channel_stride = view->row_bytes * (size_t)view->plane.rows.count;
-    twin->plane.data =
-        queue->api->staging(queue, staging, twin->channel_stride * (size_t)view->channels, err);
-    return twin->plane.data != NULL;
 }
 
 bool gi_band_fetch(struct gi_worker *worker, int job, int staging, struct gi_view *view,
@@ -199,33 +189,8 @@ bool gi_band_fetch(struct gi_worker *worker, int job, int staging, struct gi_vie
     }
     if (queue->on_host)
         return gi_store_read(stores, store, view, err);
-    struct gi_view twin;
-    return stage_view(queue, staging, view, &twin, err) &&
-           gi_store_read(stores, store, &twin, err) &&
-           gi_copy_view(queue, GI_TO_DEVICE, view, &twin, err);
-}
-
-bool gi_download_view(struct gi_queue *queue, const struct gi_view *view, struct gi_view *host,
-                      struct gi_error *err)
-{
-    *host = *view;
-    return queue->on_host ||
-           (stage_view(queue, GI_STAGING_RESULT, view, host, err) &&
-            gi_copy_view(queue, GI_TO_HOST, host, view, err) && queue->api->finish(queue, err));
-}
-
-bool gi_band_store(struct gi_worker *worker, const struct gi_view *view, struct gi_error *err)
-{
-    const struct gi_stores *stores = &worker->scheduler->stores;
-    const struct gi_store *store =
-        gi_scheduler_result(worker->scheduler, (int)(worker->job - worker->plan->jobs.all))->store;
-    struct gi_queue *queue = worker->queue;
-    if (queue->on_host) {
-        bool in_place =
-            store->whole.plane.data &&
-            view->plane.data == gi_plane_row(&store->whole.plane, view->plane.rows.first);
-        return in_place || gi_store_write(stores, store, view, err);
-    }
-    struct gi_view host;
-    return gi_download_view(queue, view, &host, err) && gi_store_write(stores, store, &host, err);
+    struct gi_view staged;
+    return gi_stage_view(queue, staging, view, &staged, err) &&
+           gi_store_read(stores, store, &staged, err) &&
+           gi_copy_view(queue, GI_TO_DEVICE, view, &staged, err);
 }

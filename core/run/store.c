@@ -71,7 +71,7 @@ static struct gi_store *take_memory(struct gi_stores *stores, uint64_t bytes, st
     return store;
 }
 
-/* It has no name once it is open, so nothing is left behind however the run ends. */
+/* The file is unlinked at once, so nothing is left behind however the run ends. */
 static bool open_scratch(struct gi_stores *stores, struct gi_error *err)
 {
     char *path = gi_sprintf("%s/gpuimg-scratch-XXXXXX", stores->scratch_folder);

@@ -1,5 +1,4 @@
-/* Whole frames that one stage keeps for others: in memory within a budget, else in a scratch file.
- */
+/* Materialized frames: in memory while the budget lasts, and then in a scratch file. */
 #ifndef GI_CORE_RUN_STORE_H
 #define GI_CORE_RUN_STORE_H
 
@@ -12,7 +11,7 @@ struct gi_store {
     struct gi_view whole; /* its data is NULL if the frame is in the scratch file */
     struct gi_buffer memory;
     uint64_t bytes, scratch_at;
-    struct gi_view on_device; /* a copy of a frame that many jobs share, or no data */
+    struct gi_view on_device; /* its copy in the GPU's cache, or no data */
     struct gi_store *next_spare;
 };
 

@@ -27,3 +27,23 @@ bool gi_copy_view(struct gi_queue *queue, enum gi_direction direction, const str
             return false;
     return true;
 }
+
+bool gi_stage_view(struct gi_queue *queue, int staging, const struct gi_view *view,
+                   struct gi_view *staged, struct gi_error *err)
+{
+    *staged = *view;
+    staged->plane.pitch = view->row_bytes;
+    staged->channel_stride = view->row_bytes * (size_t)view->plane.rows.count;
+    staged->plane.data =
+        queue->api->staging(queue, staging, staged->channel_stride * (size_t)view->channels, err);
+    return staged->plane.data != NULL;
+}
+
+bool gi_download_view(struct gi_queue *queue, const struct gi_view *view, struct gi_view *host,
+                      struct gi_error *err)
+{
+    *host = *view;
+    return queue->on_host ||
+           (gi_stage_view(queue, GI_STAGING_RESULT, view, host, err) &&
+            gi_copy_view(queue, GI_TO_HOST, host, view, err) && queue->api->finish(queue, err));
+}

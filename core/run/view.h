@@ -1,4 +1,4 @@
-/* A band as a lane sees it: the same rows of every channel. */
+/* A band in memory: the same rows of every channel. */
 #ifndef GI_CORE_RUN_VIEW_H
 #define GI_CORE_RUN_VIEW_H
 
@@ -40,7 +40,7 @@ static inline struct gi_shape gi_view_shape(const struct gi_view *view)
     return (struct gi_shape){ view->plane.width, view->plane.height, view->channels };
 }
 
-/* Over a block that has `capacity` rows for each channel. */
+/* A view of a block that has room for `capacity` rows of each channel. */
 static inline struct gi_view gi_view_of(struct gi_block block, struct gi_shape shape,
                                         struct gi_rows rows, int capacity)
 {
@@ -51,7 +51,8 @@ static inline struct gi_view gi_view_of(struct gi_block block, struct gi_shape s
                          .channels = shape.channels };
 }
 
-/* The part of `rows`, from `y` on, that is in one piece within a frame that repeats. */
+/* Rows off the frame wrap round. This gives the part of `rows`, from `y` on, up to the next wrap.
+ */
 static inline struct gi_rows gi_rows_piece(struct gi_rows rows, int y, int height)
 {
     int first = (y % height + height) % height;

@@ -25,7 +25,7 @@ static uint64_t samples_lost(enum loss loss, const struct gi_save_args *args,
 {
     bool is_float = gi_sample_traits[layout->type].is_float;
     switch (loss) {
-    case CLIPPED: /* percentiles ask for it */
+    case CLIPPED: /* a percentile range clips on purpose */
         return is_float || args->range.kind == GI_RANGE_PERCENTILES ? 0 : counts[GI_PACKED_CLIPPED];
     case OVERFLOWED:
         return is_float ? counts[GI_PACKED_CLIPPED] : 0;

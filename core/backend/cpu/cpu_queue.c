@@ -1,4 +1,4 @@
-/* The CPU as a lane: every call does its work at once, in the calling thread. */
+/* The CPU as a queue: every call does its work at once, in the calling thread. */
 #include "core/backend/backend.h"
 
 #include "core/base/memory.h"

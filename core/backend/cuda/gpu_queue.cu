@@ -1,4 +1,4 @@
-/* A GPU as a lane: one stream, with pitched device buffers and pinned host buffers. */
+/* A GPU as a queue: one stream, with pitched device buffers and pinned host buffers. */
 #include <assert.h>
 
 #include "core/backend/backend.h"
@@ -29,8 +29,8 @@ static gi_buffer *slot_of(buffers *list, int slot)
     return &list->slots[slot];
 }
 
-/* False if the slab has too little left. No part is cut again before the lane's release, so
- * queued work may go on using an outgrown buffer. */
+/* False if the slab has too little left. Slab memory is not reused before `release`, so queued work
+ * may go on using an outgrown buffer. */
 static bool cut_from_slab(buffers *list, size_t bytes, gi_buffer *buffer)
 {
     bytes = GI_ROUND_UP(bytes, GI_DEVICE_ALIGN);

@@ -1,5 +1,6 @@
-/* The ends of stages that turn a frame into numbers. */
-#include "core/run/worker.h"
+#include "core/run/sinks/measure.h"
+
+#include "core/run/band.h"
 #include "kernels/measure/bins.h"
 #include "kernels/measure/moments.h"
 #include "kernels/measure/select.h"

@@ -1,5 +1,8 @@
-/* The ends of stages that combine frames: folds and gatherings. */
-#include "core/run/worker.h"
+#include "core/run/sinks/reduce.h"
+
+#include "core/run/band.h"
+#include "core/run/sinks/materialize.h"
+#include "core/run/source.h"
 
 static bool reserve_total(struct gi_worker *worker, int which, struct gi_shape shape,
                           struct gi_rows rows, struct gi_view *total, struct gi_error *err)

@@ -1,10 +1,12 @@
-/* The end of a stage that saves: bands become a file's rows, and go to its writer. */
-#include "core/run/worker.h"
+#include "core/run/sinks/save.h"
+
+#include "core/run/band.h"
+#include "core/run/source.h"
 #include "kernels/samples/pack.h"
 
-/* What a GPU sends home at a time. Larger pieces are slower to write, and smaller ones cost more in
- * calls to the driver than they save. */
-enum { PIECE_BYTES = 512 << 10 };
+/* How much a GPU downloads at a time. Larger chunks are slower to write, and smaller ones cost more
+ * in driver calls than they save. */
+enum { CHUNK_BYTES = 512 << 10 };
 
 static struct gi_pack_args pack_args(const struct gi_worker *worker)
 {
@@ -29,7 +31,7 @@ static struct gi_pack_args pack_args(const struct gi_worker *worker)
     return args;
 }
 
-/* Rows on their way from the lane to its file. */
+/* Packed rows on their way to the file. */
 struct chunk {
     struct gi_rows rows;
     struct gi_block samples;
@@ -37,9 +39,9 @@ struct chunk {
 
 struct packing {
     struct gi_pack_args args;
-    struct gi_block counts; /* on the lane, over all the bands */
+    struct gi_block counts; /* on the device, summed over all the bands */
     struct chunk waiting;   /* of no rows if there is none */
-    int turn;
+    int staging;
 };
 
 static bool write_chunk(struct gi_worker *worker, struct chunk chunk, struct gi_error *err)
@@ -53,33 +55,34 @@ static bool write_chunk(struct gi_worker *worker, struct chunk chunk, struct gi_
     return ok;
 }
 
-/* Each piece is written while the next comes home, and the last waits for the next band's launch.
- * While the GPU works on the first band, there is only the file to make. */
+/* Each chunk is written while the next downloads, and the last is written after the next band's
+ * launch. The first write has no rows, and only creates the file while the GPU works. */
 static bool download_and_write(struct gi_worker *worker, struct packing *packing, struct chunk band,
                                struct gi_error *err)
 {
     struct gi_queue *queue = worker->queue;
     size_t row_bytes = band.samples.row_bytes / (size_t)band.rows.count;
     int step = gi_job_row_step(worker->plan, worker->job);
-    int most = GI_MAX((int)(PIECE_BYTES / row_bytes) / step, 1) * step;
+    int most = GI_MAX((int)(CHUNK_BYTES / row_bytes) / step, 1) * step;
     for (int done = 0; done < band.rows.count; done += most) {
-        struct chunk earlier = packing->waiting, *piece = &packing->waiting;
-        piece->rows =
+        struct chunk earlier = packing->waiting, *chunk = &packing->waiting;
+        chunk->rows =
             (struct gi_rows){ band.rows.first + done, GI_MIN(most, band.rows.count - done) };
-        piece->samples = band.samples;
-        piece->samples.data = (char *)band.samples.data + (size_t)done * row_bytes;
-        piece->samples.row_bytes = (size_t)piece->rows.count * row_bytes;
-        packing->turn ^= 1;
-        /* A band starts only once the lane has finished. */
+        chunk->samples = band.samples;
+        chunk->samples.data = (char *)band.samples.data + (size_t)done * row_bytes;
+        chunk->samples.row_bytes = (size_t)chunk->rows.count * row_bytes;
+        packing->staging ^= 1;
+        /* The queue was already drained before this band began. */
         if ((done > 0 && !queue->api->finish(queue, err)) ||
-            !gi_download(queue, GI_STAGING_RESULT + packing->turn, &piece->samples, err) ||
+            !gi_download(queue, GI_STAGING_RESULT + packing->staging, &chunk->samples, err) ||
             !write_chunk(worker, earlier, err))
             return false;
     }
     return true;
 }
 
-/* Where the file's rows would do as a plane, the last kernel writes them, which saves a copy. */
+/* If the file's rows are laid out like a plane, the last kernel writes them directly, which saves a
+ * copy. */
 static bool packs_in_place(const struct gi_worker *worker, const struct gi_pack_args *args,
                            size_t row_bytes)
 {
@@ -116,8 +119,8 @@ static bool save_band(struct gi_worker *worker, struct gi_rows rows, void *conte
                            : download_and_write(worker, packing, chunk, err));
 }
 
-/* Small integers that are only loaded and saved again, as in recompressing, would come back from
- * float32 as they went. */
+/* Small integers that are only loaded and saved again survive float32 unchanged, so they skip the
+ * conversion. */
 static bool passes_through(const struct gi_worker *worker, const struct gi_pack_args *args)
 {
     if (worker->stage->instruction_count > 1 || worker->stage->instructions->kind != GI_READ)
@@ -150,10 +153,10 @@ bool gi_save_rows(struct gi_worker *worker, struct gi_rows rows, struct gi_error
     struct gi_queue *queue = worker->queue;
     if (queue->on_host && passes_through(worker, &packing.args))
         return gi_each_band(worker, rows, pass_band, NULL, err);
-    /* The counts come home in the buffer that the last piece has not taken. */
+    /* Download the counts to the staging buffer that the last chunk does not use. */
     if (!gi_clear_counts(queue, GI_PACK_COUNTS, &packing.counts, err) ||
         !gi_each_band(worker, rows, save_band, &packing, err) ||
-        !gi_download(queue, GI_STAGING_RESULT + (packing.turn ^ 1), &packing.counts, err) ||
+        !gi_download(queue, GI_STAGING_RESULT + (packing.staging ^ 1), &packing.counts, err) ||
         !queue->api->finish(queue, err))
         return false;
     gi_output_add_counts(worker->files, worker->job, packing.counts.data);

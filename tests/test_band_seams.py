@@ -1,4 +1,4 @@
-"""Plain frames beside a large master go abreast, in short bands that hand rows on to the next."""
+"""Frames of mixed types beside a large master: no seams between bands, and exact counts."""
 
 import os
 
@@ -34,7 +34,7 @@ def levels(tmp_path):
 
 
 @pytest.mark.parametrize("threads", [1, 2, 3])
-def test_frames_that_go_abreast(pipeline, tmp_path, levels, threads):
+def test_frames_of_mixed_types(pipeline, tmp_path, levels, threads):
     pipeline(CALIBRATION, "-j", threads)
     for n, level in enumerate(levels):
         assert_same(read(tmp_path / f"out/{n}.tif"), boxcar(level, (3, 3)))
@@ -48,7 +48,7 @@ def sum_step(name, source, size, **keys):
     return step(name, "boxcar", source, size=size, normalize=False, **keys)
 
 
-RECIPES = {
+PIPELINES = {
     border: (
         sum_step("result", "level", "3x6", border=border),
         lambda a, b=border: sums(a, (3, 6), border=b),
@@ -82,9 +82,9 @@ RECIPES = {
 }
 
 
-@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("name", PIPELINES)
 def test_short_bands_leave_no_seams(pipeline, tmp_path, levels, name):
-    steps, expected = RECIPES[name]
+    steps, expected = PIPELINES[name]
     pipeline(LEVEL + steps + save("result", "out/{stem}.tif"), "-j1")
     for n in (0, 1, 2, 10):
         assert_same(read(tmp_path / f"out/{n}.tif"), expected(levels[n]))
@@ -103,7 +103,7 @@ def test_a_lone_nan_and_inf_are_counted(pipeline, tmp_path, levels, where):
     assert np.count_nonzero(read(tmp_path / "out/1.tif").view(np.uint32) == 0x7FC00000) == count
 
 
-def test_a_frame_that_fails_abreast_of_others(paused, tmp_path, levels):
+def test_a_frame_that_fails_among_others(paused, tmp_path, levels):
     with paused(CALIBRATION, "write:14", "-j1", "-k", code=3) as run:
         assert len(hidden_parts(tmp_path)) > 1
         os.truncate(tmp_path / "series/1.tif", 700_000)
