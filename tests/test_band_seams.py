@@ -105,7 +105,7 @@ def test_a_lone_nan_and_inf_are_counted(pipeline, tmp_path, levels, where):
 
 def test_a_frame_that_fails_among_others(paused, tmp_path, levels):
     with paused(CALIBRATION, "write:14", "-j1", "-k", code=3) as run:
-        assert len(hidden_parts(tmp_path)) > 1
+        assert len(hidden_parts(tmp_path)) == 1
         os.truncate(tmp_path / "series/1.tif", 700_000)
     assert "series/1.tif" in run.log
     assert hidden_parts(tmp_path) == []
