@@ -27,7 +27,7 @@ TEST_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/c/support/*.c))
 TEST_PROGRAMS := $(patsubst tests/c/%.c,$(BUILD)/tests/%,$(wildcard tests/c/test_*.c))
 RIG_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/rig/*.c))
 RIGGED_CALLS := gi_gpu_start gi_gpu_describe gi_gpu_pin gi_gpu_unpin gi_gpu_queue \
-	pread64 pwrite64 rename fsync calloc reallocarray mmap64
+	pread64 pwrite64 rename realpath fsync calloc reallocarray mmap64
 RIG_FLAGS := $(RIGGED_CALLS:%=-Wl,--wrap=%)
 LIBRARY := $(BUILD)/libgpuimg.a
 
