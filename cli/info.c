@@ -62,7 +62,8 @@ static bool tally_page(struct summary *summary, struct gi_reader *reader, int in
 static bool pages_alike(const struct gi_page *a, const struct gi_page *b)
 {
     return memcmp(&a->shape, &b->shape, sizeof a->shape) == 0 && a->type == b->type &&
-           a->bits == b->bits && a->codec == b->codec && a->has_nodata == b->has_nodata &&
+           a->bits == b->bits && strcmp(a->codec, b->codec) == 0 &&
+           a->has_nodata == b->has_nodata &&
            (a->nodata == b->nodata || (isnan(a->nodata) && isnan(b->nodata)));
 }
 
@@ -107,7 +108,7 @@ static void print_summary(const struct summary *summary)
     printf("  size         %dx%d\n", page->shape.width, page->shape.height);
     printf("  channels     %d\n", page->shape.channels);
     printf("  type         %s\n", summary->type);
-    printf("  compression  %s\n", gi_page_codec_name(page));
+    printf("  compression  %s\n", page->codec);
     if (page->has_nodata)
         printf("  nodata       %.10g\n", page->nodata);
     cli_print_metadata(&summary->file);
@@ -128,7 +129,7 @@ static void add_summary(struct gi_json *json, const struct summary *summary)
     gi_json_int(json, "height", page->shape.height);
     gi_json_int(json, "channels", page->shape.channels);
     gi_json_string(json, "type", summary->type);
-    gi_json_string(json, "compression", gi_page_codec_name(page));
+    gi_json_string(json, "compression", page->codec);
     if (page->has_nodata)
         gi_json_any_number(json, "nodata", page->nodata);
     else

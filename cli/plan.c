@@ -101,7 +101,7 @@ static uint64_t spilled_bytes(const struct gi_plan *plan)
 
 static const char *type_name(const struct gi_layout *layout)
 {
-    return gi_format_is_text(layout->format) ? "table" : gi_sample_traits[layout->type].name;
+    return layout->format->table ? "table" : gi_sample_traits[layout->type].name;
 }
 
 static void print_outputs(const struct gi_plan *plan, int shown)

@@ -26,7 +26,7 @@ static struct totals add_up(const struct gi_run *run)
     struct totals totals = { 0 };
     for (int i = 0; i < run->plan.outputs.count; i++) {
         totals.files[fate_of(run, i)]++;
-        if (fate_of(run, i) != WRITTEN || gi_format_is_text(run->plan.outputs.all[i].layout.format))
+        if (fate_of(run, i) != WRITTEN || run->plan.outputs.all[i].layout.format->table)
             continue;
         totals.frames += (uint64_t)run->plan.outputs.all[i].layout.page_count;
         totals.nans += run->outcome.outputs[i].counts[GI_PACKED_NAN];

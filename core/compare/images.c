@@ -201,9 +201,9 @@ void gi_compare_images(struct gi_comparing *comparing, int threads, const char *
                        struct gi_comparison *comparison)
 {
     struct work work = { .comparison = comparison };
-    enum gi_format format;
-    if (gi_any_format_from_path(comparison->result, &format) && gi_format_is_text(format)) {
-        gi_compare_tables(format, result_path, comparison);
+    const struct gi_format *format = gi_format_of_path(comparison->result);
+    if (format && format->table) {
+        gi_compare_tables(format->table, result_path, comparison);
         return;
     }
     if (!gi_image_file_probe(result_path, &work.files[0], &work.err) ||

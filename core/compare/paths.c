@@ -38,8 +38,8 @@ static bool list_trees(const char *result, const char *reference, struct gi_comp
                        struct gi_error *err)
 {
     struct gi_file_list results = { 0 }, references = { 0 };
-    bool ok = gi_tree_list(result, INT_MAX, &results, err) &&
-              gi_tree_list(reference, INT_MAX, &references, err) &&
+    bool ok = gi_tree_list(result, INT_MAX, gi_is_image_name, &results, err) &&
+              gi_tree_list(reference, INT_MAX, gi_is_image_name, &references, err) &&
               (results.count + references.count > 0 ||
                gi_fail(err, GI_BAD_FILE, "neither %s nor %s holds a TIFF or PNG file", result,
                        reference));

@@ -10,7 +10,7 @@ enum { LONGEST_FIELD = 4 << 20 };
 
 struct table {
     FILE *stream;
-    enum gi_format format;
+    const struct gi_table_format *format;
     struct gi_text field;
     int end;                     /* the mark after the field, or EOF */
     struct gi_place place, next; /* of this field and of the next */
@@ -26,28 +26,28 @@ static void read_quoted(struct table *table)
 {
     for (int character; (character = getc(table->stream)) != EOF && character != '"';) {
         add_char(table, character);
-        if (character == '\\' && table->format == GI_FORMAT_JSON)
+        if (character == '\\' && table->format->has_backslash_escapes)
             add_char(table, getc(table->stream));
     }
 }
 
 static void read_field(struct table *table)
 {
-    bool is_json = table->format == GI_FORMAT_JSON, is_csv = table->format == GI_FORMAT_CSV;
-    const char *marks = is_json ? ",:[]{}" : is_csv ? ",\n" : "\n";
+    const char *marks = table->format->separators;
     table->field.length = 0;
     gi_text_add(&table->field, "", 0);
     table->place = table->next;
     while ((table->end = getc(table->stream)) != EOF && table->field.length < LONGEST_FIELD) {
         if (table->end == '\n')
-            table->next = (struct gi_place){ .y = table->next.y + 1, .x = is_json ? 0 : -1 };
+            table->next =
+                (struct gi_place){ .y = table->next.y + 1, .x = strchr(marks, '\n') ? -1 : 0 };
         if (table->end && strchr(marks, table->end))
             break;
         if (table->field.length == 0)
             table->place = table->next;
-        if (table->end == '"' && (is_json || is_csv))
+        if (table->end == '"' && table->format->has_quotes)
             read_quoted(table);
-        else if (!strchr(is_json ? " \t\r\n" : "\r", table->end))
+        else if (!strchr(table->format->ignored, table->end))
             add_char(table, table->end);
     }
     table->next.x++;
@@ -62,9 +62,8 @@ static bool read_number(const struct table *table, double *number)
 {
     const char *text = table->field.chars;
     *number = NAN;
-    return table->format == GI_FORMAT_JSON
-               ? strcmp(text, "null") == 0 || gi_parse_number(text, number)
-               : gi_parse_number(text, number);
+    return (table->format->nan_word && strcmp(text, table->format->nan_word) == 0) ||
+           gi_parse_number(text, number);
 }
 
 static const char *text_of(const struct table *table)
@@ -72,7 +71,7 @@ static const char *text_of(const struct table *table)
     const char *text = table->field.chars;
     if (strncmp(text, "\xef\xbb\xbf", 3) == 0)
         text += 3;
-    return table->format == GI_FORMAT_SVG ? text : gi_path_name(text);
+    return table->format->holds_records ? gi_path_name(text) : text;
 }
 
 /* NULL if they have one layout and the same text. */
@@ -112,7 +111,7 @@ static bool compare_streams(struct table *result, const char *result_path, struc
            (!ferror(reference->stream) || gi_fail_errno(err, comparison->reference, "read"));
 }
 
-void gi_compare_tables(enum gi_format format, const char *result_path,
+void gi_compare_tables(const struct gi_table_format *format, const char *result_path,
                        struct gi_comparison *comparison)
 {
     struct table tables[2] = { { .format = format }, { .format = format } };

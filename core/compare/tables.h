@@ -5,9 +5,10 @@
 #define GI_CORE_COMPARE_TABLES_H
 
 #include "core/compare/comparison.h"
+#include "core/formats/tables/table.h"
 
 /* As gi_compare_images. A place's y is a line, and its x a field of that line. */
-void gi_compare_tables(enum gi_format format, const char *result_path,
+void gi_compare_tables(const struct gi_table_format *format, const char *result_path,
                        struct gi_comparison *comparison);
 
 #endif

@@ -4,26 +4,17 @@
 #include <unistd.h>
 
 #include "core/base/text.h"
-#include "core/formats/png/read.h"
-#include "core/formats/tiff/probe.h"
-#include "core/fs/file_bytes.h"
 
 static bool probe_content(int fd, struct gi_image_file *file, struct gi_error *err)
 {
-    static const char tiff_marks[][5] = { "II*\0", "MM\0*", "II+\0", "MM\0+" };
-    char mark[4] = { 0 };
+    uint8_t head[GI_SNIFF_BYTES] = { 0 };
     if (file->identity.size == 0)
         return gi_fail(err, GI_BAD_FILE, "%s: the file is empty", file->path);
-    if (gi_read_up_to(fd, mark, sizeof mark, 0) < 0)
+    if (gi_read_up_to(fd, head, sizeof head, 0) < 0)
         return gi_fail_errno(err, file->path, "read");
-    if (memcmp(mark, "\x89PNG", sizeof mark) == 0) {
-        file->format = GI_FORMAT_PNG;
-        return gi_png_probe(fd, file, err);
-    }
-    file->format = GI_FORMAT_TIFF;
-    for (size_t i = 0; i < GI_COUNT(tiff_marks); i++)
-        if (memcmp(mark, tiff_marks[i], sizeof mark) == 0)
-            return gi_tiff_probe(fd, file, err);
+    for (int i = 0; (file->format = gi_formats[i]); i++)
+        if (file->format->decoder && file->format->decoder->sniff(head))
+            return file->format->decoder->probe(fd, file, err);
     return gi_fail(err, GI_BAD_FILE, "%s: not a TIFF or PNG file", file->path);
 }
 

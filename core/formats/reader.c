@@ -5,9 +5,6 @@
 
 #include "core/base/memory.h"
 #include "core/codec/stored_samples.h"
-#include "core/formats/png/read.h"
-#include "core/formats/tiff/read.h"
-#include "core/fs/file_bytes.h"
 
 /* Bytes that need swapping are read in parts that stay in the processor's cache. */
 enum { SWAP_BYTES = 512 << 10 };
@@ -17,9 +14,7 @@ enum { WORTH_SKIPPING_BYTES = 8 << 10 };
 struct gi_reader {
     int fd;
     const struct gi_image_file *file;
-    /* Made when first needed. */
-    struct gi_tiff_reader *tiff;
-    struct gi_png_reader *png;
+    void *state; /* the decoder's, made when first needed */
 };
 
 struct gi_reader *gi_reader_open(const struct gi_image_file *file, struct gi_error *err)
@@ -69,25 +64,11 @@ static bool read_in_place(const struct gi_reader *reader, const struct gi_page *
     return true;
 }
 
-static bool decode(struct gi_reader *reader, const struct gi_page *page, struct gi_rows rows,
-                   struct gi_span columns, uint8_t *samples, struct gi_error *err)
+static void close_decoder(struct gi_reader *reader)
 {
-    if (reader->file->format == GI_FORMAT_PNG) {
-        if (!reader->png)
-            reader->png = gi_png_reader_new(reader->fd, reader->file);
-        return gi_png_reader_read(reader->png, rows, samples, err);
-    }
-    if (!reader->tiff)
-        reader->tiff = gi_tiff_reader_new(reader->fd, reader->file);
-    return gi_tiff_reader_read(reader->tiff, page, rows, columns, samples, err);
-}
-
-static void drop_decoders(struct gi_reader *reader)
-{
-    gi_tiff_reader_free(reader->tiff);
-    gi_png_reader_free(reader->png);
-    reader->tiff = NULL;
-    reader->png = NULL;
+    if (reader->state)
+        reader->file->format->decoder->close(reader->state);
+    reader->state = NULL;
 }
 
 struct gi_span gi_reader_columns(const struct gi_page *page, struct gi_span wanted)
@@ -117,12 +98,15 @@ bool gi_reader_read_part(struct gi_reader *reader, int page, struct gi_rows rows
     if (rows.count == 0)
         return true;
     if (source->pixels_at) {
-        drop_decoders(reader);
+        close_decoder(reader);
         return read_in_place(reader, source, rows, columns, samples, err);
     }
-    if (decode(reader, source, rows, columns, samples, err))
+    const struct gi_decoder *decoder = reader->file->format->decoder;
+    if (!reader->state)
+        reader->state = decoder->open(reader->fd, reader->file);
+    if (decoder->read(reader->state, source, rows, columns, samples, err))
         return true;
-    drop_decoders(reader);
+    close_decoder(reader);
     return false;
 }
 
@@ -135,7 +119,7 @@ void gi_reader_close(struct gi_reader *reader)
 {
     if (!reader)
         return;
-    drop_decoders(reader);
+    close_decoder(reader);
     close(reader->fd);
     free(reader);
 }

@@ -1,25 +1,31 @@
+#include "core/formats/registry.h"
+
 #include <strings.h>
 
-#include "core/pipeline/file_ops.h"
+#define FORMATS(X) \
+    X(tiff)        \
+    X(png)         \
+    X(csv)         \
+    X(json)        \
+    X(svg)
 
-bool gi_any_format_from_path(const char *path, enum gi_format *format)
+#define DECLARE(name) extern const struct gi_format gi_format_##name;
+#define ADDRESS(name) &gi_format_##name,
+FORMATS(DECLARE)
+const struct gi_format *const gi_formats[] = { FORMATS(ADDRESS) NULL };
+
+const struct gi_format *gi_format_of_path(const char *path)
 {
-    static const struct {
-        const char *ending;
-        enum gi_format format;
-    } endings[] = { { ".tif", GI_FORMAT_TIFF },  { ".tiff", GI_FORMAT_TIFF },
-                    { ".png", GI_FORMAT_PNG },   { ".csv", GI_FORMAT_CSV },
-                    { ".json", GI_FORMAT_JSON }, { ".svg", GI_FORMAT_SVG } };
-    const char *ending = strrchr(path, '.');
-    for (size_t i = 0; ending && i < GI_COUNT(endings); i++) {
-        *format = endings[i].format;
-        if (strcasecmp(ending, endings[i].ending) == 0)
-            return true;
-    }
-    return false;
+    const char *end = path + strlen(path);
+    for (const struct gi_format *const *format = gi_formats; *format; format++)
+        for (const char *const *ending = (*format)->endings; *ending; ending++)
+            if (strlen(path) >= strlen(*ending) && strcasecmp(end - strlen(*ending), *ending) == 0)
+                return *format;
+    return NULL;
 }
 
-bool gi_format_from_path(const char *path, enum gi_format *format)
+bool gi_is_image_name(const char *path)
 {
-    return gi_any_format_from_path(path, format) && !gi_format_is_text(*format);
+    const struct gi_format *format = gi_format_of_path(path);
+    return format && !format->table;
 }

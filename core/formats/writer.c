@@ -5,17 +5,14 @@
 
 #include "core/base/memory.h"
 #include "core/codec/reorder_buffer.h"
-#include "core/formats/png/write.h"
-#include "core/formats/tiff/strips.h"
-#include "core/formats/tiff/write.h"
-#include "core/fs/file_bytes.h"
+#include "core/formats/strips.h"
 
 struct gi_writer {
     int fd;
     const char *name;
     struct gi_layout layout;
-    struct gi_tiff_writer tiff;
-    struct gi_png_writer *png;
+    const struct gi_encoder *encoder;
+    void *state;
     struct gi_reorder_buffer *reorder; /* if ordered */
     uint64_t *page_starts; /* the number of each page's first strip if ordered, else its offset */
     atomic_uint_fast64_t rows_left;
@@ -24,7 +21,7 @@ struct gi_writer {
 
 bool gi_layout_is_ordered(const struct gi_layout *layout)
 {
-    return layout->format == GI_FORMAT_PNG || layout->compression != GI_UNCOMPRESSED;
+    return layout->format->always_compressed || layout->compression != GI_UNCOMPRESSED;
 }
 
 int gi_layout_row_step(const struct gi_layout *layout, int page)
@@ -32,31 +29,20 @@ int gi_layout_row_step(const struct gi_layout *layout, int page)
     return gi_layout_is_ordered(layout) ? gi_strip_rows(layout, page) : 1;
 }
 
-static bool append_strip(void *context, void *data, size_t bytes, struct gi_error *err)
-{
-    struct gi_writer *writer = context;
-    return writer->png ? gi_png_writer_append(writer->png, data, bytes, err)
-                       : gi_tiff_writer_append(&writer->tiff, data, bytes, err);
-}
-
 static bool start(struct gi_writer *writer, size_t reorder_bytes, struct gi_error *err)
 {
     const struct gi_layout *layout = &writer->layout;
-    if (layout->format == GI_FORMAT_PNG) {
-        writer->png = gi_png_writer_open(writer->fd, writer->name, layout, err);
-        if (!writer->png)
-            return false;
-    } else if (!gi_tiff_writer_start(&writer->tiff, writer->fd, writer->name, layout, err)) {
-        return false;
-    }
-    if (!gi_layout_is_ordered(layout))
-        return gi_tiff_writer_lay_out(&writer->tiff, writer->page_starts, err);
+    bool ordered = gi_layout_is_ordered(layout);
+    writer->state = writer->encoder->open(writer->fd, writer->name, layout,
+                                          ordered ? NULL : writer->page_starts, err);
+    if (!writer->state || !ordered)
+        return writer->state != NULL;
     size_t strips = 0;
     for (int page = 0; page < layout->page_count; page++) {
         writer->page_starts[page] = strips;
         strips += (size_t)gi_strip_count(layout, page);
     }
-    writer->reorder = gi_reorder_new(strips, reorder_bytes, append_strip, writer);
+    writer->reorder = gi_reorder_new(strips, reorder_bytes, writer->encoder->append, writer->state);
     return true;
 }
 
@@ -67,6 +53,7 @@ struct gi_writer *gi_writer_open(int fd, const char *name, const struct gi_layou
     writer->fd = fd;
     writer->name = name;
     writer->layout = *layout;
+    writer->encoder = layout->format->encoder;
     writer->page_starts = GI_NEW(uint64_t, (size_t)layout->page_count);
     for (int page = 0; page < layout->page_count; page++)
         writer->rows_left += (uint64_t)layout->shapes[page].height;
@@ -97,7 +84,7 @@ static bool write_strips(struct gi_writer *writer, int page, struct gi_rows rows
     for (int row = 0; row < rows.count && !writer->abandoned; row += step) {
         struct gi_strip strip = { samples + (size_t)row * row_bytes,
                                   (size_t)GI_MIN(step, rows.count - row) * row_bytes };
-        if (!writer->png && !gi_strip_encode(layout, page, &strip, err)) {
+        if (writer->encoder->compress && !writer->encoder->compress(layout, page, &strip, err)) {
             gi_error_prefix(err, "%s:", writer->name);
             gi_reorder_stop(writer->reorder, err);
             return false;
@@ -141,8 +128,8 @@ void gi_writer_free(struct gi_writer *writer)
     if (!writer)
         return;
     gi_reorder_free(writer->reorder);
-    gi_png_writer_free(writer->png);
-    gi_tiff_close(&writer->tiff.tiff);
+    if (writer->state)
+        writer->encoder->close(writer->state);
     free(writer->page_starts);
     free(writer);
 }

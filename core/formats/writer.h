@@ -2,27 +2,7 @@
 #ifndef GI_CORE_FORMATS_WRITER_H
 #define GI_CORE_FORMATS_WRITER_H
 
-#include "core/base/error.h"
-#include "core/meta/page_tags.h"
-#include "core/pipeline/file_ops.h"
-
-struct gi_layout {
-    enum gi_format format;
-    enum gi_sample_type type;
-    enum gi_compression compression;
-    bool has_nodata; /* tagged where the format can */
-    double nodata;
-    int page_count;
-    const struct gi_shape *shapes;          /* one for each page */
-    const struct gi_page_tags *const *tags; /* likewise; the list or any of them may be NULL */
-    const char *description;                /* for a TIFF's first page, or NULL */
-    bool gapless; /* uncompressed pages follow each other directly, as ImageJ assumes */
-};
-
-static inline const struct gi_page_tags *gi_layout_tags(const struct gi_layout *layout, int page)
-{
-    return layout->tags ? layout->tags[page] : NULL;
-}
+#include "core/formats/registry.h"
 
 /* Whether rows reach the file in order, page after page, as they do when compressed. */
 bool gi_layout_is_ordered(const struct gi_layout *layout);
@@ -35,13 +15,13 @@ struct gi_writer;
 
 /* Writes to `fd`, an empty file open for reading and writing, which stays the caller's. `name` is
  * for errors. It and what the layout points to must outlive the writer. An ordered writer keeps up
- * to `backlog_bytes` of rows that come early. */
+ * to `reorder_bytes` of rows that come early. */
 struct gi_writer *gi_writer_open(int fd, const char *name, const struct gi_layout *layout,
                                  size_t reorder_bytes, struct gi_error *err);
 
 /* Any thread may call it, once for each row. `samples` are as a reader delivers them, and may be
- * overwritten. Compression runs in the caller, in parallel with other calls. With a full backlog, a
- * call waits until the rows before its own have come, so those must be under way. */
+ * overwritten. Compression runs in the caller, in parallel with other calls. If the reorder buffer
+ * is full, a call waits until the rows before its own have come, so those must be under way. */
 bool gi_writer_write(struct gi_writer *writer, int page, struct gi_rows rows, void *samples,
                      struct gi_error *err);
 

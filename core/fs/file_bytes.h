@@ -4,7 +4,16 @@
 
 #include <sys/types.h>
 
-#include "core/formats/image_file.h"
+#include "core/base/error.h"
+
+/* Tells whether two names are one file, and whether that file has changed. */
+struct gi_file_identity {
+    uint64_t device, inode, size;
+    int64_t modified_ns;
+};
+
+/* False, with errno set, if there is no such file. Links are followed. */
+bool gi_file_identify(const char *path, struct gi_file_identity *identity);
 
 /* Opens a regular file to read, or gives -1. */
 int gi_open_input(const char *path, struct gi_file_identity *identity, struct gi_error *err);

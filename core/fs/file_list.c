@@ -7,12 +7,12 @@
 
 #include "core/base/memory.h"
 #include "core/base/text.h"
-#include "core/pipeline/file_ops.h"
 
 /* In a search, a `folder` is empty or ends with a slash, and `rest` is what remains to match. */
 struct search {
     struct gi_file_list *list;
     size_t below;
+    gi_name_filter *is_image;
     struct gi_error *err;
 };
 
@@ -65,9 +65,8 @@ static bool visit(struct search *search, const char *path, const struct dirent *
                   const char *part, const char *rest)
 {
     bool any_depth = strcmp(part, "**") == 0;
-    enum gi_format format;
     if (*part ? fnmatch(part, entry->d_name, FNM_PERIOD | FNM_NOESCAPE) != 0
-              : entry->d_name[0] == '.' || !gi_format_from_path(entry->d_name, &format))
+              : entry->d_name[0] == '.' || !search->is_image(entry->d_name))
         return true;
     bool folder = entry->d_type != DT_REG && is_folder(path);
     if (any_depth) /* links to folders could lead in a circle */
@@ -160,9 +159,10 @@ void gi_file_list_sort(struct gi_file_list *list)
     list->count = kept;
 }
 
-static bool find_matches(const char *pattern, struct gi_file_list *list, struct gi_error *err)
+static bool find_matches(const char *pattern, gi_name_filter *is_image, struct gi_file_list *list,
+                         struct gi_error *err)
 {
-    struct search search = { list, fixed_length(pattern), err };
+    struct search search = { list, fixed_length(pattern), is_image, err };
     char *folder = gi_copy_part(pattern, search.below);
     bool ok = search_under(&search, folder, pattern + search.below);
     free(folder);
@@ -179,14 +179,15 @@ static size_t folder_length(const char *path, size_t length)
     return slash ? (size_t)(slash - path) + 1 : 0;
 }
 
-bool gi_file_list_find(const char *path, struct gi_file_list *list, struct gi_error *err)
+bool gi_file_list_find(const char *path, gi_name_filter *is_image, struct gi_file_list *list,
+                       struct gi_error *err)
 {
     *list = (struct gi_file_list){ 0 };
     struct stat status;
     if (stat(path, &status) != 0) {
         if (!is_pattern(path))
             return gi_fail_errno(err, path, "open");
-        return find_matches(path, list, err) &&
+        return find_matches(path, is_image, list, err) &&
                (list->count > 0 ||
                 gi_fail(err, GI_BAD_FILE, "%s: the pattern matches no file", path));
     }
@@ -196,7 +197,7 @@ bool gi_file_list_find(const char *path, struct gi_file_list *list, struct gi_er
         return true;
     }
     char *folder = gi_sprintf("%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/");
-    bool ok = find_matches(folder, list, err);
+    bool ok = find_matches(folder, is_image, list, err);
     free(folder);
     return ok && (list->count > 0 ||
                   gi_fail(err, GI_BAD_FILE, "%s: the folder holds no TIFF or PNG file", path));

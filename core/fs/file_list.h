@@ -15,8 +15,12 @@ struct gi_file_list {
     bool named_outright; /* one file, rather than a folder, pattern or list */
 };
 
+/* Chooses the files that a folder gives. */
+typedef bool gi_name_filter(const char *name);
+
 /* A file, a folder or a pattern, in natural order. Fails if nothing is there. */
-bool gi_file_list_find(const char *path, struct gi_file_list *list, struct gi_error *err);
+bool gi_file_list_find(const char *path, gi_name_filter *is_image, struct gi_file_list *list,
+                       struct gi_error *err);
 
 /* path_list.c. A text file of paths, in its order. The files need not exist. `below` skips the
  * folders that all of them share. */

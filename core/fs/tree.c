@@ -5,12 +5,10 @@
 
 #include "core/base/memory.h"
 #include "core/base/text.h"
-#include "core/pipeline/file_ops.h"
 
-static bool visit(FTS *walk, FTSENT *entry, int max_depth, size_t below, struct gi_file_list *list,
-                  struct gi_error *err)
+static bool visit(FTS *walk, FTSENT *entry, int max_depth, gi_name_filter *is_image, size_t below,
+                  struct gi_file_list *list, struct gi_error *err)
 {
-    enum gi_format format;
     bool is_hidden = entry->fts_level > 0 && entry->fts_name[0] == '.';
     if (is_hidden || (entry->fts_info == FTS_D && entry->fts_level >= max_depth))
         return fts_set(walk, entry, FTS_SKIP) == 0;
@@ -20,14 +18,14 @@ static bool visit(FTS *walk, FTSENT *entry, int max_depth, size_t below, struct 
     }
     bool is_folder =
         entry->fts_info == FTS_D || entry->fts_info == FTS_DP || entry->fts_info == FTS_DC;
-    if (!is_folder && gi_format_from_path(entry->fts_name, &format))
+    if (!is_folder && is_image(entry->fts_name))
         *GI_APPEND(list->files, list->count) =
             (struct gi_listed_file){ gi_copy(entry->fts_path), below };
     return true;
 }
 
-bool gi_tree_list(const char *folder, int max_depth, struct gi_file_list *list,
-                  struct gi_error *err)
+bool gi_tree_list(const char *folder, int max_depth, gi_name_filter *is_image,
+                  struct gi_file_list *list, struct gi_error *err)
 {
     *list = (struct gi_file_list){ 0 };
     size_t length = strlen(folder), below = length + (folder[length - 1] != '/');
@@ -36,7 +34,7 @@ bool gi_tree_list(const char *folder, int max_depth, struct gi_file_list *list,
         return gi_fail_errno(err, folder, "list");
     bool ok = true;
     for (FTSENT *entry; ok && (errno = 0, entry = fts_read(walk));)
-        ok = visit(walk, entry, max_depth, below, list, err);
+        ok = visit(walk, entry, max_depth, is_image, below, list, err);
     ok = ok && (errno == 0 || gi_fail_errno(err, folder, "list"));
     fts_close(walk);
     gi_file_list_sort(list);

@@ -6,7 +6,7 @@
 
 /* In natural order, without hidden names. The list may be empty. Files directly in the folder are
  * at depth 1. */
-bool gi_tree_list(const char *folder, int max_depth, struct gi_file_list *list,
-                  struct gi_error *err);
+bool gi_tree_list(const char *folder, int max_depth, gi_name_filter *is_image,
+                  struct gi_file_list *list, struct gi_error *err);
 
 #endif

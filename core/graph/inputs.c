@@ -10,7 +10,8 @@
 static bool list_files(const struct gi_load_args *args, const char *path, struct gi_file_list *list,
                        struct gi_error *err)
 {
-    return args->list ? gi_file_list_read(path, list, err) : gi_file_list_find(path, list, err);
+    return args->list ? gi_file_list_read(path, list, err)
+                      : gi_file_list_find(path, gi_is_image_name, list, err);
 }
 
 /* Relative paths start at the working directory, which surprises those who run from elsewhere. */

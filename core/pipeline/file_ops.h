@@ -2,11 +2,8 @@
 #ifndef GI_CORE_PIPELINE_FILE_OPS_H
 #define GI_CORE_PIPELINE_FILE_OPS_H
 
+#include "core/formats/registry.h"
 #include "core/pipeline/expect.h"
-#include "kernels/samples/type.h"
-
-enum gi_format { GI_FORMAT_TIFF, GI_FORMAT_PNG, GI_FORMAT_CSV, GI_FORMAT_JSON, GI_FORMAT_SVG };
-enum gi_compression { GI_UNCOMPRESSED, GI_DEFLATE, GI_ZSTD, GI_LZW };
 
 struct gi_load_args {
     const char *path, *list; /* exactly one is set */
@@ -37,14 +34,5 @@ struct gi_table_args {
     int bins; /* 0 for `stats` */
     struct gi_range range;
 };
-
-/* By the path's ending, in any letter case. The first is false if that is no image's. */
-bool gi_format_from_path(const char *path, enum gi_format *format);
-bool gi_any_format_from_path(const char *path, enum gi_format *format);
-
-static inline bool gi_format_is_text(enum gi_format format)
-{
-    return format >= GI_FORMAT_CSV;
-}
 
 #endif

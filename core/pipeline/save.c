@@ -49,20 +49,11 @@ static const struct gi_param params[] = {
     { 0 },
 };
 
-static struct gi_problem check_png(const struct gi_save_args *save)
-{
-    if (save->has_type && save->type != GI_UINT8 && save->type != GI_UINT16)
-        return (struct gi_problem){ "type", "a PNG holds only uint8 or uint16" };
-    if (save->compression != GI_UNCOMPRESSED && save->compression != GI_DEFLATE)
-        return (struct gi_problem){ "compression", "a PNG is always compressed with deflate" };
-    return (struct gi_problem){ 0 };
-}
-
 static struct gi_problem check(const void *args)
 {
     const struct gi_save_args *save = args;
-    enum gi_format format;
-    if (!gi_format_from_path(save->to.path, &format))
+    const struct gi_format *format = gi_format_of_path(save->to.path);
+    if (!format || format->table)
         return (struct gi_problem){ "path", "path must end in .tif, .tiff or .png" };
     bool is_float = gi_sample_traits[save->type].is_float;
     if (save->nodata.kind == GI_OPTIONAL_NUMBER && !is_float &&
@@ -71,9 +62,11 @@ static struct gi_problem check(const void *args)
     if (save->nodata.kind == GI_OPTIONAL_NUMBER && isfinite(save->nodata.number) &&
         fabs(save->nodata.number) > gi_sample_traits[save->type].max * (1 + 0x1p-25) && is_float)
         return (struct gi_problem){ "nodata", "the type cannot hold this nodata value" };
-    if (format == GI_FORMAT_PNG)
-        return check_png(save);
-    if (save->range.kind != GI_RANGE_ABSENT && is_float)
+    if (save->has_type && !gi_format_holds(format, save->type))
+        return (struct gi_problem){ "type", format->types_note };
+    if (!(format->compressions >> save->compression & 1))
+        return (struct gi_problem){ "compression", format->compressions_note };
+    if (save->range.kind != GI_RANGE_ABSENT && is_float && gi_format_holds(format, save->type))
         return (struct gi_problem){ "range", "range needs an integer type, such as type = uint16" };
     return (struct gi_problem){ 0 };
 }

@@ -1,4 +1,5 @@
 /* The keys of `stats` and `histogram`. The core does their work. */
+#include "core/formats/tables/table.h"
 #include "core/pipeline/file_ops.h"
 #include "kernels/measure/bins.h"
 
@@ -39,15 +40,10 @@ static const struct gi_param histogram_params[] = {
     { 0 },
 };
 
-static bool is_csv_or(const char *path, enum gi_format other)
-{
-    enum gi_format format;
-    return gi_any_format_from_path(path, &format) && (format == GI_FORMAT_CSV || format == other);
-}
-
 static struct gi_problem check_stats(const void *args)
 {
-    if (!is_csv_or(((const struct gi_table_args *)args)->to.path, GI_FORMAT_JSON))
+    const struct gi_format *format = gi_format_of_path(((const struct gi_destination *)args)->path);
+    if (!format || !format->table || !format->table->holds_records)
         return (struct gi_problem){ "path", "path must end in .csv or .json" };
     return (struct gi_problem){ 0 };
 }
@@ -55,7 +51,8 @@ static struct gi_problem check_stats(const void *args)
 static struct gi_problem check_histogram(const void *args)
 {
     const struct gi_table_args *table = args;
-    if (!is_csv_or(table->to.path, GI_FORMAT_SVG))
+    const struct gi_format *format = gi_format_of_path(table->to.path);
+    if (!format || !format->table || !format->table->holds_histogram)
         return (struct gi_problem){ "path", "path must end in .csv or .svg" };
     if (table->range.kind == GI_RANGE_PERCENTILES &&
         (table->range.low > 0 || table->range.high < 100))

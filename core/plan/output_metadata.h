@@ -1,4 +1,4 @@
-/* What each output says of its pixels' place and scale: only what is true of the frames in it. */
+/* Gathers the metadata that each output inherits, and has the output's format serialise it. */
 #ifndef GI_CORE_PLAN_OUTPUT_METADATA_H
 #define GI_CORE_PLAN_OUTPUT_METADATA_H
 

@@ -10,8 +10,6 @@
 #include "core/plan/replaced.h"
 #include "kernels/samples/value.h"
 
-enum { PNG_MAX_CHANNELS = 4 };
-
 /* One frame that a step saves. */
 struct claim {
     char *path, *resolved;
@@ -67,7 +65,8 @@ static int compare_claims(const void *left, const void *right)
 }
 
 static bool check_sharing(const struct gi_graph *graph, const struct claim *first,
-                          const struct claim *other, enum gi_format format, struct gi_error *err)
+                          const struct claim *other, const struct gi_format *format,
+                          struct gi_error *err)
 {
     const struct gi_destination *args = step_of(graph, first->sink)->args;
     const struct gi_image_file *a = &graph->inputs->files[frame_of(graph, first)->file].image;
@@ -81,32 +80,35 @@ static bool check_sharing(const struct gi_graph *graph, const struct claim *firs
         gi_error_set(err, GI_BAD_USAGE,
                      "%s and %s would both be written to %s: add {dir} or {index} to the path",
                      a->path, b->path, other->path);
-    else if (format == GI_FORMAT_PNG)
-        gi_error_set(err, GI_BAD_USAGE,
-                     "%s would get several frames, and a PNG holds one: add {index} or {page} to "
-                     "the path",
-                     other->path);
+    else if (!format->holds_series)
+        gi_error_set(
+            err, GI_BAD_USAGE,
+            "%s would get several frames, and a %s holds one: add {index} or {page} to the path",
+            other->path, format->name);
     else
         return true;
     return gi_step_blame(graph->pipeline, step_of(graph, other->sink), "path", err);
 }
 
-static bool choose_png_type(const struct gi_graph *graph, const struct claim *claim,
-                            struct gi_layout *layout, struct gi_error *err)
+static bool choose_type(const struct gi_graph *graph, const struct claim *claim,
+                        struct gi_layout *layout, struct gi_error *err)
 {
     const struct gi_save_args *args = step_of(graph, claim->sink)->args;
     const struct gi_frame *frame = frame_of(graph, claim);
+    const struct gi_format *format = layout->format;
     enum gi_sample_type source = gi_frame_page(graph->inputs, frame)->type;
-    if (frame->shape.channels > PNG_MAX_CHANNELS)
-        return gi_fail(err, GI_BAD_FILE, "%s would have %d channels, and a PNG holds at most %d",
-                       claim->path, frame->shape.channels, PNG_MAX_CHANNELS);
-    if (!args->has_type)
+    if (frame->shape.channels > format->max_channels)
+        return gi_fail(err, GI_BAD_FILE, "%s would have %d channels, and a %s holds at most %d",
+                       claim->path, frame->shape.channels, format->name, format->max_channels);
+    layout->type = args->type;
+    if (!args->has_type && !gi_format_holds(format, GI_FLOAT32))
         layout->type = args->range.kind != GI_RANGE_ABSENT ? GI_UINT8 : source;
-    if (layout->type == GI_UINT8 || layout->type == GI_UINT16)
+    if (gi_format_holds(format, layout->type))
         return true;
     return gi_fail(err, GI_BAD_USAGE,
-                   "%s is %s, which a PNG cannot hold: give range (such as range = auto) or type",
-                   graph->inputs->files[frame->file].image.path, gi_sample_traits[source].name);
+                   "%s is %s, which a %s cannot hold: give range (such as range = auto) or type",
+                   graph->inputs->files[frame->file].image.path, gi_sample_traits[source].name,
+                   format->name);
 }
 
 static void choose_nodata(const struct gi_graph *graph, const struct claim *claim,
@@ -118,7 +120,7 @@ static void choose_nodata(const struct gi_graph *graph, const struct claim *clai
         layout->nodata = args->nodata.number;
         return;
     }
-    if (layout->format == GI_FORMAT_PNG ||
+    if (!layout->format->holds_nodata ||
         !gi_frame_nodata(graph->inputs, frame_of(graph, claim), &layout->nodata))
         return;
     if (gi_sample_traits[layout->type].is_float)
@@ -131,9 +133,8 @@ static bool choose_samples(const struct gi_graph *graph, const struct claim *cla
                            struct gi_layout *layout, struct gi_error *err)
 {
     const struct gi_save_args *args = step_of(graph, claim->sink)->args;
-    layout->type = args->type;
     layout->compression = args->compression;
-    if (layout->format == GI_FORMAT_PNG && !choose_png_type(graph, claim, layout, err))
+    if (!choose_type(graph, claim, layout, err))
         return false;
     choose_nodata(graph, claim, layout);
     return true;
@@ -146,8 +147,8 @@ static bool add_output(const struct gi_graph *graph, struct claim *claims, size_
     const struct gi_step *step = step_of(graph, claims->sink);
     const struct gi_destination *to = step->args;
     struct gi_layout layout = { .page_count = (int)count, .shapes = outputs->shapes + at };
-    gi_any_format_from_path(to->path, &layout.format);
-    bool is_table = gi_format_is_text(layout.format);
+    layout.format = gi_format_of_path(to->path);
+    bool is_table = layout.format->table;
     bool counts_frames = is_table || gi_path_template_uses(to->path) & GI_PLACEHOLDER_INDEX;
     bool failed = claims->sink->range != GI_NO_VALUE &&
                   gi_node_frame(&graph->nodes[claims->sink->range], claims->position)->failed;

@@ -26,10 +26,9 @@ static bool name_reference(const struct gi_graph *graph, const char *template,
     return same;
 }
 
-static bool take_references_place(struct gi_output *output, struct gi_error *err)
+static bool redirect_to_reference(struct gi_output *output, struct gi_error *err)
 {
-    enum gi_format format;
-    if (!gi_any_format_from_path(output->reference, &format) || format != output->layout.format)
+    if (gi_format_of_path(output->reference) != output->layout.format)
         return gi_fail(err, GI_BAD_USAGE, "--update cannot make %s of %s, which has another format",
                        output->reference, output->path);
     free(output->path);
@@ -67,7 +66,7 @@ static bool update_references(const struct gi_graph *graph, struct gi_outputs *o
                          all[i].reference, all[i].path, all[i + 1].path);
             return blame(graph, &all[i + 1], err);
         }
-        if (!take_references_place(&all[i], err))
+        if (!redirect_to_reference(&all[i], err))
             return blame(graph, &all[i], err);
     }
     return true;
@@ -77,7 +76,7 @@ bool gi_references_find(const struct gi_graph *graph, bool update, struct gi_out
                         struct gi_error *err)
 {
     struct gi_path_resolver resolver = { 0 };
-    int materialized = 0;
+    int count = 0;
     bool ok = true;
     for (int i = 0; i < outputs->count; i++) {
         struct gi_output *output = &outputs->all[i];
@@ -90,9 +89,9 @@ bool gi_references_find(const struct gi_graph *graph, bool update, struct gi_out
         ok = ok && (name_reference(graph, template, output, err) || blame(graph, output, err));
         if (ok)
             output->resolved_reference = gi_path_resolve(&resolver, output->reference);
-        outputs->all[materialized++] = *output;
+        outputs->all[count++] = *output;
     }
-    outputs->count = materialized;
+    outputs->count = count;
     gi_path_resolver_free(&resolver);
     return ok && (!update || update_references(graph, outputs, err));
 }

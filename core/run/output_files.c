@@ -149,13 +149,9 @@ void gi_output_add_numbers(struct gi_output_files *files, const struct gi_job *j
 static bool write_table(struct gi_output_files *files, int output, struct gi_error *err)
 {
     struct gi_output_progress *progress = &files->progress[output];
-    struct gi_text text =
-        gi_table_text(&progress->table, files->plan, &files->plan->outputs.all[output]);
-    bool ok = create_file(files, output, err) &&
-              (gi_write_at(progress->file.fd, text.chars, text.length, 0) ||
-               gi_fail_errno(err, progress->file.name, "write"));
-    free(text.chars);
-    return ok;
+    return create_file(files, output, err) &&
+           gi_table_write(&progress->table, files->plan, &files->plan->outputs.all[output],
+                          progress->file.fd, err);
 }
 
 void gi_output_give_up(struct gi_output_files *files, int output)

@@ -1,8 +1,8 @@
 #include "core/run/table.h"
 
-#include "core/base/json.h"
 #include "core/base/memory.h"
-#include "core/formats/tables/plot.h"
+#include "core/formats/tables/table.h"
+#include "kernels/measure/bins.h"
 
 enum { FILE_COLUMN = 1 };
 static const char *const columns[] = { "index",  "file",  "page",      "channel", "width",
@@ -62,90 +62,59 @@ static struct row stats_row(const struct gi_plan *plan, const struct gi_frame *f
                            own[GI_STATISTIC_PERCENTILE] } };
 }
 
-static void add_number(struct gi_text *csv, double value)
+static bool write_stats(const struct gi_table *table, const struct gi_plan *plan,
+                        const struct gi_output *output, struct gi_table_writer *writer,
+                        struct gi_error *err)
 {
-    gi_text_printf(csv, "%s", isnan(value) ? "nan" : gi_number_label(value).chars);
-}
-
-static void add_csv_string(struct gi_text *csv, const char *string)
-{
-    bool needs_quotes = strpbrk(string, ",;\"\t\r\n");
-    gi_text_add(csv, "\"", needs_quotes);
-    for (; *string; string++)
-        gi_text_add(csv, *string == '"' ? "\"\"" : string, 1 + (*string == '"'));
-    gi_text_add(csv, "\"", needs_quotes);
-}
-
-static void add_csv_row(struct gi_text *csv, const struct row *row)
-{
-    for (size_t i = 0; i < GI_COUNT(columns); i++) {
-        if (i == FILE_COLUMN)
-            add_csv_string(csv, row->file);
-        else
-            add_number(csv, row->numbers[i]);
-        gi_text_add(csv, i + 1 < GI_COUNT(columns) ? "," : "\n", 1);
-    }
-}
-
-static void add_json_row(struct gi_json *json, const struct row *row)
-{
-    gi_json_object(json, NULL);
-    for (size_t i = 0; i < GI_COUNT(columns); i++) {
-        if (i == FILE_COLUMN)
-            gi_json_string(json, columns[i], row->file);
-        else
-            (isnan(row->numbers[i]) ? gi_json_number : gi_json_any_number)(json, columns[i],
-                                                                           row->numbers[i]);
-    }
-    gi_json_close(json);
-}
-
-static struct gi_text stats_text(const struct gi_table *table, const struct gi_plan *plan,
-                                 const struct gi_output *output)
-{
-    bool is_json = output->layout.format == GI_FORMAT_JSON;
-    struct gi_json json = { 0 };
-    struct gi_text csv = { 0 };
-    if (is_json)
-        gi_json_array(&json, NULL);
-    for (size_t i = 0; i < GI_COUNT(columns) && !is_json; i++)
-        gi_text_printf(&csv, "%s%c", columns[i], i + 1 < GI_COUNT(columns) ? ',' : '\n');
+    bool ok = true;
     for (int page = 0; page < table->page_count; page++) {
         int position = output->positions[page];
         const struct gi_frame *frame =
             gi_node_frame(&plan->graph.nodes[output->sink->value], position);
-        for (int channel = 0; channel < frame->shape.channels; channel++) {
+        for (int channel = 0; channel < frame->shape.channels && ok; channel++) {
             struct row row = stats_row(plan, frame, position, channel,
                                        table->pages[page] + (size_t)channel * GI_SUMMARY_NUMBERS);
-            if (is_json)
-                add_json_row(&json, &row);
-            else
-                add_csv_row(&csv, &row);
+            struct gi_cell cells[GI_COUNT(columns)];
+            for (size_t i = 0; i < GI_COUNT(columns); i++)
+                cells[i] = (struct gi_cell){ .number = row.numbers[i] };
+            cells[FILE_COLUMN] = (struct gi_cell){ GI_CELL_TEXT, .text = row.file };
+            ok = gi_table_writer_row(writer, cells, err);
             free(row.file);
         }
     }
-    if (is_json)
-        gi_json_close(&json);
-    return is_json ? json.text : csv;
+    return ok;
 }
 
-struct gi_text gi_table_text(const struct gi_table *table, const struct gi_plan *plan,
-                             const struct gi_output *output)
+static bool write_histogram(const double *numbers, int count, struct gi_table_writer *writer,
+                            struct gi_error *err)
 {
-    int count = measure_of(plan, output).bins;
-    if (count == 0)
-        return stats_text(table, plan, output);
-    const double *numbers = table->pages[0];
     struct gi_bins bins = gi_bins_over(count, numbers[0], numbers[1]);
-    if (output->layout.format == GI_FORMAT_SVG)
-        return gi_plot_histogram(&bins, numbers + 2);
-    struct gi_text csv = { 0 };
-    gi_text_printf(&csv, "low,high,count\n");
     for (int bin = 0; bin < count; bin++) {
-        add_number(&csv, gi_bin_edge(&bins, bin));
-        gi_text_add(&csv, ",", 1);
-        add_number(&csv, gi_bin_edge(&bins, bin + 1));
-        gi_text_printf(&csv, ",%.0f\n", numbers[2 + bin]);
+        struct gi_cell cells[] = { { .number = gi_bin_edge(&bins, bin) },
+                                   { .number = gi_bin_edge(&bins, bin + 1) },
+                                   { GI_CELL_INTEGER, .integer = (int64_t)numbers[2 + bin] } };
+        if (!gi_table_writer_row(writer, cells, err))
+            return false;
     }
-    return csv;
+    return true;
+}
+
+bool gi_table_write(const struct gi_table *table, const struct gi_plan *plan,
+                    const struct gi_output *output, int fd, struct gi_error *err)
+{
+    static const char *const bin_columns[] = { "low", "high", "count" };
+    int bins = measure_of(plan, output).bins;
+    struct gi_table_writer writer = {
+        .format = output->layout.format->table,
+        .fd = fd,
+        .name = output->path,
+        .columns = bins ? bin_columns : columns,
+        .column_count = bins ? GI_COUNT(bin_columns) : GI_COUNT(columns),
+    };
+    gi_table_writer_begin(&writer);
+    bool ok = (bins ? write_histogram(table->pages[0], bins, &writer, err)
+                    : write_stats(table, plan, output, &writer, err)) &&
+              gi_table_writer_end(&writer, err);
+    gi_table_writer_free(&writer);
+    return ok;
 }

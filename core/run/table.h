@@ -14,8 +14,8 @@ struct gi_table {
 /* Takes over the numbers. Pages may come in any order, but one at a time. */
 void gi_table_add(struct gi_table *table, const struct gi_plan *plan,
                   const struct gi_output *output, int page, double *numbers);
-struct gi_text gi_table_text(const struct gi_table *table, const struct gi_plan *plan,
-                             const struct gi_output *output);
+bool gi_table_write(const struct gi_table *table, const struct gi_plan *plan,
+                    const struct gi_output *output, int fd, struct gi_error *err);
 void gi_table_free(struct gi_table *table);
 
 #endif

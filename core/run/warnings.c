@@ -65,8 +65,8 @@ void gi_warn_of_losses(const struct gi_plan *plan, struct gi_outcome *outcome)
     struct tally(*tallies)[LOSSES] = gi_alloc((size_t)plan->pipeline->step_count, sizeof *tallies);
     for (int i = 0; i < plan->outputs.count; i++) {
         const struct gi_output *output = &plan->outputs.all[i];
-        for (enum loss loss = 0; loss < LOSSES && outcome->outputs[i].written &&
-                                 !gi_format_is_text(output->layout.format);
+        for (enum loss loss = 0;
+             loss < LOSSES && outcome->outputs[i].written && !output->layout.format->table;
              loss++) {
             struct tally *tally = &tallies[output->sink->step][loss];
             uint64_t lost = samples_lost(loss, steps[output->sink->step].args, &output->layout,

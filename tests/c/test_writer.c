@@ -155,7 +155,7 @@ static void tiff_is_the_same_in_any_order(void **state)
     static const struct gi_shape shapes[] = { { 301, 300, 3 }, { 1, 1, 1 }, { 17, 33, 7 } };
     for (int type = GI_FLOAT32; type <= GI_INT32; type++)
         for (int compression = GI_UNCOMPRESSED; compression <= GI_LZW; compression++)
-            check_layout((struct gi_layout){ .format = GI_FORMAT_TIFF,
+            check_layout((struct gi_layout){ .format = gi_format_of_path(".tif"),
                                              .type = type,
                                              .compression = compression,
                                              .has_nodata = true,
@@ -169,13 +169,16 @@ static void png_is_the_same_in_any_order(void **state)
     (void)state;
     for (int type = GI_UINT8; type <= GI_UINT16; type++)
         for (struct gi_shape shape = { 601, 300, 1 }; shape.channels <= 4; shape.channels++)
-            check_layout((struct gi_layout){
-                .format = GI_FORMAT_PNG, .type = type, .page_count = 1, .shapes = &shape });
+            check_layout((struct gi_layout){ .format = gi_format_of_path(".png"),
+                                             .type = type,
+                                             .page_count = 1,
+                                             .shapes = &shape });
 }
 
 static const struct gi_shape large = { 2000, 500, 1 };
 
-static struct gi_layout large_layout(enum gi_format format, enum gi_compression compression)
+static struct gi_layout large_layout(const struct gi_format *format,
+                                     enum gi_compression compression)
 {
     return (struct gi_layout){ .format = format,
                                .type = GI_UINT16,
@@ -188,9 +191,9 @@ static void write_errors_give_their_cause(void **state)
 {
     (void)state;
     const struct gi_layout layouts[] = {
-        large_layout(GI_FORMAT_TIFF, GI_UNCOMPRESSED),
-        large_layout(GI_FORMAT_TIFF, GI_DEFLATE),
-        large_layout(GI_FORMAT_PNG, GI_UNCOMPRESSED),
+        large_layout(gi_format_of_path(".tif"), GI_UNCOMPRESSED),
+        large_layout(gi_format_of_path(".tif"), GI_DEFLATE),
+        large_layout(gi_format_of_path(".png"), GI_UNCOMPRESSED),
     };
     struct rlimit usual;
     getrlimit(RLIMIT_FSIZE, &usual);
@@ -223,7 +226,7 @@ static void an_abandoned_file_is_not_whole(void **state)
     (void)state;
     struct job job;
     struct gi_error err;
-    start(&job, large_layout(GI_FORMAT_TIFF, GI_ZSTD), 0);
+    start(&job, large_layout(gi_format_of_path(".tif"), GI_ZSTD), 0);
     gi_parallel_for(4, count_bands(&job.layout, 1), abandon_first_band, &job);
     assert_int_equal(job.failures, 0);
     assert_false(gi_writer_finish(job.writer, &err));
@@ -235,7 +238,7 @@ static void offsets_pass_4_gib(void **state)
 {
     (void)state;
     static const struct gi_shape huge = { 46341, 46341, 1 };
-    struct gi_layout layout = large_layout(GI_FORMAT_TIFF, GI_UNCOMPRESSED);
+    struct gi_layout layout = large_layout(gi_format_of_path(".tif"), GI_UNCOMPRESSED);
     struct gi_image_file file;
     struct gi_error err;
     struct job job;

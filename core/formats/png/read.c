@@ -1,22 +1,20 @@
-#include "core/formats/png/read.h"
-
+/* Decodes PNG files with libpng's row interface, which leaves values as they are stored. */
 #include <png.h>
-#include <tiff.h>
 
 #include "core/base/memory.h"
 #include "core/codec/stored_samples.h"
+#include "core/formats/format.h"
 #include "core/formats/shape_limits.h"
-#include "core/formats/tiff/codec.h"
-#include "core/fs/file_bytes.h"
 
 enum {
     WINDOW_BYTES = 32 << 10,
     INFLATE_BYTES = 64 << 10,
     SIGNATURE_BYTES = 8,
-    CHUNK_FRAME_BYTES = 12
+    CHUNK_FRAME_BYTES = 12,
+    DEFLATE_BEST_RATIO = 1032
 };
 
-struct gi_png_reader {
+struct reader {
     int fd;
     const struct gi_image_file *file;
     struct gi_error *err; /* of the call under way */
@@ -31,18 +29,17 @@ struct gi_png_reader {
     uint8_t window[WINDOW_BYTES];
 };
 
-struct gi_png_reader *gi_png_reader_new(int fd, const struct gi_image_file *file)
+static void *open_reader(int fd, const struct gi_image_file *file)
 {
-    struct gi_png_reader *reader = GI_NEW(struct gi_png_reader, 1);
+    struct reader *reader = GI_NEW(struct reader, 1);
     reader->fd = fd;
     reader->file = file;
     return reader;
 }
 
-void gi_png_reader_free(struct gi_png_reader *reader)
+static void close_reader(void *state)
 {
-    if (!reader)
-        return;
+    struct reader *reader = state;
     png_destroy_read_struct(&reader->png, &reader->info, NULL);
     gi_buffer_free(&reader->whole);
     free(reader);
@@ -50,7 +47,7 @@ void gi_png_reader_free(struct gi_png_reader *reader)
 
 static void on_error(png_structp png, const char *message)
 {
-    struct gi_png_reader *reader = png_get_error_ptr(png);
+    struct reader *reader = png_get_error_ptr(png);
     gi_error_set(reader->err, GI_BAD_FILE, "%s: damaged PNG: %s", reader->file->path, message);
     png_longjmp(png, 1);
 }
@@ -61,7 +58,7 @@ static void on_warning(png_structp png, const char *message)
     (void)message;
 }
 
-static bool refill(struct gi_png_reader *reader)
+static bool refill(struct reader *reader)
 {
     const struct gi_image_file *file = reader->file;
     reader->window_bytes = GI_MAX(1, GI_MIN(WINDOW_BYTES, file->identity.size - reader->at));
@@ -74,7 +71,7 @@ static bool refill(struct gi_png_reader *reader)
 
 static void on_read(png_structp png, png_bytep data, size_t bytes)
 {
-    struct gi_png_reader *reader = png_get_io_ptr(png);
+    struct reader *reader = png_get_io_ptr(png);
     while (bytes > 0) {
         if (reader->window_used == reader->window_bytes && !refill(reader))
             png_longjmp(png, 1);
@@ -87,15 +84,14 @@ static void on_read(png_structp png, png_bytep data, size_t bytes)
 }
 
 /* May leave by longjmp. */
-static bool read_header(struct gi_png_reader *reader)
+static bool read_header(struct reader *reader)
 {
     png_structp png = reader->png;
     png_infop info = reader->info;
     struct gi_page *page = &reader->page;
     png_set_read_fn(png, reader, on_read);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL,
-                                -1); /* all but the pixels' own */
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* skip ancillary chunks */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "pHYs", 1);
     png_read_info(png, info);
     if (!gi_accept_shape(reader->file->path, png_get_image_width(png, info),
@@ -103,7 +99,7 @@ static bool read_header(struct gi_png_reader *reader)
                          reader->err))
         return false;
     uint64_t stored_bytes = png_get_rowbytes(png, info) * (uint64_t)page->shape.height;
-    if (stored_bytes / gi_codec_find(COMPRESSION_DEFLATE)->best_ratio > reader->file->identity.size)
+    if (stored_bytes / DEFLATE_BEST_RATIO > reader->file->identity.size)
         return gi_fail_too_few_bytes(reader->err, reader->file->path);
 
     bool palette = png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE;
@@ -121,7 +117,7 @@ static bool read_header(struct gi_png_reader *reader)
     return true;
 }
 
-static bool restart(struct gi_png_reader *reader)
+static bool restart(struct reader *reader)
 {
     png_destroy_read_struct(&reader->png, &reader->info, NULL);
     reader->at = reader->window_bytes = reader->window_used = 0;
@@ -152,7 +148,7 @@ static bool check_end(int fd, const struct gi_image_file *file, struct gi_error 
     return true;
 }
 
-static struct gi_resolution resolution_of(const struct gi_png_reader *reader)
+static struct gi_resolution resolution_of(const struct reader *reader)
 {
     png_uint_32 x = 0, y = 0;
     int unit = PNG_RESOLUTION_UNKNOWN;
@@ -162,9 +158,9 @@ static struct gi_resolution resolution_of(const struct gi_png_reader *reader)
                             unit == PNG_RESOLUTION_METER ? GI_PER_CENTIMETRE : GI_PER_ANY_UNIT);
 }
 
-bool gi_png_probe(int fd, struct gi_image_file *file, struct gi_error *err)
+static bool probe(int fd, struct gi_image_file *file, struct gi_error *err)
 {
-    struct gi_png_reader *reader = gi_png_reader_new(fd, file);
+    struct reader *reader = open_reader(fd, file);
     reader->err = err;
     bool ok = restart(reader) && check_end(fd, file, err);
     if (ok) {
@@ -173,19 +169,19 @@ bool gi_png_probe(int fd, struct gi_image_file *file, struct gi_error *err)
         struct gi_page_tags tags = { .resolution = resolution_of(reader) };
         page->tags = gi_tag_pool_add(&file->tag_pool, &tags);
         page->compressed = true;
-        page->codec = COMPRESSION_DEFLATE;
+        page->codec = "deflate";
         page->block_rows = page->shape.height;
         /* libpng keeps two rows of its own. */
         uint64_t rows = 2 + (reader->passes > 1 ? (uint64_t)page->shape.height : 0);
         page->reader_bytes =
             sizeof *reader + INFLATE_BYTES + rows * gi_row_bytes(page->shape, page->type);
     }
-    gi_png_reader_free(reader);
+    close_reader(reader);
     return ok;
 }
 
 /* Rows before the wanted ones are decoded too, and then overwritten. May leave by longjmp. */
-static void read_passes(struct gi_png_reader *reader, struct gi_rows rows, uint8_t *samples)
+static void read_passes(struct reader *reader, struct gi_rows rows, uint8_t *samples)
 {
     size_t row_bytes = gi_row_bytes(reader->page.shape, reader->page.type);
     int end = rows.first + rows.count;
@@ -196,7 +192,7 @@ static void read_passes(struct gi_png_reader *reader, struct gi_rows rows, uint8
     reader->next_row = end;
 }
 
-static bool decode(struct gi_png_reader *reader, struct gi_rows rows, uint8_t *samples)
+static bool decode(struct reader *reader, struct gi_rows rows, uint8_t *samples)
 {
     if (setjmp(png_jmpbuf(reader->png)))
         return false;
@@ -204,7 +200,7 @@ static bool decode(struct gi_png_reader *reader, struct gi_rows rows, uint8_t *s
     return true;
 }
 
-static bool rewind_for(struct gi_png_reader *reader, int row)
+static bool rewind_for(struct reader *reader, int row)
 {
     const struct gi_page *probed = reader->file->pages;
     if (reader->png && reader->next_row <= row)
@@ -217,10 +213,11 @@ static bool rewind_for(struct gi_png_reader *reader, int row)
     return true;
 }
 
-bool gi_png_reader_read(struct gi_png_reader *reader, struct gi_rows rows, uint8_t *samples,
-                        struct gi_error *err)
+static bool read_rows(void *state, const struct gi_page *page, struct gi_rows rows,
+                      struct gi_span columns, uint8_t *samples, struct gi_error *err)
 {
-    const struct gi_page *page = reader->file->pages;
+    (void)columns;
+    struct reader *reader = state;
     struct gi_rows all = { 0, page->shape.height };
     size_t row_bytes = gi_row_bytes(page->shape, page->type);
     reader->err = err;
@@ -238,3 +235,10 @@ bool gi_png_reader_read(struct gi_png_reader *reader, struct gi_rows rows, uint8
            (size_t)rows.count * row_bytes);
     return true;
 }
+
+static bool sniff(const uint8_t head[GI_SNIFF_BYTES])
+{
+    return memcmp(head, "\x89PNG", 4) == 0;
+}
+
+const struct gi_decoder gi_png_decoder = { sniff, probe, open_reader, read_rows, close_reader };

@@ -1,16 +1,18 @@
-#include "core/formats/png/write.h"
-
+/* Writes the rows of a PNG in order, and defines the format. */
 #include <math.h>
 #include <png.h>
 #include <zlib.h>
 
 #include "core/base/memory.h"
 #include "core/codec/stored_samples.h"
-#include "core/fs/file_bytes.h"
+#include "core/formats/inheritance.h"
+#include "core/meta/gdal_items.h"
+#include "core/meta/georeference.h"
 
 enum { CHUNK_BYTES = 128 << 10 };
+enum { DROPPED_GEOREFERENCE, DROPPED_SIZE };
 
-struct gi_png_writer {
+struct writer {
     int fd;
     const char *name;
     struct gi_error *err; /* of the call under way */
@@ -23,14 +25,14 @@ struct gi_png_writer {
 
 static void on_error(png_structp png, const char *message)
 {
-    struct gi_png_writer *writer = png_get_error_ptr(png);
+    struct writer *writer = png_get_error_ptr(png);
     gi_error_set(writer->err, GI_BAD_FILE, "%s: cannot write: %s", writer->name, message);
     png_longjmp(png, 1);
 }
 
 static void on_write(png_structp png, png_bytep data, size_t bytes)
 {
-    struct gi_png_writer *writer = png_get_io_ptr(png);
+    struct writer *writer = png_get_io_ptr(png);
     if (!gi_write_at(writer->fd, data, bytes, writer->at)) {
         gi_error_from_errno(writer->err, writer->name, "write");
         png_longjmp(png, 1);
@@ -51,7 +53,7 @@ static uint32_t whole_count(double count)
                : 0;
 }
 
-struct gi_resolution gi_png_resolution(const struct gi_quantity size[2])
+static struct gi_resolution resolution_of(const struct gi_quantity size[2])
 {
     bool has_unit = *size->unit;
     struct gi_ratio ratios[2];
@@ -62,7 +64,31 @@ struct gi_resolution gi_png_resolution(const struct gi_quantity size[2])
     return gi_resolution_of(ratios[0], ratios[1], has_unit ? GI_PER_CENTIMETRE : GI_PER_ANY_UNIT);
 }
 
-static bool write_header(struct gi_png_writer *writer, const struct gi_layout *layout)
+static char *describe(const struct gi_layout *layout, struct gi_inheritance *inheritance)
+{
+    (void)layout;
+    const struct gi_page *page = inheritance->sources->page;
+    struct gi_affine map = inheritance->sources->map;
+    struct gi_hyperstack hyperstack =
+        page->hyperstack ? *page->hyperstack : (struct gi_hyperstack){ 0 };
+    struct gi_resolution resolution = gi_resolution_move(gi_page_resolution(page), map);
+    struct gi_gdal_items items = gi_gdal_items_read(page->tags);
+    struct gi_quantity size[2];
+    gi_hyperstack_move(&hyperstack, map);
+    gi_pixel_size(&hyperstack, &resolution, size);
+    struct gi_page_tags tags = { .resolution = resolution_of(size) };
+    bool says_only_square = !*size->unit && size[0].value == size[1].value;
+    gi_drop(inheritance, DROPPED_GEOREFERENCE, gi_is_georeferenced(page->tags));
+    gi_drop(inheritance, DROPPED_SIZE,
+            tags.resolution.unit == GI_NO_RESOLUTION && !says_only_square);
+    gi_drop(inheritance, GI_DROPPED_UNITS,
+            *hyperstack.value_scale || gi_gdal_items_have_units(&items));
+    gi_gdal_items_free(&items);
+    inheritance->tags[0] = gi_tag_pool_add(inheritance->tag_pool, &tags);
+    return NULL;
+}
+
+static bool write_header(struct writer *writer, const struct gi_layout *layout)
 {
     struct gi_shape shape = layout->shapes[0];
     static const int colour_types[] = { PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
@@ -96,19 +122,20 @@ static bool write_header(struct gi_png_writer *writer, const struct gi_layout *l
     return true;
 }
 
-struct gi_png_writer *gi_png_writer_open(int fd, const char *name, const struct gi_layout *layout,
-                                         struct gi_error *err)
+static void close_writer(void *state)
 {
+    struct writer *writer = state;
+    png_destroy_write_struct(&writer->png, &writer->info);
+    free(writer);
+}
+
+static void *open_writer(int fd, const char *name, const struct gi_layout *layout,
+                         uint64_t *pixels_at, struct gi_error *err)
+{
+    (void)pixels_at;
     struct gi_shape shape = layout->shapes[0];
-    if (layout->page_count != 1 || shape.channels > 4 ||
-        (layout->type != GI_UINT8 && layout->type != GI_UINT16)) {
-        gi_error_set(
-            err, GI_BAD_FILE,
-            "%s: a PNG holds one frame of uint8 or uint16, with 1 to 4 channels; use a TIFF", name);
-        return NULL;
-    }
-    struct gi_png_writer *writer = GI_NEW(struct gi_png_writer, 1);
-    *writer = (struct gi_png_writer){
+    struct writer *writer = GI_NEW(struct writer, 1);
+    *writer = (struct writer){
         .fd = fd,
         .name = name,
         .err = err,
@@ -117,27 +144,38 @@ struct gi_png_writer *gi_png_writer_open(int fd, const char *name, const struct 
     };
     if (write_header(writer, layout))
         return writer;
-    gi_png_writer_free(writer);
+    close_writer(writer);
     return NULL;
 }
 
-bool gi_png_writer_append(struct gi_png_writer *writer, const uint8_t *rows, size_t bytes,
-                          struct gi_error *err)
+static bool append(void *state, void *rows, size_t bytes, struct gi_error *err)
 {
+    struct writer *writer = state;
     writer->err = err;
     if (setjmp(png_jmpbuf(writer->png)))
         return false;
     for (size_t at = 0; at < bytes; at += writer->row_bytes, writer->rows_left--)
-        png_write_row(writer->png, rows + at);
+        png_write_row(writer->png, (uint8_t *)rows + at);
     if (writer->rows_left == 0)
         png_write_end(writer->png, NULL);
     return true;
 }
 
-void gi_png_writer_free(struct gi_png_writer *writer)
-{
-    if (!writer)
-        return;
-    png_destroy_write_struct(&writer->png, &writer->info);
-    free(writer);
-}
+extern const struct gi_decoder gi_png_decoder;
+
+const struct gi_format gi_format_png = {
+    .name = "PNG",
+    .endings = { ".png" },
+    .decoder = &gi_png_decoder,
+    .encoder =
+        &(const struct gi_encoder){
+            .describe = describe, .open = open_writer, .append = append, .close = close_writer },
+    .types = 1 << GI_UINT8 | 1 << GI_UINT16,
+    .types_note = "a PNG holds only uint8 or uint16",
+    .compressions = 1 << GI_UNCOMPRESSED | 1 << GI_DEFLATE,
+    .compressions_note = "a PNG is always compressed with deflate",
+    .max_channels = 4,
+    .always_compressed = true,
+    .dropped_texts = { "the georeferencing, as a PNG cannot hold it",
+                       "the pixel size, as a PNG holds only whole pixels for each metre" },
+};

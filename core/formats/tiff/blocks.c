@@ -4,12 +4,11 @@
 #include "core/codec/predictor.h"
 #include "core/codec/stored_samples.h"
 #include "core/formats/tiff/rgb.h"
-#include "core/fs/file_bytes.h"
 
 /* A handle's place in a streamed plane. Planes that shared one would restart at every turn. */
 struct gi_tiff_stream {
     struct gi_tiff tiff;
-    struct gi_decompressor *decompressor; /* instead, for zipped strips */
+    struct gi_decompressor *decompressor; /* instead, for Deflate and Zstandard */
     int next_row;
 };
 
@@ -39,7 +38,7 @@ static bool turn_to_page(struct gi_tiff_blocks *blocks, struct gi_tiff *tiff, st
     const struct gi_page *page = blocks->page;
     struct gi_page found = { 0 };
     gi_tiff_close(tiff);
-    if (!gi_tiff_open(tiff, blocks->fd, file->path, file->identity.size, page->directory_at, err))
+    if (!gi_tiff_open(tiff, blocks->fd, file->path, file->identity.size, page->address, err))
         return false;
     if (!gi_tiff_describe(tiff, &found, &blocks->grid, err))
         return false;
@@ -62,7 +61,7 @@ bool gi_tiff_blocks_select(struct gi_tiff_blocks *blocks, const struct gi_page *
 bool gi_tiff_blocks_is_sparse(const struct gi_tiff_blocks *blocks, struct gi_tiff_piece piece)
 {
     return TIFFGetStrileByteCount(blocks->tiff.tif, piece.block) == 0 &&
-           blocks->page->codec != COMPRESSION_OJPEG;
+           blocks->grid.codec->tag != COMPRESSION_OJPEG;
 }
 
 static bool fetch_plain(struct gi_tiff_blocks *blocks, struct gi_tiff_piece piece, uint8_t *stored,
@@ -84,14 +83,15 @@ static struct gi_compressed_block compressed_block(const struct gi_tiff_blocks *
 {
     const struct gi_tiff_grid *grid = &blocks->grid;
     uint32_t rows = (uint32_t)gi_tiff_block_rows(grid, blocks->page, piece.down).count;
-    return (
-        struct gi_compressed_block){ .fd = blocks->fd,
-                                     .path = blocks->file->path,
-                                     .at = TIFFGetStrileOffset(blocks->tiff.tif, piece.block),
-                                     .bytes = TIFFGetStrileByteCount(blocks->tiff.tif, piece.block),
-                                     .is_zstd = blocks->page->codec == COMPRESSION_ZSTD,
-                                     .bits_reversed = grid->bits_reversed,
-                                     .padding = (grid->padded_height - rows) * grid->row_bytes };
+    return (struct gi_compressed_block){
+        .fd = blocks->fd,
+        .path = blocks->file->path,
+        .at = TIFFGetStrileOffset(blocks->tiff.tif, piece.block),
+        .bytes = TIFFGetStrileByteCount(blocks->tiff.tif, piece.block),
+        .is_zstd = blocks->grid.codec->tag == COMPRESSION_ZSTD,
+        .bits_reversed = grid->bits_reversed,
+        .padding = (grid->padded_height - rows) * grid->row_bytes,
+    };
 }
 
 static bool fetch_whole(struct gi_tiff_blocks *blocks, struct gi_tiff_piece piece, uint8_t *stored,

@@ -2,8 +2,6 @@
 
 #include <tiff.h>
 
-#include "core/formats/image_file.h"
-
 enum { SMALL = 128 << 10, WINDOWED = 9 << 20 };
 /* A row takes at least a bit, and a tile may be twice as wide as the widest frame. */
 enum { FAX_RATIO = 2 * GI_MAX_WIDTH };
@@ -38,9 +36,4 @@ const struct gi_codec *gi_codec_find(uint16_t tag)
         if (codecs[i].tag == tag)
             return &codecs[i];
     return NULL;
-}
-
-const char *gi_page_codec_name(const struct gi_page *page)
-{
-    return gi_codec_find(page->codec)->name;
 }

@@ -1,4 +1,4 @@
-/* What matters about each TIFF compression scheme. PNG counts as Deflate. */
+/* What matters about each TIFF compression scheme.  */
 #ifndef GI_CORE_FORMATS_TIFF_CODEC_H
 #define GI_CORE_FORMATS_TIFF_CODEC_H
 

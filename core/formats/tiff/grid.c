@@ -1,7 +1,6 @@
 #include "core/formats/tiff/grid.h"
 
 #include "core/formats/shape_limits.h"
-#include "core/formats/tiff/codec.h"
 
 /* Decoding a whole strip is about twice as fast as streaming it, so it is worth this much. */
 enum { WHOLE_STRIP_BYTES = 16 << 20 };
@@ -48,22 +47,18 @@ static bool describe_samples(struct gi_tiff *tiff, struct gi_page *page, struct 
     return true;
 }
 
-static bool describe_codec(struct gi_tiff *tiff, struct gi_page *page, struct gi_error *err)
+static bool describe_codec(struct gi_tiff *tiff, struct gi_page *page, struct gi_tiff_grid *grid,
+                           struct gi_error *err)
 {
-    page->codec = short_field(tiff->tif, TIFFTAG_COMPRESSION);
-    page->compressed = page->codec != COMPRESSION_NONE;
-    if (gi_codec_find(page->codec) && TIFFIsCODECConfigured(page->codec))
-        return true;
-    const TIFFCodec *known = TIFFFindCODEC(page->codec);
-    return gi_fail(err, GI_BAD_FILE, "%s: TIFF compression %u (%s) is not supported", tiff->path,
-                   page->codec, known ? known->name : "unknown");
-}
-
-/* Logarithmic samples are asked for as floats, which changes the tags that describe them. */
-static bool prepare_samples(struct gi_tiff *tiff, const struct gi_page *page, struct gi_error *err)
-{
-    bool is_log = page->codec == COMPRESSION_SGILOG || page->codec == COMPRESSION_SGILOG24;
-    return !is_log ||
+    uint16_t tag = short_field(tiff->tif, TIFFTAG_COMPRESSION);
+    const TIFFCodec *known = TIFFFindCODEC(tag);
+    if (!(grid->codec = gi_codec_find(tag)) || !TIFFIsCODECConfigured(tag))
+        return gi_fail(err, GI_BAD_FILE, "%s: TIFF compression %u (%s) is not supported",
+                       tiff->path, tag, known ? known->name : "unknown");
+    page->codec = grid->codec->name;
+    page->compressed = tag != COMPRESSION_NONE;
+    /* Logarithmic samples are asked for as floats, which changes the tags that describe them. */
+    return (tag != COMPRESSION_SGILOG && tag != COMPRESSION_SGILOG24) ||
            gi_tiff_check(tiff, TIFFSetField(tiff->tif, TIFFTAG_SGILOGDATAFMT, SGILOGDATAFMT_FLOAT),
                          err);
 }
@@ -73,13 +68,13 @@ static bool prepare_colour(struct gi_tiff *tiff, const struct gi_page *page,
 {
     if (short_field(tiff->tif, TIFFTAG_PHOTOMETRIC) != PHOTOMETRIC_YCBCR)
         return true;
-    if (page->codec == COMPRESSION_JPEG &&
+    if (grid->codec->tag == COMPRESSION_JPEG &&
         short_field(tiff->tif, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG)
         return gi_tiff_check(
             tiff, TIFFSetField(tiff->tif, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB), err);
     uint16_t x = 0, y = 0;
     TIFFGetFieldDefaulted(tiff->tif, TIFFTAG_YCBCRSUBSAMPLING, &x, &y);
-    bool is_jpeg = page->codec == COMPRESSION_JPEG || page->codec == COMPRESSION_OJPEG;
+    bool is_jpeg = grid->codec->tag == COMPRESSION_JPEG || grid->codec->tag == COMPRESSION_OJPEG;
     grid->to_rgb = page->shape.channels > 1 && (is_jpeg || x != 1 || y != 1);
     return !grid->to_rgb || (page->bits == 8 && page->shape.channels == 3) ||
            refuse(tiff, "subsampled or planar YCbCr other than three channels of 8 bits is", err);
@@ -94,32 +89,33 @@ static enum gi_block_access choose_access(const struct gi_tiff_grid *grid,
         return GI_BLOCKS_PLAIN;
     bool big =
         gi_row_bytes(page->shape, page->type) * (size_t)grid->block_height > WHOLE_STRIP_BYTES;
-    return big && !grid->tiled && gi_codec_find(page->codec)->streams ? GI_BLOCKS_STREAMED
-                                                                      : GI_BLOCKS_WHOLE;
+    return big && !grid->tiled && grid->codec->streams ? GI_BLOCKS_STREAMED : GI_BLOCKS_WHOLE;
 }
 
 /* With these codecs libtiff drops the predictor's tag, while tifffile heeds it. So only a file that
  * tifffile wrote has one meaning. */
-static bool find_dropped_predictor(struct gi_tiff *tiff, const struct gi_page *page,
-                                   struct gi_tiff_grid *grid, struct gi_error *err)
+static bool find_dropped_predictor(struct gi_tiff *tiff, struct gi_tiff_grid *grid,
+                                   struct gi_error *err)
 {
     const char *software = NULL;
-    grid->predictor = page->codec == COMPRESSION_PACKBITS || page->codec == COMPRESSION_LERC
-                          ? gi_tiff_stored_short(tiff, TIFFTAG_PREDICTOR, PREDICTOR_NONE)
-                          : PREDICTOR_NONE;
+    grid->predictor =
+        grid->codec->tag == COMPRESSION_PACKBITS || grid->codec->tag == COMPRESSION_LERC
+            ? gi_tiff_stored_short(tiff, TIFFTAG_PREDICTOR, PREDICTOR_NONE)
+            : PREDICTOR_NONE;
     return grid->predictor == PREDICTOR_NONE ||
            (TIFFGetField(tiff->tif, TIFFTAG_SOFTWARE, &software) && strstr(software, "tifffile")) ||
            refuse(tiff, "a predictor with PackBits or LERC is", err);
 }
 
-static bool describe_zipping(struct gi_tiff *tiff, const struct gi_page *page,
-                             struct gi_tiff_grid *grid, struct gi_error *err)
+static bool describe_predictor(struct gi_tiff *tiff, const struct gi_page *page,
+                               struct gi_tiff_grid *grid, struct gi_error *err)
 {
-    grid->own_decoder = page->codec == COMPRESSION_ADOBE_DEFLATE ||
-                        page->codec == COMPRESSION_DEFLATE || page->codec == COMPRESSION_ZSTD;
+    grid->own_decoder = grid->codec->tag == COMPRESSION_ADOBE_DEFLATE ||
+                        grid->codec->tag == COMPRESSION_DEFLATE ||
+                        grid->codec->tag == COMPRESSION_ZSTD;
     if (grid->own_decoder)
         grid->predictor = short_field(tiff->tif, TIFFTAG_PREDICTOR);
-    else if (!find_dropped_predictor(tiff, page, grid, err))
+    else if (!find_dropped_predictor(tiff, grid, err))
         return false;
     struct gi_sample_traits traits = gi_sample_traits[page->type];
     if (grid->predictor == PREDICTOR_NONE ||
@@ -145,6 +141,7 @@ static bool describe_grid(struct gi_tiff *tiff, const struct gi_page *page,
     bool separate =
         !grid->to_rgb && short_field(tif, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
     *grid = (struct gi_tiff_grid){
+        .codec = grid->codec,
         .to_rgb = grid->to_rgb,
         .tiled = tiled,
         .bits_reversed = short_field(tif, TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB,
@@ -161,13 +158,11 @@ static bool describe_grid(struct gi_tiff *tiff, const struct gi_page *page,
     return true;
 }
 
-static bool check_grid(struct gi_tiff *tiff, const struct gi_page *page,
-                       const struct gi_tiff_grid *grid, struct gi_error *err)
+static bool check_grid(struct gi_tiff *tiff, const struct gi_tiff_grid *grid, struct gi_error *err)
 {
     TIFF *tif = tiff->tif;
     /* Those codecs that hold a whole block count its bytes in 32 bits. */
-    if (!gi_codec_find(page->codec)->streams &&
-        grid->row_bytes * (uint64_t)grid->block_height > UINT32_MAX)
+    if (!grid->codec->streams && grid->row_bytes * (uint64_t)grid->block_height > UINT32_MAX)
         return gi_fail_too_few_bytes(err, tiff->path);
     uint64_t blocks = (uint64_t)grid->across * (uint64_t)grid->down * (uint64_t)grid->planes;
     uint64_t listed = grid->tiled ? TIFFNumberOfTiles(tif) : TIFFNumberOfStrips(tif);
@@ -186,10 +181,9 @@ bool gi_tiff_describe(struct gi_tiff *tiff, struct gi_page *page, struct gi_tiff
     return gi_accept_shape(tiff->path, long_field(tif, TIFFTAG_IMAGEWIDTH),
                            long_field(tif, TIFFTAG_IMAGELENGTH),
                            short_field(tif, TIFFTAG_SAMPLESPERPIXEL), &page->shape, err) &&
-           describe_codec(tiff, page, err) && prepare_samples(tiff, page, err) &&
-           describe_samples(tiff, page, err) && prepare_colour(tiff, page, grid, err) &&
-           describe_grid(tiff, page, grid, err) && check_grid(tiff, page, grid, err) &&
-           describe_zipping(tiff, page, grid, err);
+           describe_codec(tiff, page, grid, err) && describe_samples(tiff, page, err) &&
+           prepare_colour(tiff, page, grid, err) && describe_grid(tiff, page, grid, err) &&
+           check_grid(tiff, grid, err) && describe_predictor(tiff, page, grid, err);
 }
 
 uint64_t gi_tiff_block_bytes(struct gi_tiff *tiff, const struct gi_tiff_grid *grid, int rows)

@@ -2,7 +2,8 @@
 #ifndef GI_CORE_FORMATS_TIFF_GRID_H
 #define GI_CORE_FORMATS_TIFF_GRID_H
 
-#include "core/formats/image_file.h"
+#include "core/formats/format.h"
+#include "core/formats/tiff/codec.h"
 #include "core/formats/tiff/handle.h"
 
 enum gi_block_access {
@@ -15,11 +16,12 @@ enum gi_block_access {
 enum { GI_TIFF_CHUNK_BYTES = 256 << 10 };
 
 struct gi_tiff_grid {
+    const struct gi_codec *codec;
     enum gi_block_access access;
     bool tiled;
     bool bits_reversed;
-    bool own_decoder;       /* Deflate or Zstandard: see unzip.h */
-    bool to_rgb;            /* see tiff_rgb.h; the grid is that of the result */
+    bool own_decoder;       /* Deflate or Zstandard: see decompress.h */
+    bool to_rgb;            /* see rgb.h; the grid is that of the result */
     uint16_t predictor;     /* the one that libtiff leaves to be undone */
     uint32_t padded_height; /* of a block, if the writer padded the last to match the others */
     int block_width, block_height;

@@ -1,13 +1,10 @@
-#include "core/formats/tiff/probe.h"
-
+/* Finds the pages of a TIFF, and defines the format. */
 #include "core/base/memory.h"
 #include "core/formats/shape_limits.h"
-#include "core/formats/tiff/codec.h"
 #include "core/formats/tiff/description.h"
 #include "core/formats/tiff/metadata.h"
 #include "core/formats/tiff/read.h"
 #include "core/formats/tiff/tags.h"
-#include "core/fs/file_bytes.h"
 
 enum { MAX_PAGES = 1 << 24 };
 
@@ -17,7 +14,7 @@ struct survey {
     bool side_by_side;
 };
 
-static bool survey_block(struct gi_tiff *tiff, const struct gi_page *page, uint32_t block,
+static bool survey_block(struct gi_tiff *tiff, const struct gi_codec *codec, uint32_t block,
                          uint64_t decoded_bytes, struct survey *survey, struct gi_error *err)
 {
     uint64_t at = TIFFGetStrileOffset(tiff->tif, block);
@@ -28,10 +25,10 @@ static bool survey_block(struct gi_tiff *tiff, const struct gi_page *page, uint3
     if (at == 0)
         return gi_fail(err, GI_BAD_FILE, "%s: damaged TIFF: block %u has no place in the file",
                        tiff->path, block);
-    uint32_t ratio = gi_codec_find(page->codec)->best_ratio;
+    uint32_t ratio = codec->best_ratio;
     if (ratio && decoded_bytes / ratio > bytes)
         return gi_fail_too_few_bytes(err, tiff->path);
-    if (!page->compressed)
+    if (codec->tag == COMPRESSION_NONE)
         bytes = decoded_bytes; /* some writers count a last strip as a full one */
     if (at > tiff->size || bytes > tiff->size - at)
         return gi_fail(err, GI_BAD_FILE,
@@ -52,7 +49,7 @@ static bool survey_blocks(struct gi_tiff *tiff, const struct gi_tiff_grid *grid,
             int rows =
                 grid->tiled ? grid->block_height : gi_tiff_block_rows(grid, page, down).count;
             for (int across = 0; across < grid->across; across++)
-                if (!survey_block(tiff, page, gi_tiff_block(grid, plane, down, across),
+                if (!survey_block(tiff, grid->codec, gi_tiff_block(grid, plane, down, across),
                                   gi_tiff_block_bytes(tiff, grid, rows), &survey, err))
                     return false;
         }
@@ -71,7 +68,7 @@ static bool add_page(struct gi_tiff *tiff, struct gi_image_file *file, struct gi
 {
     struct gi_page *page = GI_APPEND(file->pages, file->page_count);
     struct gi_tiff_grid grid;
-    page->directory_at = TIFFCurrentDirOffset(tiff->tif);
+    page->address = TIFFCurrentDirOffset(tiff->tif);
     struct gi_page_tags tags = gi_tiff_get_page_tags(tiff);
     page->tags = gi_tag_pool_add(&file->tag_pool, &tags);
     return gi_tiff_describe(tiff, page, &grid, err) && survey_blocks(tiff, &grid, page, err) &&
@@ -87,8 +84,8 @@ static bool add_promised_pages(struct gi_image_file *file, uint64_t promised, st
         return true;
     uint64_t frame_bytes = gi_row_bytes(page.shape, page.type) * (uint64_t)page.shape.height;
     uint64_t room = file->identity.size - page.pixels_at;
-    bool directory_in_the_way = page.directory_at > page.pixels_at &&
-                                (page.directory_at - page.pixels_at) / frame_bytes < promised;
+    bool directory_in_the_way =
+        page.address > page.pixels_at && (page.address - page.pixels_at) / frame_bytes < promised;
     if (room == frame_bytes || directory_in_the_way)
         return true;
     if (room / frame_bytes < promised)
@@ -130,7 +127,7 @@ static bool add_pages(struct gi_tiff *tiff, struct gi_image_file *file,
     }
 }
 
-bool gi_tiff_probe(int fd, struct gi_image_file *file, struct gi_error *err)
+static bool probe(int fd, struct gi_image_file *file, struct gi_error *err)
 {
     struct gi_tiff tiff;
     struct directories directories = { 0 };
@@ -144,3 +141,24 @@ bool gi_tiff_probe(int fd, struct gi_image_file *file, struct gi_error *err)
     gi_tiff_close(&tiff);
     return ok;
 }
+
+static bool sniff(const uint8_t head[GI_SNIFF_BYTES])
+{
+    return memcmp(head, "II*", 4) == 0 || memcmp(head, "MM\0*", 4) == 0 ||
+           memcmp(head, "II+", 4) == 0 || memcmp(head, "MM\0+", 4) == 0;
+}
+
+extern const struct gi_encoder gi_tiff_encoder;
+
+const struct gi_format gi_format_tiff = {
+    .name = "TIFF",
+    .endings = { ".tif", ".tiff" },
+    .decoder = &(const struct gi_decoder){ sniff, probe, gi_tiff_reader_open, gi_tiff_reader_read,
+                                           gi_tiff_reader_close },
+    .encoder = &gi_tiff_encoder,
+    .types = ~0U,
+    .compressions = ~0U,
+    .max_channels = GI_MAX_CHANNELS,
+    .holds_series = true,
+    .holds_nodata = true,
+};

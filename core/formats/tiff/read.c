@@ -2,7 +2,6 @@
 
 #include "core/codec/stored_samples.h"
 #include "core/formats/tiff/blocks.h"
-#include "core/formats/tiff/codec.h"
 #include "kernels/samples/value.h"
 
 struct gi_tiff_reader {
@@ -13,7 +12,7 @@ struct gi_tiff_reader {
     struct gi_span columns; /* that are delivered */
 };
 
-struct gi_tiff_reader *gi_tiff_reader_new(int fd, const struct gi_image_file *file)
+void *gi_tiff_reader_open(int fd, const struct gi_image_file *file)
 {
     struct gi_tiff_reader *reader = GI_NEW(struct gi_tiff_reader, 1);
     reader->blocks.fd = fd;
@@ -28,12 +27,10 @@ static void release_memory(struct gi_tiff_reader *reader)
     gi_buffer_free(&reader->cache);
 }
 
-void gi_tiff_reader_free(struct gi_tiff_reader *reader)
+void gi_tiff_reader_close(void *state)
 {
-    if (!reader)
-        return;
-    release_memory(reader);
-    free(reader);
+    release_memory(state);
+    free(state);
 }
 
 static int chunk_rows(const struct gi_tiff_grid *grid)
@@ -44,7 +41,7 @@ static int chunk_rows(const struct gi_tiff_grid *grid)
 uint64_t gi_tiff_reader_memory(const struct gi_page *page, const struct gi_tiff_grid *grid,
                                uint64_t largest_block)
 {
-    const struct gi_codec *codec = gi_codec_find(page->codec);
+    const struct gi_codec *codec = grid->codec;
     uint64_t planes = (uint64_t)grid->planes, height = (uint64_t)grid->block_height;
     uint64_t tables = 3 * sizeof(uint64_t) * planes * (uint64_t)grid->across * (uint64_t)grid->down;
     uint64_t handle = (32 << 10) + tables;
@@ -168,10 +165,10 @@ static bool copy_from_cache(struct gi_tiff_reader *reader, struct gi_rows rows, 
     return true;
 }
 
-bool gi_tiff_reader_read(struct gi_tiff_reader *reader, const struct gi_page *page,
-                         struct gi_rows rows, struct gi_span columns, uint8_t *samples,
-                         struct gi_error *err)
+bool gi_tiff_reader_read(void *state, const struct gi_page *page, struct gi_rows rows,
+                         struct gi_span columns, uint8_t *samples, struct gi_error *err)
 {
+    struct gi_tiff_reader *reader = state;
     if (!select_page(reader, page, err))
         return false;
     if (columns.first != reader->columns.first || columns.count != reader->columns.count)

@@ -2,7 +2,7 @@
 #ifndef GI_CORE_FORMATS_TIFF_TAGS_H
 #define GI_CORE_FORMATS_TIFF_TAGS_H
 
-#include "core/formats/image_file.h"
+#include "core/formats/format.h"
 #include "core/formats/tiff/handle.h"
 
 /* False for overviews and masks. */

@@ -1,10 +1,18 @@
-#include "core/formats/tiff/write.h"
-
+/* Writes a TIFF's strips and directories in order. Each directory follows its page's strips. */
 #include <math.h>
 #include <stdio.h>
 
+#include "core/base/memory.h"
+#include "core/formats/strips.h"
+#include "core/formats/tiff/compress.h"
+#include "core/formats/tiff/describe.h"
 #include "core/formats/tiff/metadata.h"
-#include "core/formats/tiff/strips.h"
+
+struct writer {
+    struct gi_tiff tiff;
+    const struct gi_layout *layout;
+    int page, strip; /* the next to come */
+};
 
 /* Aligned samples let other programs map a page as an array. On AMD processors, the system also
  * copies them into the file much more slowly unless they keep their place in a cache line. */
@@ -40,18 +48,10 @@ static bool may_need_bigtiff(const struct gi_layout *layout)
         bytes += DIRECTORY_BYTES + 3 * sizeof(uint16_t) * (uint64_t)layout->shapes[page].channels;
         bytes += pixel_align(layout, page) + gi_tiff_page_tags_bytes(gi_layout_tags(layout, page));
         for (int strip = gi_strip_count(layout, page); strip-- > 0;)
-            bytes += gi_strip_bound(layout->compression, strip_bytes(layout, page, strip)) +
+            bytes += gi_tiff_strip_bound(layout->compression, strip_bytes(layout, page, strip)) +
                      2 * sizeof(uint32_t);
     }
     return bytes > UINT32_MAX;
-}
-
-bool gi_tiff_writer_start(struct gi_tiff_writer *writer, int fd, const char *name,
-                          const struct gi_layout *layout, struct gi_error *err)
-{
-    writer->layout = layout;
-    writer->page = writer->strip = 0;
-    return gi_tiff_create(&writer->tiff, fd, name, may_need_bigtiff(layout), err);
 }
 
 static bool tag_samples(TIFF *tif, enum gi_sample_type type)
@@ -88,7 +88,7 @@ static bool tag_compression(TIFF *tif, const struct gi_layout *layout)
     };
     return TIFFSetField(tif, TIFFTAG_COMPRESSION, codecs[layout->compression]) &&
            (layout->compression == GI_UNCOMPRESSED ||
-            TIFFSetField(tif, TIFFTAG_PREDICTOR, gi_strip_predictor(layout->type)));
+            TIFFSetField(tif, TIFFTAG_PREDICTOR, gi_tiff_predictor(layout->type)));
 }
 
 static bool tag_nodata(TIFF *tif, double nodata)
@@ -104,7 +104,7 @@ static bool tag_nodata(TIFF *tif, double nodata)
     return TIFFMergeFieldInfo(tif, &field, 1) == 0 && TIFFSetField(tif, GI_TIFFTAG_NODATA, text);
 }
 
-static bool begin_page(struct gi_tiff_writer *writer)
+static bool begin_page(struct writer *writer)
 {
     TIFF *tif = writer->tiff.tif;
     const struct gi_layout *layout = writer->layout;
@@ -120,33 +120,33 @@ static bool begin_page(struct gi_tiff_writer *writer)
            (!layout->has_nodata || tag_nodata(tif, layout->nodata));
 }
 
-static bool put_strip(struct gi_tiff_writer *writer, void *data, size_t bytes)
+static bool put_strip(struct writer *writer, void *data, size_t bytes)
 {
     return TIFFWriteRawStrip(writer->tiff.tif, (uint32_t)writer->strip++, data, (tmsize_t)bytes) >=
            0;
 }
 
-static bool page_is_full(const struct gi_tiff_writer *writer)
+static bool page_is_full(const struct writer *writer)
 {
     return writer->strip == gi_strip_count(writer->layout, writer->page);
 }
 
-static bool end_page(struct gi_tiff_writer *writer)
+static bool end_page(struct writer *writer)
 {
     writer->strip = 0;
     return gi_tiff_write_directory(&writer->tiff, gi_layout_tags(writer->layout, writer->page++));
 }
 
-bool gi_tiff_writer_append(struct gi_tiff_writer *writer, void *data, size_t bytes,
-                           struct gi_error *err)
+static bool append(void *state, void *data, size_t bytes, struct gi_error *err)
 {
+    struct writer *writer = state;
     bool ok = (writer->strip > 0 || begin_page(writer)) && put_strip(writer, data, bytes) &&
               (!page_is_full(writer) || end_page(writer));
     return gi_tiff_check(&writer->tiff, ok, err);
 }
 
 /* libtiff puts strips at what it takes for the file's end. */
-static bool place_strips(struct gi_tiff_writer *writer, uint64_t at)
+static bool place_strips(struct writer *writer, uint64_t at)
 {
     uint64_t size = writer->tiff.size;
     bool ok = true;
@@ -159,11 +159,13 @@ static bool place_strips(struct gi_tiff_writer *writer, uint64_t at)
     return ok;
 }
 
-bool gi_tiff_writer_lay_out(struct gi_tiff_writer *writer, uint64_t *pixels_at,
-                            struct gi_error *err)
+/* Writes all of an uncompressed file but its pixels. */
+static bool lay_out(struct writer *writer, uint64_t *pixels_at, struct gi_error *err)
 {
     const struct gi_layout *layout = writer->layout;
-    if (layout->gapless) {
+    /* ImageJ assumes that the pages follow each other without a gap. */
+    bool gapless = layout->description && strncmp(layout->description, "ImageJ=", 7) == 0;
+    if (gapless) {
         writer->tiff.size = GI_ROUND_UP(writer->tiff.size, pixel_align(layout, 0));
         for (int page = 0; page < layout->page_count; page++) {
             pixels_at[page] = writer->tiff.size;
@@ -173,9 +175,33 @@ bool gi_tiff_writer_lay_out(struct gi_tiff_writer *writer, uint64_t *pixels_at,
     bool ok = true;
     while (ok && writer->page < layout->page_count) {
         ok = begin_page(writer);
-        if (!layout->gapless)
+        if (!gapless)
             pixels_at[writer->page] = writer->tiff.size;
         ok = ok && place_strips(writer, pixels_at[writer->page]) && end_page(writer);
     }
     return gi_tiff_check(&writer->tiff, ok, err);
 }
+
+static void close_writer(void *state)
+{
+    gi_tiff_close(&((struct writer *)state)->tiff);
+    free(state);
+}
+
+static void *open_writer(int fd, const char *name, const struct gi_layout *layout,
+                         uint64_t *pixels_at, struct gi_error *err)
+{
+    struct writer *writer = GI_NEW(struct writer, 1);
+    writer->layout = layout;
+    if (gi_tiff_create(&writer->tiff, fd, name, may_need_bigtiff(layout), err) &&
+        (!pixels_at || lay_out(writer, pixels_at, err)))
+        return writer;
+    close_writer(writer);
+    return NULL;
+}
+
+const struct gi_encoder gi_tiff_encoder = { .describe = gi_tiff_describe_output,
+                                            .open = open_writer,
+                                            .compress = gi_tiff_compress,
+                                            .append = append,
+                                            .close = close_writer };

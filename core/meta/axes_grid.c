@@ -1,4 +1,4 @@
-#include "core/plan/grid.h"
+#include "core/meta/axes_grid.h"
 
 #include "core/base/memory.h"
 
@@ -12,11 +12,11 @@ static int compare_ints(const void *left, const void *right)
 static int sort_unique(int *values, int count)
 {
     qsort(values, (size_t)count, sizeof *values, compare_ints);
-    int materialized = 1;
+    int unique = 1;
     for (int i = 1; i < count; i++)
-        if (values[i] != values[materialized - 1])
-            values[materialized++] = values[i];
-    return materialized;
+        if (values[i] != values[unique - 1])
+            values[unique++] = values[i];
+    return unique;
 }
 
 /* False if only some of the frames have the axis. */

@@ -1,4 +1,4 @@
-#include "core/formats/tiff/strips.h"
+#include "core/formats/tiff/compress.h"
 
 #include <libdeflate.h>
 #include <pthread.h>
@@ -8,10 +8,7 @@
 #include "core/codec/predictor.h"
 #include "core/formats/tiff/handle.h"
 
-/* A strip, its differences and its compressed bytes fit in a core's cache together. */
-enum { STRIP_BYTES = 256 << 10, DEFLATE_LEVEL = 1, ZSTD_LEVEL = 1 };
-/* Deflate looks back only 32 KiB, so short strips cost it little room, and it packs them faster. */
-enum { DEFLATE_STRIP_BYTES = 32 << 10 };
+enum { DEFLATE_LEVEL = 1, ZSTD_LEVEL = 1 };
 
 /* Each thread keeps one, across files: setting up a compressor costs as much as a small strip. */
 struct encoder {
@@ -20,18 +17,7 @@ struct encoder {
     struct gi_buffer differences, packed;
 };
 
-int gi_strip_rows(const struct gi_layout *layout, int page)
-{
-    struct gi_shape shape = layout->shapes[page];
-    size_t row_bytes = gi_row_bytes(shape, layout->type);
-    size_t most = layout->compression == GI_DEFLATE ? DEFLATE_STRIP_BYTES : STRIP_BYTES;
-    int rows = 1;
-    while (rows < shape.height && 2 * (size_t)rows * row_bytes <= most)
-        rows *= 2;
-    return rows;
-}
-
-uint64_t gi_strip_bound(enum gi_compression compression, uint64_t bytes)
+uint64_t gi_tiff_strip_bound(enum gi_compression compression, uint64_t bytes)
 {
     if (compression == GI_UNCOMPRESSED)
         return bytes;
@@ -39,7 +25,7 @@ uint64_t gi_strip_bound(enum gi_compression compression, uint64_t bytes)
     return bytes + (compression == GI_LZW ? bytes / 2 : 0) + bytes / 128 + 128;
 }
 
-uint16_t gi_strip_predictor(enum gi_sample_type type)
+uint16_t gi_tiff_predictor(enum gi_sample_type type)
 {
     return gi_sample_traits[type].is_float ? PREDICTOR_FLOATINGPOINT : PREDICTOR_HORIZONTAL;
 }
@@ -111,15 +97,15 @@ static struct encoder *thread_encoder(void)
     return encoder;
 }
 
-bool gi_strip_encode(const struct gi_layout *layout, int page, struct gi_strip *strip,
-                     struct gi_error *err)
+bool gi_tiff_compress(const struct gi_layout *layout, int page, struct gi_strip *strip,
+                      struct gi_error *err)
 {
     struct encoder *encoder = thread_encoder();
     struct gi_shape shape = layout->shapes[page];
     struct gi_sample_traits traits = gi_sample_traits[layout->type];
     struct gi_predictor predictor = { traits.is_float, (size_t)traits.bytes, (size_t)shape.channels,
                                       (size_t)shape.width * (size_t)shape.channels };
-    size_t capacity = gi_strip_bound(layout->compression, strip->bytes);
+    size_t capacity = gi_tiff_strip_bound(layout->compression, strip->bytes);
     if (!gi_buffer_reserve(&encoder->differences, strip->bytes, err) ||
         !gi_buffer_reserve(&encoder->packed, capacity, err))
         return false;

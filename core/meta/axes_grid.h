@@ -1,6 +1,6 @@
-/* Whether frames fill a hyperstack, told by their positions alone. */
-#ifndef GI_CORE_PLAN_GRID_H
-#define GI_CORE_PLAN_GRID_H
+/* Whether frames fill a hyperstack, judging by their positions alone. */
+#ifndef GI_CORE_META_AXES_GRID_H
+#define GI_CORE_META_AXES_GRID_H
 
 #include "core/meta/hyperstack.h"
 

@@ -1,0 +1,145 @@
+/* The contract of a file format. Each one has a folder here and a line in registry.c. Code outside
+ * this folder reads a format's capabilities, and never asks which format it has. */
+#ifndef GI_CORE_FORMATS_FORMAT_H
+#define GI_CORE_FORMATS_FORMAT_H
+
+#include "core/fs/file_bytes.h"
+#include "core/meta/page_tags.h"
+#include "kernels/samples/type.h"
+
+/* One frame of a file. A run has one for every frame, so it stays small. */
+struct gi_page {
+    struct gi_shape shape;
+    enum gi_sample_type type; /* as delivered: uint12 comes as uint16, float24 as float32 */
+    uint8_t bits;             /* as stored */
+    bool has_nodata, compressed;
+    double nodata;
+    const char *codec; /* the compression's usual name: "none", "deflate", "lzw"... */
+    int block_rows;    /* rows that decode together, from row 0 on; 1 if any row is cheap to read */
+    int tile_width;    /* or 0 */
+
+    const struct gi_page_tags *tags;        /* or NULL */
+    const struct gi_hyperstack *hyperstack; /* or NULL; a file may have several */
+    struct gi_axes axes;                    /* only with a hyperstack: see gi_page_axes */
+
+    /* If not 0, the file has the rows here as delivered, byte order aside, and needs no decoder. */
+    uint64_t pixels_at;
+    uint64_t address;      /* by which the format's decoder finds the page */
+    uint64_t reader_bytes; /* the most memory that the decoder holds for the page */
+};
+
+struct gi_image_file {
+    char *path;
+    const struct gi_format *format;
+    bool byte_swapped;
+    struct gi_file_identity identity;
+    struct gi_page *pages;
+    int page_count; /* at least 1 */
+
+    /* What the pages point to. */
+    struct gi_tag_pool tag_pool;
+    struct gi_hyperstack *hyperstacks;
+    int hyperstack_count;
+    bool description_unfit; /* its OME-XML is damaged, or does not match some page */
+};
+
+enum gi_compression { GI_UNCOMPRESSED, GI_DEFLATE, GI_ZSTD, GI_LZW };
+
+/* Everything about an output but its samples. */
+struct gi_layout {
+    const struct gi_format *format;
+    enum gi_sample_type type;
+    enum gi_compression compression;
+    bool has_nodata;
+    double nodata;
+    int page_count;
+    const struct gi_shape *shapes;          /* one for each page */
+    const struct gi_page_tags *const *tags; /* likewise; the list or any of them may be NULL */
+    const char *description;                /* from the format's `describe`, or NULL */
+};
+
+enum { GI_SNIFF_BYTES = 4 };
+
+struct gi_decoder {
+    /* Whether a file that starts so has this format. A short file is padded with zeros. */
+    bool (*sniff)(const uint8_t head[GI_SNIFF_BYTES]);
+    /* Adds the pages to a file whose path and identity are set. */
+    bool (*probe)(int fd, struct gi_image_file *file, struct gi_error *err);
+
+    /* For pages without `pixels_at`. Each state serves one thread, and is closed after a failure.
+     * `fd` stays the caller's. See gi_reader_read_part. */
+    void *(*open)(int fd, const struct gi_image_file *file);
+    bool (*read)(void *state, const struct gi_page *page, struct gi_rows rows,
+                 struct gi_span columns, uint8_t *samples, struct gi_error *err);
+    void (*close)(void *state);
+};
+
+struct gi_strip {
+    void *data;
+    size_t bytes;
+};
+
+struct gi_inheritance;
+
+struct gi_encoder {
+    /* While planning: serialises what the pages inherit, and reports what the format cannot hold.
+     * Returns the layout's description, or NULL. The caller frees it. */
+    char *(*describe)(const struct gi_layout *layout, struct gi_inheritance *inheritance);
+
+    /* Starts the file, or gives NULL. Unless the layout is ordered, it writes all but the pixels,
+     * and sets each page's `pixels_at`, where the caller then puts the rows. */
+    void *(*open)(int fd, const char *name, const struct gi_layout *layout, uint64_t *pixels_at,
+                  struct gi_error *err);
+    /* Optional, and called in parallel. Replaces whole rows with their compressed bytes, which
+     * last until this thread's next call. */
+    bool (*compress)(const struct gi_layout *layout, int page, struct gi_strip *strip,
+                     struct gi_error *err);
+    /* Takes the strips of an ordered layout one by one. The last completes the file. */
+    bool (*append)(void *state, void *data, size_t bytes, struct gi_error *err);
+    void (*close)(void *state);
+};
+
+struct gi_format {
+    const char *name;
+    const char *endings[8]; /* with their dots */
+
+    /* An image format has these two, and a table format has the third. */
+    const struct gi_decoder *decoder;
+    const struct gi_encoder *encoder;
+    const struct gi_table_format *table;
+
+    /* What an output can hold. Each note is the error for a value outside its set of bits. */
+    unsigned types, compressions;
+    const char *types_note, *compressions_note;
+    int max_channels;
+    bool holds_series, holds_nodata, always_compressed;
+    const char *dropped_texts[4]; /* for bits 0 to 3 of gi_inheritance.dropped */
+};
+
+static inline bool gi_format_holds(const struct gi_format *format, enum gi_sample_type type)
+{
+    return format->types >> type & 1;
+}
+
+static inline struct gi_axes gi_page_axes(const struct gi_page *page)
+{
+    return page->hyperstack ? page->axes : GI_NO_AXES;
+}
+
+/* The size of `columns` pixels, as delivered. */
+static inline size_t gi_page_row_bytes(const struct gi_page *page, int columns)
+{
+    return gi_row_bytes((struct gi_shape){ columns, 1, page->shape.channels }, page->type);
+}
+
+static inline struct gi_resolution gi_page_resolution(const struct gi_page *page)
+{
+    return page->tags ? page->tags->resolution : (struct gi_resolution){ 0 };
+}
+
+static inline const struct gi_page_tags *gi_layout_tags(const struct gi_layout *layout, int page)
+{
+    return layout->tags ? layout->tags[page] : NULL;
+}
+
+#endif

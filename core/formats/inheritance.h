@@ -1,0 +1,57 @@
+/* The metadata that an output's pages inherit from their sources, in no format's terms. The planner
+ * gathers it, and the format's `describe` serialises what is still true. */
+#ifndef GI_CORE_FORMATS_INHERITANCE_H
+#define GI_CORE_FORMATS_INHERITANCE_H
+
+#include "core/formats/format.h"
+
+/* Metadata that an output loses, as bit numbers. Those below 4 are the format's own. */
+enum gi_dropped {
+    GI_DROPPED_CAMERA_MODEL = 4,
+    GI_DROPPED_UNITS,
+    GI_DROPPED_DESCRIPTION,
+    GI_DROPPED_SCALES,
+    GI_DROPPED_AXES,
+    GI_DROPPED_STEPS,
+    GI_DROPPED_ORIGIN,
+    GI_DROPPED_KINDS,
+};
+
+struct gi_page_source {
+    int number; /* of the page in the output */
+    struct gi_shape shape;
+    struct gi_axes axes;
+    const struct gi_image_file *file;
+    const struct gi_page *page; /* in that file */
+    struct gi_affine map;       /* from the output's pixel coordinates to that page's */
+    int picked_channel;         /* the only one of that page's that was loaded, or -1 */
+};
+
+struct gi_inheritance {
+    const struct gi_page_source *sources; /* one for each page */
+    bool keeps_units;                     /* the samples are still on their source's scale */
+    unsigned dropped;
+    const struct gi_page_tags **tags; /* for `describe` to set, for each page, from the pool */
+    struct gi_tag_pool *tag_pool;
+};
+
+static inline void gi_drop(struct gi_inheritance *inheritance, int kind, bool had_any)
+{
+    inheritance->dropped |= (unsigned)had_any << kind;
+}
+
+/* The source's resolution, georeferencing and GDAL items, made true of the output's page. */
+struct gi_page_tags gi_inherit_tags(struct gi_inheritance *inheritance,
+                                    const struct gi_page_source *source);
+
+/* The axes and scales that the pages share. `*pages` gets each plane's page number, which the
+ * caller frees, or NULL if they fill no hyperstack. `order` may be NULL for the source's own. */
+struct gi_hyperstack gi_inherit_hyperstack(struct gi_inheritance *inheritance,
+                                           const struct gi_page_source *sources, int count,
+                                           const char *order, int **pages);
+
+/* Makes the pages a plain series, without z spacing or interval. `lengths` are the lost axes'. */
+void gi_drop_axes(struct gi_inheritance *inheritance, struct gi_hyperstack *hyperstack,
+                  struct gi_axes lengths);
+
+#endif

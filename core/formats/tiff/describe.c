@@ -1,0 +1,139 @@
+#include "core/formats/tiff/describe.h"
+
+#include <math.h>
+
+#include "core/base/memory.h"
+#include "core/meta/imagej.h"
+#include "core/meta/ome.h"
+
+static bool have_one_shape(const struct gi_page_source *sources, int count)
+{
+    for (int i = 1; i < count; i++)
+        if (memcmp(&sources[i].shape, &sources->shape, sizeof(struct gi_shape)) != 0)
+            return false;
+    return true;
+}
+
+static bool is_in_order(const int *pages, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (pages[i] != i)
+            return false;
+    return true;
+}
+
+static bool says_anything(const struct gi_hyperstack *hyperstack)
+{
+    return hyperstack->pixel_width.value != 0 || hyperstack->z_spacing.value != 0 ||
+           hyperstack->interval.value != 0 || *hyperstack->value_scale;
+}
+
+/* ImageJ has only one order of planes. */
+static const char *plane_order(const struct gi_page_source *source, enum gi_sample_type type)
+{
+    const struct gi_hyperstack *hyperstack = source->page->hyperstack;
+    return hyperstack && hyperstack->dialect == GI_OME && gi_ome_holds(type) ? NULL : "CZT";
+}
+
+/* Uses the source's dialect, or the other one if only that can describe the pages. Sets `imagej`
+ * if the text is ImageJ's. */
+static char *describe_as_one(struct gi_inheritance *inheritance, enum gi_sample_type type,
+                             int count, struct gi_hyperstack *imagej)
+{
+    const struct gi_page_source *sources = inheritance->sources;
+    char *description = NULL;
+    int *pages;
+    struct gi_hyperstack hyperstack =
+        gi_inherit_hyperstack(inheritance, sources, count, plane_order(sources, type), &pages);
+    bool needs_ome = pages && !is_in_order(pages, count);
+    if (!have_one_shape(sources, count)) {
+        gi_drop(inheritance, GI_DROPPED_SCALES, says_anything(&hyperstack));
+        gi_drop(inheritance, GI_DROPPED_AXES, gi_hyperstack_plane_count(&hyperstack) > 1);
+    } else if (pages && gi_ome_holds(type) && (needs_ome || hyperstack.dialect == GI_OME)) {
+        struct gi_text text = { 0 };
+        gi_drop(inheritance, GI_DROPPED_UNITS, *hyperstack.value_scale);
+        gi_drop(inheritance, GI_DROPPED_ORIGIN,
+                hyperstack.origin.x != 0 || hyperstack.origin.y != 0 || hyperstack.z_origin != 0);
+        gi_ome_add_image(&text, 0, &hyperstack, sources->shape, type, pages);
+        description = gi_ome_finish(&text);
+    } else if (pages || says_anything(&hyperstack)) {
+        if (needs_ome)
+            gi_drop_axes(inheritance, &hyperstack, hyperstack.lengths);
+        description = gi_imagej_describe(&hyperstack, count);
+        *imagej = hyperstack;
+    }
+    free(pages);
+    return description;
+}
+
+static int compare_images(const void *left, const void *right)
+{
+    const struct gi_page_source *a = left, *b = right;
+    const struct gi_hyperstack *x = a->page->hyperstack, *y = b->page->hyperstack;
+    return x == y ? a->number - b->number : x < y ? -1 : 1;
+}
+
+/* Pages of one OME file stay in their images, if each of those is still a hyperstack. Else NULL. */
+static char *describe_by_image(struct gi_inheritance *inheritance, enum gi_sample_type type,
+                               int count)
+{
+    struct gi_page_source *sources = GI_NEW(struct gi_page_source, (size_t)count);
+    memcpy(sources, inheritance->sources, (size_t)count * sizeof *sources);
+    qsort(sources, (size_t)count, sizeof *sources, compare_images);
+    struct gi_inheritance attempt = *inheritance;
+    struct gi_text text = { 0 };
+    bool ok = true;
+    for (int first = 0, end = 0, number = 0, *pages; first < count && ok; first = end) {
+        while (end < count && sources[end].page->hyperstack == sources[first].page->hyperstack)
+            end++;
+        struct gi_hyperstack hyperstack = gi_inherit_hyperstack(
+            &attempt, sources + first, end - first, plane_order(sources + first, type), &pages);
+        ok = pages && have_one_shape(sources + first, end - first);
+        if (ok)
+            gi_ome_add_image(&text, number++, &hyperstack, sources[first].shape, type, pages);
+        free(pages);
+    }
+    free(sources);
+    if (!ok) {
+        free(text.chars);
+        return NULL;
+    }
+    *inheritance = attempt;
+    return gi_ome_finish(&text);
+}
+
+/* ImageJ's description has only the unit, and takes the size from the resolution. */
+static void match_imagej(const struct gi_hyperstack *imagej, struct gi_resolution *resolution)
+{
+    double width = imagej->pixel_width.value, height = imagej->pixel_height.value;
+    height = height != 0 ? height : width;
+    if (width == 0 || (resolution->unit != GI_NO_RESOLUTION &&
+                       fabs(gi_ratio_value(resolution->x) * width - 1) < 1e-12 &&
+                       fabs(gi_ratio_value(resolution->y) * height - 1) < 1e-12))
+        return;
+    *resolution = (struct gi_resolution){ gi_ratio_near(1 / fabs(width)),
+                                          gi_ratio_near(1 / fabs(height)), GI_PER_ANY_UNIT };
+}
+
+char *gi_tiff_describe_output(const struct gi_layout *layout, struct gi_inheritance *inheritance)
+{
+    const struct gi_page_source *sources = inheritance->sources;
+    bool any = false, one_file = true, several_images = false;
+    for (int i = 0; i < layout->page_count; i++) {
+        any |= sources[i].page->hyperstack != NULL;
+        one_file &= sources[i].page->hyperstack && sources[i].file == sources->file;
+        several_images |= sources[i].page->hyperstack != sources->page->hyperstack;
+    }
+    struct gi_hyperstack imagej = { 0 };
+    char *description = NULL;
+    if (one_file && several_images && gi_ome_holds(layout->type))
+        description = describe_by_image(inheritance, layout->type, layout->page_count);
+    if (any && !description)
+        description = describe_as_one(inheritance, layout->type, layout->page_count, &imagej);
+    for (int i = 0; i < layout->page_count; i++) {
+        struct gi_page_tags tags = gi_inherit_tags(inheritance, &sources[i]);
+        match_imagej(&imagej, &tags.resolution);
+        inheritance->tags[i] = gi_tag_pool_add(inheritance->tag_pool, &tags);
+    }
+    return description;
+}

@@ -1,0 +1,9 @@
+/* Builds an output's tags and its ImageJ or OME description. */
+#ifndef GI_CORE_FORMATS_TIFF_DESCRIBE_H
+#define GI_CORE_FORMATS_TIFF_DESCRIBE_H
+
+#include "core/formats/inheritance.h"
+
+char *gi_tiff_describe_output(const struct gi_layout *layout, struct gi_inheritance *inheritance);
+
+#endif
