@@ -83,7 +83,7 @@ void gi_decompress_begin(struct gi_decompressor *decompressor, struct gi_compres
         gi_out_of_memory(INPUT_BYTES);
 }
 
-/* Both of these give NULL, or what is wrong. */
+/* Both of these return NULL, or the cause of a failure. */
 
 static const char *step_zstd(struct gi_decompressor *decompressor, void *data, size_t bytes,
                              size_t *made)
@@ -171,7 +171,7 @@ bool gi_decompress_whole(struct gi_decompressor *decompressor, struct gi_compres
         return false;
     if (decompress_at_once(decompressor, data, bytes))
         return true;
-    /* The slow way copes with padding, and can name the damage. */
+    /* The streaming decoder copes with padding, and can name the damage. */
     gi_decompress_begin(decompressor, block);
     return gi_decompress_next(decompressor, data, bytes, err) &&
            gi_decompress_end(decompressor, err);

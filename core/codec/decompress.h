@@ -24,7 +24,7 @@ void gi_decompressor_free(struct gi_decompressor *decompressor);
 bool gi_decompress_whole(struct gi_decompressor *decompressor, struct gi_compressed_block block,
                          void *data, size_t bytes, struct gi_error *err);
 
-/* Or piece by piece, which is slower but never holds the block. */
+/* The streaming form is slower, but never holds the whole block in memory. */
 void gi_decompress_begin(struct gi_decompressor *decompressor, struct gi_compressed_block block);
 bool gi_decompress_next(struct gi_decompressor *decompressor, void *data, size_t bytes,
                         struct gi_error *err);

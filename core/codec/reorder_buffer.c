@@ -17,7 +17,7 @@ struct gi_reorder_buffer {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct chunk *early; /* by number */
-    size_t next;         /* the thread that has this parcel is the only one to deliver */
+    size_t next;         /* the thread that has this chunk is the only one that delivers */
     size_t held_bytes;
     bool stopped;
     struct gi_error failure;
@@ -45,7 +45,7 @@ static void stop_locked(struct gi_reorder_buffer *reorder, const struct gi_error
     pthread_cond_broadcast(&reorder->changed);
 }
 
-/* Lets go of the lock meanwhile. */
+/* Releases the lock during the call. */
 static void deliver_next(struct gi_reorder_buffer *reorder, struct chunk chunk,
                          struct gi_error *err)
 {

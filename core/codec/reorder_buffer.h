@@ -1,19 +1,19 @@
-/* Takes numbered parcels of bytes from many threads, and hands them on in order, one at a time. */
+/* Takes numbered chunks of bytes from many threads, and hands them on in order, one at a time. */
 #ifndef GI_CORE_CODEC_REORDER_BUFFER_H
 #define GI_CORE_CODEC_REORDER_BUFFER_H
 
 #include "core/base/error.h"
 
-/* It runs in one of the threads that submit. */
+/* Called in one of the threads that submit. */
 typedef bool gi_deliver(void *context, void *data, size_t bytes, struct gi_error *err);
 
 struct gi_reorder_buffer;
 
-/* Parcels that come early are copied, up to `limit_bytes`. */
+/* Chunks that come early are copied, up to `limit_bytes`. */
 struct gi_reorder_buffer *gi_reorder_new(size_t chunks, size_t limit_bytes, gi_deliver *deliver,
                                          void *context);
 
-/* Waits if the parcel is early and there is no room. Once a delivery has failed, so does this. */
+/* Waits if the chunk is early and there is no room. Once a delivery has failed, so does this. */
 bool gi_reorder_submit(struct gi_reorder_buffer *reorder, size_t number, void *data, size_t bytes,
                        struct gi_error *err);
 

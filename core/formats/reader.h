@@ -11,7 +11,7 @@ struct gi_reader;
 struct gi_reader *gi_reader_open(const struct gi_image_file *file, struct gi_error *err);
 
 /* Fills `samples` with the rows as page->type: channels interleaved, native byte order, no padding.
- * Any order of calls is right. Going down a page without overlap decodes nothing twice. */
+ * Calls may come in any order. Reading a page from top to bottom decodes nothing twice. */
 bool gi_reader_read(struct gi_reader *reader, int page, struct gi_rows rows, void *samples,
                     struct gi_error *err);
 

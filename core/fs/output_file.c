@@ -43,7 +43,7 @@ static bool take_after_earlier(struct gi_output_file *file, struct gi_error *err
     if (!S_ISREG(earlier.st_mode))
         return gi_fail(err, GI_BAD_FILE, "%s: cannot write: it is %s", file->name,
                        S_ISDIR(earlier.st_mode) ? "a folder" : "not a regular file");
-    /* A file system without modes refuses this, and has none to keep. */
+    /* This fails harmlessly on a file system without permissions. */
     (void)fchmod(file->fd, earlier.st_mode & 0777);
     return true;
 }
@@ -77,7 +77,7 @@ bool gi_output_file_create_in(struct gi_output_file *file, const char *folder, s
 
 bool gi_output_file_close(struct gi_output_file *file, bool sync, struct gi_error *err)
 {
-    /* The system's own times tick too slowly to tell two quick versions of a file apart. */
+    /* The kernel's mtime is too coarse to tell two quick versions of a file apart. */
     struct timespec times[2] = { { .tv_nsec = UTIME_OMIT } };
     clock_gettime(CLOCK_REALTIME, &times[1]);
     (void)futimens(file->fd, times);
@@ -88,7 +88,7 @@ bool gi_output_file_close(struct gi_output_file *file, bool sync, struct gi_erro
     return close(fd) == 0 || gi_fail_errno(err, file->name, "write");
 }
 
-/* Some file systems have no need to, and refuse. */
+/* Some file systems need no fsync, and refuse it. */
 static bool sync_folder_of(const char *path, const char *name, struct gi_error *err)
 {
     char *folder = gi_path_folder(path);

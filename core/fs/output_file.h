@@ -1,4 +1,4 @@
-/* A file that takes its name only when it is whole. Until then it is hidden nearby. */
+/* An atomic output: written under a hidden temporary name, and renamed into place when whole. */
 #ifndef GI_CORE_FS_OUTPUT_FILE_H
 #define GI_CORE_FS_OUTPUT_FILE_H
 
@@ -15,16 +15,16 @@ struct gi_output_file {
  * gi_output_file_discard either way. */
 bool gi_output_file_create(struct gi_output_file *file, const char *name, const char *target,
                            struct gi_error *err);
-/* Likewise, at a temporary path that it takes over, in a folder that exists. */
+/* Likewise, with the given temporary path, which it then owns. Its folder must exist. */
 bool gi_output_file_create_as(struct gi_output_file *file, const char *name, const char *target,
                               char *temporary, struct gi_error *err);
-/* One that will never have a name. `folder` must outlive it. */
+/* An unnamed scratch file. `folder` must outlive it. */
 bool gi_output_file_create_in(struct gi_output_file *file, const char *folder,
                               struct gi_error *err);
 
-/* Some file systems report a full disk only here. With `sync`, these two wait for the disk. */
+/* Some file systems report a full disk only here. With `sync`, these two call fsync. */
 bool gi_output_file_close(struct gi_output_file *file, bool sync, struct gi_error *err);
-/* Gives the closed file its name, in place of any other. */
+/* Renames the closed file to its target, replacing any file there. */
 bool gi_output_file_commit(struct gi_output_file *file, bool sync, struct gi_error *err);
 /* Does nothing to a file that is zeroed, committed or discarded. */
 void gi_output_file_discard(struct gi_output_file *file);

@@ -13,7 +13,7 @@ static bool exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
-/* A line that names a file as it stands is a path, whatever it looks like. NULL if there is none.
+/* A line that names an existing file is taken literally. NULL if the line has no path.
  */
 static char *path_on_line(char *line)
 {
@@ -53,7 +53,7 @@ static bool add_lines(char *text, const char *list_path, struct gi_file_list *li
 {
     for (char *line; (line = strsep(&text, "\n"));) {
         char *typed = gi_copy(line), *path = path_on_line(line);
-        /* A name that is missing keeps what looks like a comment, unless the rest names a file. */
+        /* A trailing comment is cut off only if the text before it names an existing file. */
         if (path && !exists(path) && strpbrk(typed, "#;") && !strpbrk(typed, "\"'"))
             path = typed;
         if (path)

@@ -160,8 +160,8 @@ static void move_matrix(double *matrix, struct gi_affine map)
     }
 }
 
-/* A lone tiepoint keeps its pixel, as some readers take that to be the first. But readers disagree
- * on what a negative scale means, and to keep the place on the map is right for them all. */
+/* A lone tiepoint keeps its pixel coordinates, as some readers assume pixel (0, 0). With a negative
+ * scale, which readers interpret differently, it keeps its map coordinates instead. */
 static void move_tiepoints(struct gi_page_tags *tags, struct gi_affine map)
 {
     struct tiepoint *ties = tags->all[GI_TAG_TIEPOINTS].items;

@@ -9,17 +9,17 @@ bool gi_is_georeferenced(const struct gi_page_tags *tags);
 /* From pixel coordinates to the map's. False if there are only control points, or nothing. */
 bool gi_geo_transform(const struct gi_page_tags *tags, struct gi_affine *transform);
 
-/* Of those that stand without a transform. */
+/* The number of ground control points; 0 if there is a transform. */
 int gi_geo_control_points(const struct gi_page_tags *tags);
 
 /* The EPSG code of the coordinate system, or 0. */
 int gi_geo_epsg(const struct gi_page_tags *tags);
 
-/* Its name, or NULL. The caller frees it. */
+/* The coordinate system's name, or NULL. The caller frees it. */
 char *gi_geo_citation(const struct gi_page_tags *tags);
 
-/* Makes the tags true of a frame whose pixel coordinates `map` takes to those that they were true
- * of. False if a camera model had to go. */
+/* Updates the tags after a geometric step. `map` takes new pixel coordinates to old ones. False if
+ * a camera model had to be dropped. */
 bool gi_geo_move(struct gi_page_tags *tags, struct gi_affine map);
 
 /* Whether frames of this size lie in one place, to a thousandth of a pixel. */

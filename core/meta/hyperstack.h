@@ -44,11 +44,11 @@ struct gi_hyperstack {
 struct gi_axes gi_hyperstack_place(const struct gi_hyperstack *hyperstack, int number);
 int gi_hyperstack_plane(const struct gi_hyperstack *hyperstack, struct gi_axes place);
 
-/* That product, or 0 if it does not fit. */
+/* The product of the lengths, or 0 if it overflows an int. */
 int gi_hyperstack_plane_count(const struct gi_hyperstack *hyperstack);
 
-/* Makes it true of frames whose pixel coordinates `map` takes to those that it was true of. False
- * if the origin is lost, as ImageJ's axes can neither turn nor run backwards. */
+/* Updates the scales after a geometric step. `map` takes new pixel coordinates to old ones. False
+ * if the origin is lost, as ImageJ's axes can be neither rotated nor reversed. */
 bool gi_hyperstack_move(struct gi_hyperstack *hyperstack, struct gi_affine map);
 
 /* Unknown unless the value is finite and not 0, and the unit short, printable UTF-8. */

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Runs to the end of its line. NULL if there is no such key. */
+/* The key's value, which runs to the end of its line. NULL if there is no such key. */
 static const char *find_value(const char *text, const char *key)
 {
     size_t length = strlen(key);
@@ -89,7 +89,7 @@ static bool is_plain(const char *value, size_t length)
     return length > 0;
 }
 
-/* It is kept whole or not at all. */
+/* The calibration lines are kept all together or not at all. */
 static void copy_value_scale(const char *text, struct gi_hyperstack *hyperstack)
 {
     static const char *const keys[] = { "cf", "c0", "c1", "c2", "c3", "c4", "vunit", "zeroclip" };

@@ -22,7 +22,7 @@ struct gi_ome {
     struct gi_ome_plane *planes; /* by directory */
 };
 
-/* A quick look, which may be fooled. */
+/* A quick test, which may give a false positive. */
 bool gi_is_ome(const char *text);
 
 /* False if the text is damaged or contradicts itself. `file_name` has no folder. `ome` needs
@@ -33,10 +33,10 @@ void gi_ome_free(struct gi_ome *ome);
 /* Whether OME has a name for the type. */
 bool gi_ome_holds(enum gi_sample_type type);
 
-/* Adds image `number`, from 0, whose planes are in these pages, in the stack's order. */
+/* Adds image `number`, from 0, whose planes are in these pages, in the hyperstack's order. */
 void gi_ome_add_image(struct gi_text *text, int number, const struct gi_hyperstack *hyperstack,
                       struct gi_shape shape, enum gi_sample_type type, const int *pages);
-/* After the last image: hands over the description. */
+/* After the last image: returns the description, which the caller frees. */
 char *gi_ome_finish(struct gi_text *text);
 
 #endif

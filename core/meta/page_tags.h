@@ -47,7 +47,7 @@ struct gi_tag_pool {
     int count;
 };
 
-/* Takes over the tags, and gives the pool's copy, or NULL if they are empty. */
+/* Takes ownership of the tags, and returns the pool's copy, or NULL if they are empty. */
 const struct gi_page_tags *gi_tag_pool_add(struct gi_tag_pool *pool, struct gi_page_tags *tags);
 void gi_tag_pool_free(struct gi_tag_pool *pool);
 

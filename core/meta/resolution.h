@@ -8,7 +8,7 @@ struct gi_ratio {
     uint32_t numerator, denominator;
 };
 
-/* TIFF's numbers. */
+/* The values of TIFF's ResolutionUnit tag. */
 enum gi_resolution_unit { GI_NO_RESOLUTION, GI_PER_ANY_UNIT, GI_PER_INCH, GI_PER_CENTIMETRE };
 
 /* All zero if there is none. */
@@ -28,11 +28,11 @@ struct gi_ratio gi_ratio_near(double value);
 /* None if the numbers mean nothing, or say only that pixels are square. */
 struct gi_resolution gi_resolution_of(struct gi_ratio x, struct gi_ratio y, unsigned unit);
 
-/* For a frame whose pixel coordinates `map` takes to those that it was true of. */
+/* The resolution after a geometric step. `map` takes new pixel coordinates to old ones. */
 struct gi_resolution gi_resolution_move(struct gi_resolution resolution, struct gi_affine map);
 
-/* A pixel's width and height: from the stack if that knows them, else from the resolution. The
- * stack may be NULL. */
+/* A pixel's width and height: from the hyperstack, which may be NULL, or else from the resolution.
+ */
 void gi_pixel_size(const struct gi_hyperstack *hyperstack, const struct gi_resolution *resolution,
                    struct gi_quantity size[2]);
 

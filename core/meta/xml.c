@@ -37,7 +37,7 @@ static void on_text(void *context, const char *chars, int length)
     gi_text_add(&((struct walk *)context)->content, chars, (size_t)length);
 }
 
-/* Without one there are no entities, which could swell a small text to any size. */
+/* A DOCTYPE is refused, since its entities could expand a small text to any size. */
 static void on_doctype(void *context, const char *name, const char *system_id,
                        const char *public_id, int has_subset)
 {

@@ -17,7 +17,7 @@ bool gi_xml_walk(const char *text, struct gi_xml_visitor visitor);
 
 const char *gi_xml_attribute(const char **attributes, const char *name, const char *default_value);
 
-/* `fallback` if it is absent, and -1 if it is not a whole number from 0 that fits. */
+/* `default_value` if it is absent, and -1 if it is not a whole number from 0 that fits. */
 int gi_xml_count(const char **attributes, const char *name, int default_value);
 
 #endif

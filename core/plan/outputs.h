@@ -10,7 +10,7 @@ enum gi_output_state {
     GI_OUTPUT_DUE,
     GI_OUTPUT_FAILED, /* it needs a bad file */
     GI_OUTPUT_UP_TO_DATE,
-    GI_OUTPUT_READY, /* an earlier run made it, and stopped before it could replace its input */
+    GI_OUTPUT_READY, /* an earlier run wrote it, and stopped before replacing its input */
 };
 
 struct gi_output {

@@ -1,4 +1,4 @@
-/* Finds the inputs that outputs would replace, and refuses those without consent. */
+/* Finds the inputs that outputs would replace, and refuses that without `replace_input`. */
 #ifndef GI_CORE_PLAN_REPLACED_H
 #define GI_CORE_PLAN_REPLACED_H
 

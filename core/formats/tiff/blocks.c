@@ -5,7 +5,7 @@
 #include "core/codec/stored_samples.h"
 #include "core/formats/tiff/rgb.h"
 
-/* A handle's place in a streamed plane. Planes that shared one would restart at every turn. */
+/* A handle's place in a streamed plane. Planes that shared a handle would keep restarting. */
 struct gi_tiff_stream {
     struct gi_tiff tiff;
     struct gi_decompressor *decompressor; /* instead, for Deflate and Zstandard */
@@ -32,7 +32,7 @@ void gi_tiff_blocks_release(struct gi_tiff_blocks *blocks)
 }
 
 /* Brings a handle, open or not, to the selected page. */
-static bool turn_to_page(struct gi_tiff_blocks *blocks, struct gi_tiff *tiff, struct gi_error *err)
+static bool open_at_page(struct gi_tiff_blocks *blocks, struct gi_tiff *tiff, struct gi_error *err)
 {
     const struct gi_image_file *file = blocks->file;
     const struct gi_page *page = blocks->page;
@@ -54,7 +54,7 @@ bool gi_tiff_blocks_select(struct gi_tiff_blocks *blocks, const struct gi_page *
 {
     close_streams(blocks);
     blocks->page = page;
-    return turn_to_page(blocks, &blocks->tiff, err);
+    return open_at_page(blocks, &blocks->tiff, err);
 }
 
 /* Old-style JPEG may keep its data elsewhere. */
@@ -126,7 +126,7 @@ static bool decompress_row(struct gi_tiff_blocks *blocks, struct gi_tiff_stream 
 static bool scan_row(struct gi_tiff_blocks *blocks, struct gi_tiff_stream *stream,
                      struct gi_tiff_piece piece, uint8_t *row, struct gi_error *err)
 {
-    if (!stream->tiff.tif && !turn_to_page(blocks, &stream->tiff, err))
+    if (!stream->tiff.tif && !open_at_page(blocks, &stream->tiff, err))
         return false;
     int result =
         TIFFReadScanline(stream->tiff.tif, row, (uint32_t)stream->next_row, (uint16_t)piece.plane);
@@ -152,7 +152,7 @@ static bool fetch_streamed(struct gi_tiff_blocks *blocks, struct gi_tiff_piece p
     return true;
 }
 
-/* libtiff has swapped the bytes of what it decoded, also where they have no order to mend. */
+/* libtiff swaps the bytes of all that it decodes, even of data that has no byte order. */
 static bool needs_swap(const struct gi_tiff_blocks *blocks)
 {
     const struct gi_tiff_grid *grid = &blocks->grid;

@@ -30,7 +30,7 @@ uint16_t gi_tiff_predictor(enum gi_sample_type type)
     return gi_sample_traits[type].is_float ? PREDICTOR_FLOATINGPOINT : PREDICTOR_HORIZONTAL;
 }
 
-/* libtiff's LZW is reached only through a file, so the bytes become one row of a pretended one. */
+/* libtiff's LZW is reached only through a file, so the bytes become one row of a dummy file. */
 static size_t pack_lzw(void *data, size_t bytes, void *packed, size_t capacity,
                        struct gi_error *err)
 {

@@ -1,4 +1,4 @@
-/* Gives a TIFF's pages the stacks that its first description speaks of. */
+/* Assigns a TIFF's pages to the hyperstacks that its ImageDescription defines. */
 #ifndef GI_CORE_FORMATS_TIFF_DESCRIPTION_H
 #define GI_CORE_FORMATS_TIFF_DESCRIPTION_H
 

@@ -93,7 +93,7 @@ static enum gi_block_access choose_access(const struct gi_tiff_grid *grid,
 }
 
 /* With these codecs libtiff drops the predictor's tag, while tifffile heeds it. So only a file that
- * tifffile wrote has one meaning. */
+ * tifffile wrote is unambiguous. */
 static bool find_dropped_predictor(struct gi_tiff *tiff, struct gi_tiff_grid *grid,
                                    struct gi_error *err)
 {

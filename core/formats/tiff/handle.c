@@ -99,7 +99,7 @@ on_error(TIFF *tif, void *handle, const char *module, const char *format, va_lis
     (void)module;
     struct gi_tiff *tiff = handle;
     if (!tiff->damaged)
-        vsnprintf(tiff->complaint, sizeof tiff->complaint, format, args);
+        vsnprintf(tiff->message, sizeof tiff->message, format, args);
     tiff->damaged |= tiff->decoding;
     return 1;
 }
@@ -207,10 +207,10 @@ bool gi_tiff_check(struct gi_tiff *tiff, bool succeeded, struct gi_error *err)
     if (tiff->cut_short)
         return gi_fail_cut_short(err, tiff->path);
     if (succeeded && !tiff->damaged) {
-        tiff->complaint[0] = '\0';
+        tiff->message[0] = '\0';
         return true;
     }
     return gi_fail(err, GI_BAD_FILE, "%s: %s: %s", tiff->path,
                    is_writing(tiff) ? "cannot write" : "damaged TIFF",
-                   tiff->complaint[0] ? tiff->complaint : "its directories do not add up");
+                   tiff->message[0] ? tiff->message : "its directories do not add up");
 }

@@ -1,5 +1,5 @@
 /* A libtiff handle on a descriptor that others may share. It never maps the file, which would
- * crash if the file shrank, and it keeps libtiff's complaints for the caller. */
+ * crash if the file shrank, and it keeps libtiff's error messages for the caller. */
 #ifndef GI_CORE_FORMATS_TIFF_HANDLE_H
 #define GI_CORE_FORMATS_TIFF_HANDLE_H
 
@@ -25,7 +25,7 @@ struct gi_tiff {
     bool damaged;   /* libtiff may have carried on, but its answers are not to be trusted */
     bool cut_short; /* it asked for bytes past the end */
     int error_number;
-    char complaint[256];
+    char message[256];
 
     /* libtiff reads a directory in many small pieces. */
     uint64_t window_at;
@@ -49,7 +49,7 @@ bool gi_tiff_claim(struct gi_tiff *tiff, uint64_t bytes, struct gi_error *err);
 /* Writes nothing more. Takes a zeroed handle too. */
 void gi_tiff_close(struct gi_tiff *tiff);
 
-/* Judges the libtiff calls since the last check, which `succeeded` by their own account. */
+/* Fails if any libtiff call since the last check went wrong. `succeeded` is what they returned. */
 bool gi_tiff_check(struct gi_tiff *tiff, bool succeeded, struct gi_error *err);
 
 #endif

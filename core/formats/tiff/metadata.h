@@ -5,10 +5,10 @@
 #include "core/formats/tiff/handle.h"
 #include "core/meta/page_tags.h"
 
-/* Of the current directory. The caller frees them. */
+/* Reads them from the current directory. The caller frees them. */
 struct gi_page_tags gi_tiff_get_page_tags(struct gi_tiff *tiff);
 
-/* In place of TIFFWriteDirectory. `tags` may be NULL. */
+/* Sets the tags and calls TIFFWriteDirectory. `tags` may be NULL. */
 bool gi_tiff_write_directory(struct gi_tiff *tiff, const struct gi_page_tags *tags);
 
 /* The most that they add to a file. */

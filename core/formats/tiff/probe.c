@@ -8,7 +8,7 @@
 
 enum { MAX_PAGES = 1 << 24 };
 
-/* What a page's blocks come to. */
+/* Totals over a page's blocks. */
 struct survey {
     uint64_t first_at, decoded_bytes, largest_block;
     bool side_by_side;
@@ -36,7 +36,7 @@ static bool survey_block(struct gi_tiff *tiff, const struct gi_codec *codec, uin
                        tiff->path);
     survey->decoded_bytes += decoded_bytes;
     survey->largest_block = GI_MAX(survey->largest_block, bytes);
-    /* Blocks that share their bytes get no further than this. */
+    /* Refuses a small file whose blocks all point to the same bytes. */
     return gi_tiff_claim(tiff, ratio ? GI_MAX(decoded_bytes / ratio, 1) : 1, err);
 }
 
@@ -101,7 +101,7 @@ static bool add_promised_pages(struct gi_image_file *file, uint64_t promised, st
     return true;
 }
 
-/* Each one's page, or -1. */
+/* Each directory's page, or -1 for a preview or mask. */
 struct directories {
     int *pages;
     int count;
