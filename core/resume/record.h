@@ -1,5 +1,5 @@
-/* Resume records as text. docs/batches.md gives the format, which later releases must still read.
- */
+/* Resume records as text. docs/internals/resume-records.md gives the format, which later releases
+ * must still read. */
 #ifndef GI_CORE_RESUME_RECORD_H
 #define GI_CORE_RESUME_RECORD_H
 
