@@ -119,5 +119,10 @@ def test_a_replaced_input_is_not_replaced_twice(run, tmp_path, name):
     assert mtimes(tmp_path) == before
 
 
+def test_an_output_is_not_made_from_a_replaced_input(run, tmp_path):
+    (tmp_path / "in_place/f1.tif").unlink()
+    assert "cannot be made by --resume" in run("in_place", "--resume", code=3).stderr
+
+
 if __name__ == "__main__":
     record(*(Path(argument).resolve() for argument in sys.argv[1:]))
