@@ -3,8 +3,8 @@
 # make test         installs what is missing, builds, and runs the tests
 # make install      takes PREFIX and DESTDIR; so does make uninstall
 #
-# Also: dist deb test-gpu test-threads test-large test-slurm test-packages test-bundle fuzz lint
-# format manual testdata clean.
+# Also: dist deb test-gpu test-sanitize test-threads test-large test-slurm test-packages
+# test-bundle fuzz lint tidy format manual testdata clean.
 # See docs/internals/developing.md.
 
 VERSION := 0.1.0

@@ -85,13 +85,20 @@ define SIMD_RULE
 $$(BUILD)/obj/%.$(1).o: %.c $$(BUILD)/flags/c
 	$$(call step,CC   $$< ($(1)))$$(COMPILE) $$(SIMD_FLAGS) $$(SIMD_FLAGS_$(1)) -DGI_SIMD_SUFFIX=$(1) -MMD -MP -c -o $$@ $$<
 endef
-$(foreach level,$(SIMD_LEVELS),$(eval $(call SIMD_RULE,$(level))))
+
+# SIMD_BASE_ONLY=1 compiles the base level alone. The others are copies with their symbols renamed.
+define SIMD_COPY_RULE
+$$(BUILD)/obj/%.$(1).o: $$(BUILD)/obj/%.base.o
+	@objcopy $$$$(nm -g --defined-only $$< | sed -nE 's/.* (\w+)_base$$$$/--redefine-sym \1_base=\1_$(1)/p') $$< $$@
+endef
+SIMD_COPIES := $(if $(filter 1,$(SIMD_BASE_ONLY)),$(filter-out base,$(SIMD_LEVELS)))
+$(foreach level,$(SIMD_LEVELS),$(eval $(call $(if $(filter $(level),$(SIMD_COPIES)),SIMD_COPY_RULE,SIMD_RULE),$(level))))
 
 $(BUILD)/obj/%.cu.o: %.cu $(BUILD)/flags/cuda
 	$(call step,NVCC $<)$(COMPILE_CUDA) -MMD -MP -c -o $@ $<
 
 # These files hold the command lines, and are rewritten only when those change.
-$(BUILD)/flags/c: export LINE := $(COMPILE) $(SIMD_FLAGS) $(SIMD_FLAGS_avx512)
+$(BUILD)/flags/c: export LINE := $(COMPILE) $(SIMD_FLAGS) $(SIMD_FLAGS_avx512)$(SIMD_COPIES)
 $(BUILD)/flags/cuda: export LINE := $(COMPILE_CUDA)
 $(BUILD)/flags/link: export LINE := $(LINK) $(LIBS) $(OBJECTS) $(CLI_OBJECTS)
 $(addprefix $(BUILD)/flags/,c cuda link): FORCE | check-dependencies

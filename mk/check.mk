@@ -14,14 +14,23 @@ endif
 	@scripts/dependencies.sh --install python
 	@echo "Installing the Python packages of $< into .venv"
 	@python3 -m venv .venv
-	@.venv/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@.venv/bin/pip install --quiet --no-compile --disable-pip-version-check --requirement $<
 	@cp $< $@
 
-# ThreadSanitizer is slow, so it gets only the tests that give threads most to share.
+# AddressSanitizer and UBSan skip the Python tests of the kernels' values. The C tests and
+# test_every_op.py run the same kernels under them.
+SANITIZED := $(BUILD)/sanitize
+KERNEL_TESTS := arithmetic boxcar corpus_job geometry linear median resample stack window_statistics
+
+# ThreadSanitizer is slow, so it gets one vector level, and only the tests that load threads most.
 THREADS := $(BUILD)/threads
 THREADED_TESTS := engine keep_going resume faults check
 
-.PHONY: demo test test-gpu test-threads test-large test-slurm test-packages manual testdata lint format
+# Naming the files of a marker saves pytest from importing all the others.
+marked = -m $(1) $(shell grep -l 'mark\.$(1)\b' tests/test_*.py)
+
+.PHONY: demo test test-gpu test-sanitize test-threads test-large test-slurm test-packages
+.PHONY: sanitize-programs threads-programs manual testdata lint format
 demo:
 	@scripts/dependencies.sh --install build
 	@$(MAKE) $(SUBMAKE) all
@@ -33,25 +42,38 @@ test test-gpu: $(PYTHON_READY)
 	@$(MAKE) $(SUBMAKE) all test-programs
 	@$(TEST_ENVIRONMENT) scripts/run_tests.sh $(TEST_PROGRAMS) -- $(PYTEST_FLAGS)
 
-test-threads: $(PYTHON_READY)
+# The use-after-scope check keeps every vector of an inlined helper in memory, which is slow.
+sanitize-programs:
 	@scripts/dependencies.sh --install build test
-	@$(MAKE) $(SUBMAKE) CUDA=0 BUILD=$(THREADS) SANITIZE=thread CFLAGS='-O2 -g1' $(THREADS)/gpuimg $(THREADS)/gpuimg-rigged
+	@$(MAKE) $(SUBMAKE) CUDA=0 BUILD=$(SANITIZED) SANITIZE=address,undefined CFLAGS='-O1 -g1' \
+		SIMD_FLAGS=-fno-sanitize-address-use-after-scope test-programs
+
+test-sanitize: sanitize-programs $(PYTHON_READY)
+	@GPUIMG=$(SANITIZED)/gpuimg PYTHON=$(PYTHON) scripts/run_tests.sh $(TEST_PROGRAMS:$(BUILD)/%=$(SANITIZED)/%) \
+		-- $(KERNEL_TESTS:%=--ignore=tests/test_%.py) $(PYTEST_FLAGS)
+
+threads-programs:
+	@scripts/dependencies.sh --install build
+	@$(MAKE) $(SUBMAKE) CUDA=0 BUILD=$(THREADS) SANITIZE=thread CFLAGS='-O2 -g1' SIMD_BASE_ONLY=1 \
+		$(THREADS)/gpuimg $(THREADS)/gpuimg-rigged
+
+test-threads: threads-programs $(PYTHON_READY)
 	@GPUIMG=$(THREADS)/gpuimg PYTHON=$(PYTHON) scripts/run_tests.sh -- $(THREADED_TESTS:%=tests/test_%.py)
 
 test-large: $(PYTHON_READY)
 	@scripts/dependencies.sh --install build
 	@$(MAKE) $(SUBMAKE) all
-	@$(TEST_ENVIRONMENT) $(PYTHON) -m pytest -q -m large $(PYTEST_FLAGS)
+	@$(TEST_ENVIRONMENT) $(PYTHON) -m pytest -q $(call marked,large) $(PYTEST_FLAGS)
 
 test-slurm: $(PYTHON_READY)
 	@scripts/dependencies.sh --install build slurm
 	@$(MAKE) $(SUBMAKE) all $(BUILD)/gpuimg-rigged
-	@$(TEST_ENVIRONMENT) $(PYTHON) -m pytest -q -m slurm $(PYTEST_FLAGS)
+	@$(TEST_ENVIRONMENT) $(PYTHON) -m pytest -q $(call marked,slurm) $(PYTEST_FLAGS)
 
 test-packages: $(PYTHON_READY)
 	@scripts/dependencies.sh --install build deb shells
 	@$(MAKE) $(SUBMAKE) all dist deb
-	@$(TEST_ENVIRONMENT) $(PYTHON) -m pytest -q -m packages $(PYTEST_FLAGS)
+	@$(TEST_ENVIRONMENT) $(PYTHON) -m pytest -q $(call marked,packages) $(PYTEST_FLAGS)
 
 manual: $(BUILD)/gpuimg
 	python3 scripts/generate_manual.py $< .
@@ -63,7 +85,13 @@ testdata: $(PYTHON_READY)
 SOURCE_FOLDERS := $(wildcard bench cli core kernels tests)
 FORMATTED = $(shell find $(SOURCE_FOLDERS) -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 SHELL_SCRIPTS = .ci/run packaging/gpuimg.bash pipelines/calibrate.sbatch $(shell find scripts $(SOURCE_FOLDERS) -name '*.sh')
-TIDY_TARGETS := $(addprefix tidy/,$(shell find $(SOURCE_FOLDERS) -name '*.c'))
+TIDY_SOURCES := $(shell find $(SOURCE_FOLDERS) -name '*.c')
+
+# clang-tidy's analyzer searches to its full depth only in the LINT_DEEP_FILES files that have
+# changed most since LINT_BASE. `make tidy` does so in all files, and `make tidy/PATH.c` in one.
+LINT_BASE ?= HEAD~1
+LINT_DEEP_FILES ?= 12
+tidy_targets = $(foreach file,$(TIDY_SOURCES),$(if $(filter $(file),$(1)),tidy,quick-tidy)/$(file))
 
 lint: $(PYTHON_READY)
 	@scripts/dependencies.sh --install build test lint
@@ -73,14 +101,20 @@ lint: $(PYTHON_READY)
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy .
-	@$(MAKE) $(SUBMAKE) --keep-going --output-sync $(TIDY_TARGETS)
+	@$(MAKE) $(SUBMAKE) --keep-going --output-sync \
+		$(call tidy_targets,$(shell scripts/changed_sources.sh $(LINT_BASE) $(LINT_DEEP_FILES)))
 	@echo "clang-format and clang-tidy found nothing"
 
-# `make tidy/core/base/text.c` checks one file. Clang's count of the warnings it hid is left out.
-.PHONY: $(TIDY_TARGETS)
-$(TIDY_TARGETS): tidy/%:
-	@clang-tidy --quiet $* -- $(DIALECT) $(WARNINGS) -fno-caret-diagnostics \
-		$(if $(filter %_simd.c,$*),-DGI_SIMD_SUFFIX=base)
+# -fno-caret-diagnostics leaves out clang's count of the warnings that it hid.
+TIDY = clang-tidy --quiet $* -- $(DIALECT) $(WARNINGS) -fno-caret-diagnostics \
+	$(if $(filter %_simd.c,$*),-DGI_SIMD_SUFFIX=base)
+
+.PHONY: tidy $(TIDY_SOURCES:%=tidy/%) $(TIDY_SOURCES:%=quick-tidy/%)
+tidy: $(TIDY_SOURCES:%=tidy/%)
+$(TIDY_SOURCES:%=tidy/%): tidy/%:
+	@$(TIDY)
+$(TIDY_SOURCES:%=quick-tidy/%): quick-tidy/%:
+	@$(TIDY) -Xclang -analyzer-config -Xclang max-nodes=20000
 
 format: $(PYTHON_READY)
 	@scripts/dependencies.sh --install lint

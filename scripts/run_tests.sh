@@ -11,6 +11,9 @@ export ASAN_OPTIONS=${ASAN_OPTIONS:-exitcode=99}
 export TSAN_OPTIONS=${TSAN_OPTIONS:-halt_on_error=1}
 export UBSAN_OPTIONS=${UBSAN_OPTIONS:-exitcode=99:print_stacktrace=1}
 
+# OpenBLAS's idle threads spin at start-up, and the tests already use every core.
+export OPENBLAS_NUM_THREADS=${OPENBLAS_NUM_THREADS:-1}
+
 # Shows cmocka's totals, or all of its output after a failure.
 # shellcheck disable=SC2317 # xargs calls it
 run_program() {
