@@ -6,7 +6,7 @@
 
 enum encoding { BYTES, UTF16_LITTLE, UTF16_BIG };
 
-/* A pipeline or list starts with an ASCII character, so UTF-16 shows even without a BOM. */
+/* A pipeline or list starts with an ASCII character, which reveals UTF-16 without a BOM. */
 static enum encoding detect_encoding(const unsigned char *bytes, size_t size)
 {
     if (size < 2)
@@ -34,7 +34,7 @@ static uint32_t unit_at(const unsigned char *bytes, enum encoding encoding)
     return (uint32_t)(encoding == UTF16_BIG ? bytes[0] << 8 | bytes[1] : bytes[1] << 8 | bytes[0]);
 }
 
-/* Not iconv, whose converters are modules that small containers lack. */
+/* iconv is avoided: it loads converter modules, which small containers lack. */
 static bool add_utf16(struct gi_text *text, const unsigned char *bytes, size_t size,
                       enum encoding encoding)
 {
@@ -52,7 +52,7 @@ static bool add_utf16(struct gi_text *text, const unsigned char *bytes, size_t s
     return size % 2 == 0;
 }
 
-/* Files that were joined have a BOM at the start of later lines too. */
+/* Concatenated files can have a BOM at the start of any line. */
 static void tidy_lines(char *text)
 {
     char *to = text;

@@ -1,4 +1,4 @@
-/* Errors travel up as text; only cli/ prints them. */
+/* Errors are returned to the caller as text; only cli/ prints them. */
 #ifndef GI_CORE_BASE_ERROR_H
 #define GI_CORE_BASE_ERROR_H
 
@@ -27,7 +27,7 @@ void gi_error_set(struct gi_error *err, enum gi_status status, const char *forma
 void gi_error_prefix(struct gi_error *err, const char *format, ...) GI_PRINTF(2);
 void gi_error_from_errno(struct gi_error *err, const char *path, const char *action);
 
-/* All three are false, to be returned. They are macros so that analysers see that too. */
+/* These set the error and evaluate to false. They are macros so that static analysis sees that. */
 #define gi_fail(...) (gi_error_set(__VA_ARGS__), false)
 /* Puts context and a space before the text. */
 #define gi_error_wrap(...) (gi_error_prefix(__VA_ARGS__), false)

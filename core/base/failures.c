@@ -5,13 +5,13 @@
 #include "core/base/memory.h"
 #include "core/base/text.h"
 
-enum { REPEATS_SOUGHT_IN = 64 };
+enum { RECENT_ENTRIES = 64 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool is_repeat(const struct gi_failures *failures, const char *file, const char *cause)
 {
-    for (size_t i = 1; i <= failures->count && i <= REPEATS_SOUGHT_IN; i++) {
+    for (size_t i = 1; i <= failures->count && i <= RECENT_ENTRIES; i++) {
         const struct gi_failure *earlier = &failures->all[failures->count - i];
         if (strcmp(earlier->cause, cause) == 0 ||
             (file && earlier->file && strcmp(earlier->file, file) == 0))

@@ -1,4 +1,4 @@
-/* What went wrong, and with which file. Any thread may add to the list. Start it zeroed. */
+/* A thread-safe list of errors, each with the file that caused it. Start it zeroed. */
 #ifndef GI_CORE_BASE_FAILURES_H
 #define GI_CORE_BASE_FAILURES_H
 
@@ -12,10 +12,10 @@ struct gi_failure {
 struct gi_failures {
     struct gi_failure *all;
     size_t count;
-    enum gi_status status; /* the worst */
+    enum gi_status status; /* the highest so far */
 };
 
-/* False if it only repeats a recent one, as when several threads meet one bad file. */
+/* Returns false for a repeat of a recent failure, as when several threads read one bad file. */
 bool gi_failures_add(struct gi_failures *failures, const char *file, const struct gi_error *err);
 void gi_failures_free(struct gi_failures *failures);
 

@@ -1,5 +1,4 @@
-/* A 64-bit hash for telling things apart, not for secrets. Resume records hold its values, so it
- * must never change. Start from 0. */
+/* A non-cryptographic 64-bit hash. Start from 0. Resume records store it: never change it. */
 #ifndef GI_CORE_BASE_HASH_H
 #define GI_CORE_BASE_HASH_H
 

@@ -15,12 +15,12 @@ void gi_json_object(struct gi_json *json, const char *key);
 void gi_json_array(struct gi_json *json, const char *key);
 void gi_json_close(struct gi_json *json);
 
-/* NULL gives null. A byte that is not UTF-8 becomes \udcXX, which Python's os functions undo. */
+/* NULL gives null. An invalid UTF-8 byte becomes \udcXX, as in Python's surrogateescape. */
 void gi_json_string(struct gi_json *json, const char *key, const char *value);
 void gi_json_int(struct gi_json *json, const char *key, int64_t value);
-/* With the fewest digits that read back the same. JSON has no NaN or Inf: they give null. */
+/* Writes the shortest digits that round-trip, or null for NaN and Inf. */
 void gi_json_number(struct gi_json *json, const char *key, double value);
-/* Where null would lose something: those three become "nan", "inf" and "-inf". */
+/* The same, but writes NaN and Inf as the strings "nan", "inf" and "-inf". */
 void gi_json_any_number(struct gi_json *json, const char *key, double value);
 void gi_json_bool(struct gi_json *json, const char *key, bool value);
 

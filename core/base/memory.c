@@ -4,7 +4,7 @@
 
 #include "kernels/kernel.h"
 
-/* From this size on, buffers are mapped: freeing them then truly lowers resident memory. */
+/* Buffers of this size or more use mmap, so that freeing them lowers resident memory. */
 enum { MAPPED_BYTES = 64 << 10, HUGE_PAGE_BYTES = 2 << 20 };
 
 static void (*out_of_memory)(size_t bytes);

@@ -1,5 +1,4 @@
-/* Allocation. Small blocks never come back NULL; pixel buffers, which may be huge, return errors.
- */
+/* Allocation. Small blocks never return NULL; pixel buffers, which may be huge, return errors. */
 #ifndef GI_CORE_BASE_MEMORY_H
 #define GI_CORE_BASE_MEMORY_H
 
@@ -9,9 +8,9 @@
 
 GI_BEGIN_C
 
-/* The handler ends the process when a small block cannot be had. The default aborts. */
+/* Sets the function that ends the process when a small allocation fails. The default aborts. */
 void gi_on_out_of_memory(void (*handler)(size_t bytes));
-/* Calls it, for a block that a library could not have. */
+/* Calls that handler, as when a library's allocation has failed. */
 void gi_out_of_memory(size_t bytes) __attribute__((noreturn));
 
 /* Zeroed. Release all of these with free(). */
@@ -19,9 +18,9 @@ void *gi_alloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc
 void *gi_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 #define GI_NEW(type, count) ((type *)gi_alloc(count, sizeof(type)))
 
-/* Grows an array that only ever grew this way, so that it holds one more zeroed item. */
+/* Adds room for one zeroed item. `items` must be NULL or come from gi_grow. */
 void *gi_grow(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
-/* Appends a zeroed item, and gives its address. Earlier addresses go stale. */
+/* Appends a zeroed item and returns its address. Pointers to earlier items become invalid. */
 #define GI_APPEND(items, count) \
     ((items) = gi_grow(items, (size_t)(count), sizeof *(items)), &(items)[(count)++])
 

@@ -5,13 +5,13 @@
 #include "core/base/memory.h"
 #include "core/base/text.h"
 
-enum { REPEATS_SOUGHT_IN = 64 };
+enum { RECENT_ENTRIES = 64 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool is_repeat(const struct gi_messages *messages, const char *line)
 {
-    for (size_t i = 1; i <= messages->count && i <= REPEATS_SOUGHT_IN; i++)
+    for (size_t i = 1; i <= messages->count && i <= RECENT_ENTRIES; i++)
         if (strcmp(messages->lines[messages->count - i], line) == 0)
             return true;
     return false;

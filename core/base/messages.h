@@ -1,4 +1,4 @@
-/* A list of errors or warnings, which any thread may add to. Start it zeroed. */
+/* A thread-safe list of errors or warnings. Start it zeroed. */
 #ifndef GI_CORE_BASE_MESSAGES_H
 #define GI_CORE_BASE_MESSAGES_H
 
@@ -13,7 +13,7 @@ struct gi_messages {
 void gi_messages_add(struct gi_messages *messages, const char *format, ...) GI_PRINTF(2);
 void gi_messages_free(struct gi_messages *messages);
 
-/* The files that one warning is about. Start it zeroed. */
+/* Counts the files that one warning applies to. Start it zeroed. */
 struct gi_file_tally {
     int count;
     const char *first_path;

@@ -4,19 +4,19 @@
 
 #include "kernels/common.h"
 
-enum { GI_SPELLING_MAX = 64 }; /* words this long are near nothing */
+enum { GI_SPELLING_MAX = 64 }; /* longer words get no suggestion */
 
 /* Start it as { .typed = word }. */
 struct gi_speller {
     const char *typed;
-    char nearest[GI_SPELLING_MAX]; /* empty while nothing is near */
+    char nearest[GI_SPELLING_MAX]; /* empty until a close match is found */
     int distance;
 };
 
-/* True if the candidate is near, and nearer than all before it. */
+/* Returns true if the candidate is a close match, and the closest so far. */
 bool gi_speller_offer(struct gi_speller *speller, const char *candidate);
 
-/* "; did you mean NEAREST?", or nothing, to end a message with. */
+/* The end of an error message: "; did you mean NEAREST?", or an empty string. */
 struct gi_hint {
     char chars[GI_SPELLING_MAX + 24];
 };

@@ -53,7 +53,7 @@ static uint64_t group_processors(const char *folder, bool unified)
     return quota && period ? GI_DIV_UP(quota, period) : NO_LIMIT;
 }
 
-/* Cached files count towards a group's usage, but give way on demand. */
+/* The page cache counts towards a cgroup's usage, but the kernel reclaims it on demand. */
 static uint64_t group_memory(const char *folder, bool unified)
 {
     const char *limit_file = unified ? "memory.max" : "memory.limit_in_bytes";
@@ -68,7 +68,7 @@ static uint64_t group_memory(const char *folder, bool unified)
     return less(limit, less(read_number(folder, usage_file, "", 0, 0), cached));
 }
 
-/* Every ancestor binds too, and a container may show its own group as the root. */
+/* The limits of ancestor cgroups apply too. A container may show its own cgroup as the root. */
 static uint64_t tightest_upwards(const char *controller, const char *group,
                                  group_limit_fn *limit_of)
 {

@@ -1,4 +1,4 @@
-/* What this process may use of the machine. */
+/* The resource limits of this process. */
 #ifndef GI_CORE_BASE_SYSTEM_H
 #define GI_CORE_BASE_SYSTEM_H
 
@@ -7,10 +7,10 @@
 /* The processors that affinity and the cgroup's quota allow. */
 int gi_usable_processors(void);
 
-/* Bytes that are free, within the cgroup's limit and the address space's. */
+/* Available memory in bytes, capped by the cgroup and address-space limits. */
 uint64_t gi_usable_memory(void);
 
-/* How many files it may have open. */
+/* The limit on open files. */
 int gi_usable_descriptors(void);
 
 #endif

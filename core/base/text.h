@@ -1,4 +1,4 @@
-/* Strings that grow, and a few ways to make them. The caller frees every char * returned. */
+/* A string builder, and string helpers. The caller frees every char * returned. */
 #ifndef GI_CORE_BASE_TEXT_H
 #define GI_CORE_BASE_TEXT_H
 
@@ -15,11 +15,10 @@ struct gi_text {
 void gi_text_add(struct gi_text *text, const char *chars, size_t length);
 void gi_text_printf(struct gi_text *text, const char *format, ...) GI_PRINTF(2);
 void gi_text_vprintf(struct gi_text *text, const char *format, va_list args);
-/* Adds a string so that it stays text: control characters and bytes that are not UTF-8 become \xNN,
- * and for XML and HTML, the characters of markup become entities. */
+/* Both escape control characters and invalid UTF-8 as \xNN. The second also escapes XML. */
 void gi_text_add_printable(struct gi_text *text, const char *string);
 void gi_text_add_markup(struct gi_text *text, const char *string);
-/* Hands over the string, never NULL, and empties the text. */
+/* Returns the string, never NULL, and empties the builder. */
 char *gi_text_take(struct gi_text *text);
 
 char *gi_copy(const char *string);
@@ -32,7 +31,7 @@ struct gi_size_label {
 };
 struct gi_size_label gi_size_label(uint64_t bytes);
 
-/* A finite number, with the fewest digits that read back the same. */
+/* A finite number, in the shortest digits that round-trip. */
 struct gi_number_label {
     char chars[32];
 };

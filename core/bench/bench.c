@@ -4,7 +4,6 @@
 
 #include "core/base/system.h"
 #include "core/base/text.h"
-#include "core/bench/measure.h"
 
 enum {
     GPU_SIDE = 16384, /* far past any L2 cache */
@@ -14,16 +13,16 @@ enum {
     FRAMES_HELD = 5,
 };
 
-/* A lane, and the name of the way it runs kernels. */
-struct way {
+/* A queue, and the name of its read path or vector level. */
+struct variant {
     const char *name;
     struct gi_queue *queue;
 };
 
-/* A CPU has one way. A GPU has two, of which the last reads global memory. */
+/* A CPU has one variant. A GPU has two: texture reads, then global reads. */
 struct device {
-    struct way ways[2];
-    int way_count;
+    struct variant variants[2];
+    int variant_count;
     uint64_t free_bytes;
 };
 
@@ -32,8 +31,8 @@ static void open_cpu(const struct gi_settings *settings, struct device *device,
 {
     snprintf(report->device, sizeof report->device, "cpu");
     snprintf(report->name, sizeof report->name, "one core");
-    device->ways[device->way_count++] =
-        (struct way){ gi_simd_names[settings->simd], gi_cpu_queue(settings->simd) };
+    device->variants[device->variant_count++] =
+        (struct variant){ gi_simd_names[settings->simd], gi_cpu_queue(settings->simd) };
     device->free_bytes = gi_usable_memory();
 }
 
@@ -52,7 +51,7 @@ static bool open_gpu(int gpu, struct device *device, struct gi_bench_report *rep
         struct gi_queue *queue = gi_gpu_queue(gpu, reads, NULL, err);
         if (!queue)
             return false;
-        device->ways[device->way_count++] = (struct way){ names[reads], queue };
+        device->variants[device->variant_count++] = (struct variant){ names[reads], queue };
     }
     return true;
 }
@@ -78,31 +77,32 @@ static bool choose_size(struct gi_size *size, int side, uint64_t budget, struct 
                    gi_size_label(budget).chars);
 }
 
-static bool add_row(struct gi_bench_report *report, struct gi_trial *trial, struct way way,
+static bool add_row(struct gi_bench_report *report, struct gi_trial *trial, struct variant variant,
                     const struct gi_study *study, struct gi_error *err)
 {
     struct gi_bench_row *row = GI_APPEND(report->rows, report->row_count);
     row->label = trial->bench_case->label;
     row->op = trial->bench_case->op;
-    row->variant = way.name;
-    return gi_bench_measure(trial, way.queue, study, row, err) ||
+    row->variant = variant.name;
+    return gi_bench_measure(trial, variant.queue, study, row, err) ||
            gi_error_wrap(err, "%s, %s:", row->label, row->variant);
 }
 
 static bool add_rows(struct gi_bench_report *report, struct gi_trial *trial,
                      const struct device *device, struct gi_error *err)
 {
-    struct gi_queue *plain = device->ways[device->way_count - 1].queue;
+    struct gi_queue *plain = device->variants[device->variant_count - 1].queue;
     if (!trial->bench_case->kernel)
         return add_row(report, trial,
-                       (struct way){ plain->on_host ? "memcpy" : "cudaMemcpy", plain }, NULL, err);
+                       (struct variant){ plain->on_host ? "memcpy" : "cudaMemcpy", plain }, NULL,
+                       err);
 
-    for (int i = 0; i < device->way_count; i++)
-        if (!add_row(report, trial, device->ways[i], NULL, err))
+    for (int i = 0; i < device->variant_count; i++)
+        if (!add_row(report, trial, device->variants[i], NULL, err))
             return false;
     const struct gi_study *study = plain->on_host ? NULL : trial->bench_case->studies;
     for (; study && study->name; study++)
-        if (!add_row(report, trial, (struct way){ study->name, plain }, study, err))
+        if (!add_row(report, trial, (struct variant){ study->name, plain }, study, err))
             return false;
     return true;
 }
@@ -139,8 +139,8 @@ bool gi_bench_run(const struct gi_settings *settings, bool on_gpu, const char *o
         if (gi_bench_case_matches(next, op))
             ok = run_case(report, next, &device, err);
 
-    for (int i = 0; i < device.way_count; i++)
-        device.ways[i].queue->api->destroy(device.ways[i].queue);
+    for (int i = 0; i < device.variant_count; i++)
+        device.variants[i].queue->api->destroy(device.variants[i].queue);
     return ok;
 }
 

@@ -45,14 +45,14 @@ enum { TRUNCATE = 4, LARGEST_SIGMA = 8 };
                                    .repeat = 1 },                          \
         .inputs = 2, .prepare = prepare_gaussian
 
-/* Cases run one after another, so they can share the table. */
+/* Cases run one at a time, so one static array holds their weights. */
 static void prepare_gaussian(struct gi_bench_case *bench_case)
 {
-    static float table[GI_GAUSSIAN_AXES * (TRUNCATE * LARGEST_SIGMA + 1)];
+    static float weights[GI_GAUSSIAN_AXES * (TRUNCATE * LARGEST_SIGMA + 1)];
     const struct gi_window *window = bench_case->args;
     double sigma = (window->size.width - 1) / (2.0 * TRUNCATE);
-    gi_gaussian_weights((struct gi_pair){ sigma, sigma }, window->size, table);
-    bench_case->table = table;
+    gi_gaussian_weights((struct gi_pair){ sigma, sigma }, window->size, weights);
+    bench_case->weights = weights;
     bench_case->weights_size = gi_gaussian_weights_size(window->size);
 }
 
@@ -61,7 +61,7 @@ static const struct gi_convolve_args convolve_args = {
 };
 static const float convolve_weights[] = { 1, 2, 1, 2, 4, 2, 1, 2, 1 };
 
-/* 64 frames of an eighth the side are as many pixels as one whole frame. */
+/* 64 frames at an eighth of the width and height have as many pixels as one full frame. */
 #define STACK(name, ...)                                                                          \
     "stack " name " 64", "stack", &gi_order_kernel, &(const struct gi_stack_args){ __VA_ARGS__ }, \
         .inputs = 1, .shrink = 8, .depth = 64
@@ -84,7 +84,7 @@ const struct gi_bench_case gi_bench_cases[] = {
     { GAUSSIAN("gaussian 2 symmetric", 2, GI_BORDER_SYMMETRIC) },
     { GAUSSIAN("gaussian 8 symmetric", 8, GI_BORDER_SYMMETRIC) },
     { "convolve 3", "convolve", &gi_convolve_kernel, &convolve_args, .inputs = 2,
-      .table = convolve_weights, .weights_size = { 3, 3 } },
+      .weights = convolve_weights, .weights_size = { 3, 3 } },
     { SQUARE(minimum, 31) },
     { SQUARE(minimum, 101) },
     { SQUARE(deviation, 5) },

@@ -4,27 +4,27 @@
 
 #include "core/bench/study/study.h"
 
-/* A kernel with float32 planes that needs no rows off the frame. */
+/* A kernel on float32 planes that reads no rows outside the frame. */
 struct gi_bench_case {
     const char *label;
     const char *op;
     const struct gi_kernel *kernel; /* NULL for the plain copy */
     const void *args;
     int inputs;
-    const struct gi_study *studies; /* more to time on a GPU; may be NULL */
+    const struct gi_study *studies; /* GPU variants to time as well; may be NULL */
     int shrink;                     /* divides the frames' sides, unless it is 0 */
-    int least_side;                 /* that the kernel takes; smaller frames are enlarged */
-    int depth;                      /* of a kernel that gathers */
-    const float *table;             /* the last input, of a kernel that takes one */
+    int least_side;                 /* the kernel's minimum; smaller frames are enlarged */
+    int depth;                      /* the number of frames that a stack kernel combines */
+    const float *weights;           /* the kernel's last input; may be NULL */
     struct gi_size weights_size;
-    void (*prepare)(struct gi_bench_case *); /* fills in the table; may be NULL */
+    void (*prepare)(struct gi_bench_case *); /* computes the weights; may be NULL */
 };
 
 extern const struct gi_bench_case gi_bench_copy;
-/* An operation's cases stand together. Ends with a NULL label. */
+/* Grouped by operation. Ends with a NULL label. */
 extern const struct gi_bench_case gi_bench_cases[];
 
-/* Whether the case belongs to the operation. All belong to NULL. */
+/* Whether the case belongs to the operation. NULL matches every case. */
 bool gi_bench_case_matches(const struct gi_bench_case *bench_case, const char *op);
 
 #endif

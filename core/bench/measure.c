@@ -1,8 +1,7 @@
 #include "core/bench/measure.h"
 
-#include <time.h>
-
 #include "core/base/text.h"
+#include "core/base/threads.h"
 #include "core/bench/study_setup.h"
 
 enum { MAX_RUNS = 21 };
@@ -21,20 +20,13 @@ static bool launch(void *context, struct gi_error *err)
     return gi_trial_launch(work->queue, work->kernel, &call, err);
 }
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 static bool time_once(struct work *work, double *seconds, struct gi_error *err)
 {
     if (!work->queue->on_host)
         return gi_gpu_time(work->queue, launch, work, seconds, err);
-    double start = now();
+    double start = gi_seconds();
     bool ok = launch(work, err) && work->queue->api->finish(work->queue, err);
-    *seconds = now() - start;
+    *seconds = gi_seconds() - start;
     return ok;
 }
 
@@ -44,7 +36,7 @@ static int compare_times(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* The checked run also takes the page faults and loads the kernel's code. */
+/* The checked run is also the warm-up: it takes the page faults and loads the kernel's code. */
 static bool check_and_time(struct gi_trial *trial, struct work *work, struct gi_bench_row *row,
                            struct gi_error *err)
 {

@@ -1,13 +1,23 @@
-/* Checks and times one way of running a trial. */
+/* Checks and times one variant of a trial. */
 #ifndef GI_CORE_BENCH_MEASURE_H
 #define GI_CORE_BENCH_MEASURE_H
 
-#include "core/bench/bench.h"
 #include "core/bench/trial.h"
 
-/* Runs the study, or the trial's own kernel for NULL, and fills in the row from `outcome` on. A
- * wrong result or a frame past the device's limits is an outcome, not a failure. The lane is left
- * without buffers. */
+enum gi_bench_outcome { GI_BENCH_TIMED, GI_BENCH_UNAVAILABLE, GI_BENCH_WRONG };
+
+struct gi_bench_row {
+    const char *label, *op; /* `op` is NULL for the copy */
+    const char *variant;    /* the GPU's read path, or the vector level */
+    enum gi_bench_outcome outcome;
+    char *reason; /* why it was not timed */
+    int runs;
+    double seconds;          /* the median of the runs */
+    double bytes_per_second; /* read plus written */
+};
+
+/* Runs `study`, or the trial's kernel for NULL, and fills in the row from `outcome` on. A wrong
+ * result or too large a frame is an outcome, not a failure. Releases the queue's buffers. */
 bool gi_bench_measure(struct gi_trial *trial, struct gi_queue *queue, const struct gi_study *study,
                       struct gi_bench_row *row, struct gi_error *err);
 

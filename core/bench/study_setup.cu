@@ -43,7 +43,7 @@ static bool describe_linear(int gpu, const gi_plane *plane, cudaResourceDesc *me
            within(bytes / sizeof(float4), GI_MIN(limit, (size_t)INT32_MAX), "texels", err);
 }
 
-/* The caller frees `*owned` either way. */
+/* The caller frees `*owned` even after a failure. */
 static bool describe_array(int gpu, const gi_plane *plane, cudaResourceDesc *memory, void **owned,
                            gi_error *err)
 {
@@ -57,7 +57,7 @@ static bool describe_array(int gpu, const gi_plane *plane, cudaResourceDesc *mem
     *owned = array;
     memory->resType = cudaResourceTypeArray;
     memory->res.array.array = array;
-    /* The copy goes in the default stream, for which a lane's stream does not wait. */
+    /* The copy uses the default stream, which a queue's stream does not wait for. */
     return gi_cuda_ok(cudaMemcpy2DToArray(array, 0, 0, plane->data, plane->pitch,
                                           texels * sizeof(float4), rows, cudaMemcpyDeviceToDevice),
                       "fill an array", err) &&
@@ -120,7 +120,7 @@ bool gi_study_open(gi_study_setup *setup, const gi_study *study, const gi_call *
            (!study->prepare || gi_cuda_ok((cudaError_t)study->prepare(), "set up a kernel", err));
 }
 
-/* Only a GPU that has already failed fails here, and then its memory is gone with it. */
+/* Fails only after an earlier GPU error, which has lost the memory anyway. */
 bool gi_study_close(gi_study_setup *setup, gi_error *err)
 {
     bool ok = gi_cuda_ok(cudaDeviceSynchronize(), "finish its work", err);

@@ -48,16 +48,16 @@ static struct gi_block block_of(const struct gi_plane *plane, struct gi_rows row
                               (size_t)plane->width * sizeof(float), (size_t)rows.count };
 }
 
-/* The inputs but for the table. */
+/* The number of inputs, not counting the weights. */
 static int image_count(const struct gi_bench_case *bench_case)
 {
-    return bench_case->inputs - (bench_case->table != NULL);
+    return bench_case->inputs - (bench_case->weights != NULL);
 }
 
 static struct gi_plane weights_plane(const struct gi_bench_case *bench_case)
 {
     struct gi_size size = bench_case->weights_size;
-    return (struct gi_plane){ (void *)bench_case->table,
+    return (struct gi_plane){ (void *)bench_case->weights,
                               (size_t)size.width * sizeof(float),
                               size.width,
                               size.height,
@@ -70,7 +70,7 @@ static struct gi_rows tile_rows(const struct gi_trial *trial)
     return (struct gi_rows){ 0, GI_MIN(TILE_ROWS, trial->in.height) };
 }
 
-/* Values in [0, 1) with all 24 bits random, so that another order of additions shows. */
+/* Values in [0, 1) with 24 random bits, so that a different order of additions changes the sum. */
 static bool make_tile(struct gi_trial *trial, int input, struct gi_error *err)
 {
     struct gi_plane tile;
@@ -104,7 +104,7 @@ static bool gather_input(const struct gi_trial *trial, int input, struct gi_rows
     return true;
 }
 
-/* Zero by zero if the case needs none. */
+/* Returns 0x0 if the case needs no temporary plane. */
 static struct gi_size temp_size(const struct gi_trial *trial, int out_rows, bool on_device)
 {
     const struct gi_kernel *kernel = trial->bench_case->kernel;
@@ -139,7 +139,7 @@ static bool compute_band(struct gi_trial *trial, int band, struct gi_error *err)
         ok = reserve_host(&working, temp, (struct gi_rows){ 0, temp.height }, &call.temp, err);
     for (int i = 0; ok && i < image_count(bench_case); i++)
         ok = gather_input(trial, i, needed, columns, &inputs[i], &call.in[i], err);
-    if (bench_case->table)
+    if (bench_case->weights)
         call.in[call.in_count - 1] = weights_plane(bench_case);
     if (ok)
         kernel->cpu[GI_SIMD_SCALAR](&call);
@@ -189,7 +189,7 @@ void gi_trial_free(struct gi_trial *trial)
     gi_buffer_free(&trial->actual);
 }
 
-/* The tile crosses the bus once, and the device repeats it. */
+/* Uploads the tile once, and repeats it with copies on the device. */
 static bool fill_input(const struct gi_trial *trial, int input, struct gi_queue *queue,
                        const struct gi_plane *plane, struct gi_error *err)
 {
@@ -205,14 +205,14 @@ static bool fill_input(const struct gi_trial *trial, int input, struct gi_queue 
     return ok;
 }
 
-static bool load_table(const struct gi_bench_case *bench_case, struct gi_queue *queue,
-                       struct gi_call *call, struct gi_error *err)
+static bool load_weights(const struct gi_bench_case *bench_case, struct gi_queue *queue,
+                         struct gi_call *call, struct gi_error *err)
 {
     int slot = call->in_count - 1;
-    struct gi_plane table = weights_plane(bench_case);
+    struct gi_plane weights = weights_plane(bench_case);
     return reserve_queue(queue, slot, bench_case->weights_size, &call->in[slot], err) &&
-           queue->api->copy(queue, GI_TO_DEVICE, block_of(&call->in[slot], table.rows),
-                            block_of(&table, table.rows), err);
+           queue->api->copy(queue, GI_TO_DEVICE, block_of(&call->in[slot], weights.rows),
+                            block_of(&weights, weights.rows), err);
 }
 
 static bool poison_bands(struct gi_trial *trial, struct gi_queue *queue, const struct gi_plane *out,
@@ -239,7 +239,7 @@ bool gi_trial_load(struct gi_trial *trial, struct gi_queue *queue, struct gi_cal
         if (!reserve_queue(queue, i, trial->in, &call->in[i], err) ||
             !fill_input(trial, i, queue, &call->in[i], err))
             return false;
-    if (trial->bench_case->table && !load_table(trial->bench_case, queue, call, err))
+    if (trial->bench_case->weights && !load_weights(trial->bench_case, queue, call, err))
         return false;
     struct gi_size temp = temp_size(trial, trial->out.height, !queue->on_host);
     if (temp.height > 0 && !reserve_queue(queue, SLOT_TEMP, temp, &call->temp, err))

@@ -10,21 +10,20 @@ enum { GI_TRIAL_BANDS = 3 }; /* top, middle and bottom */
 
 struct gi_trial {
     const struct gi_bench_case *bench_case;
-    struct gi_size in, out; /* the frames of a gathering lie one below the other */
+    struct gi_size in, out; /* a stack's frames lie one below the other */
     struct gi_rows bands[GI_TRIAL_BANDS];
-    /* Each input repeats a tile of random rows: making gigabytes would take longer than the rest.
-     */
+    /* Each input repeats a tile of random rows, as gigabytes of random numbers are slow. */
     struct gi_buffer tiles[GI_MAX_INPUTS];
     struct gi_buffer expected[GI_TRIAL_BANDS], actual;
 };
 
-/* `trial` needs gi_trial_free either way. */
+/* Free `trial` even after a failure. */
 bool gi_trial_init(struct gi_trial *trial, const struct gi_bench_case *bench_case,
                    struct gi_size size, struct gi_error *err);
 void gi_trial_free(struct gi_trial *trial);
 
-/* Makes a call over whole frames in the lane's buffers, with the inputs filled in and NaN in the
- * bands of the output, so that pixels left by an earlier run cannot pass. */
+/* Prepares a whole-frame call in the queue's buffers. Fills the inputs, and sets the checked bands
+ * of the output to NaN, so that pixels from an earlier run cannot pass. */
 bool gi_trial_load(struct gi_trial *trial, struct gi_queue *queue, struct gi_call *call,
                    struct gi_error *err);
 
@@ -32,8 +31,7 @@ bool gi_trial_load(struct gi_trial *trial, struct gi_queue *queue, struct gi_cal
 bool gi_trial_launch(struct gi_queue *queue, const struct gi_kernel *kernel, struct gi_call *call,
                      struct gi_error *err);
 
-/* Fails with GI_DIFFERENT, and the first wrong pixel, unless the bands hold the reference's bits.
- */
+/* Fails with GI_DIFFERENT, naming the first wrong pixel, if a band differs from the reference. */
 bool gi_trial_check(struct gi_trial *trial, struct gi_queue *queue, const struct gi_call *call,
                     struct gi_error *err);
 

@@ -62,7 +62,7 @@ static void list_outputs(struct gi_check *check, const struct gi_plan *plan)
 struct judging {
     struct gi_comparing *comparing;
     struct gi_comparison *comparisons; /* by output */
-    int threads;                       /* for each */
+    int threads;                       /* for each comparison */
 };
 
 static void judge_output(void *context, int output, const char *temporary)
@@ -152,7 +152,7 @@ static void find_leftovers(struct gi_check *check, const struct gi_pipeline *pip
 
 void gi_check_leftovers(struct gi_check *check, const struct gi_pipeline *pipeline)
 {
-    /* What a pipeline that failed would have claimed is not known. */
+    /* After a failed pipeline, it is unknown which references are in use. */
     if (gi_comparisons_score(check->list).errors > 0)
         return;
     qsort(check->claimed, check->claimed_count, sizeof *check->claimed, compare_strings);

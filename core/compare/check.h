@@ -1,4 +1,4 @@
-/* Runs pipelines, and holds their outputs to their references instead of writing them. */
+/* `gpuimg check`: runs pipelines, and compares their outputs with references. */
 #ifndef GI_CORE_COMPARE_CHECK_H
 #define GI_CORE_COMPARE_CHECK_H
 
@@ -6,13 +6,13 @@
 #include "core/pipeline/pipeline.h"
 #include "core/plan/settings.h"
 
-/* The parts of a tolerance that the command line sets, in place of the pipeline's. */
+/* Tolerances from the command line. Each flag says that it overrides the pipeline's key. */
 struct gi_override {
     struct gi_tolerance tolerance;
     bool atol, rtol, ulp, max_bad;
 };
 
-/* Set the first five, and leave the rest zero. */
+/* The caller sets the fields down to `interrupt`, and zeroes the rest. */
 struct gi_check {
     struct gi_comparing *comparing;
     const struct gi_settings *settings;
@@ -25,13 +25,13 @@ struct gi_check {
     size_t claimed_count;
 };
 
-/* Fails if it has nothing to check. */
+/* Fails if no step of the pipeline has `expect`. */
 bool gi_check_accepts(const struct gi_pipeline *pipeline, struct gi_error *err);
 
 void gi_check_pipeline(struct gi_check *check, const struct gi_pipeline *pipeline);
 
-/* After every pipeline has run, since they may share a folder: finds the references that fit an
- * `expect` but have no result. */
+/* Reports references that match an `expect` but have no result. Pipelines may use one folder of
+ * references, so call this after all have run. */
 void gi_check_leftovers(struct gi_check *check, const struct gi_pipeline *pipeline);
 
 void gi_check_free(struct gi_check *check);

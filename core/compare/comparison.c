@@ -12,7 +12,7 @@ struct gi_comparison *gi_comparisons_add(struct gi_comparisons *list, const char
                                          const char *reference)
 {
     struct gi_comparison *comparison = GI_APPEND(list->all, list->count);
-    /* It fails until something shows that it passes. */
+    /* A comparison counts as failed until it is shown to pass. */
     *comparison = (struct gi_comparison){ .name = gi_copy(name),
                                           .group = copy_if_any(group),
                                           .result = copy_if_any(result),

@@ -22,7 +22,7 @@ enum gi_finding {
 
 enum gi_panel { GI_PANEL_REFERENCE, GI_PANEL_RESULT, GI_PANEL_DIFFERENCE, GI_PANELS };
 
-/* It owns its strings. */
+/* Owns its strings. */
 struct gi_comparison {
     char *name;               /* short, for lists and for the heat map's file */
     char *group;              /* the pipeline, or NULL */
@@ -31,7 +31,7 @@ struct gi_comparison {
 
     enum gi_finding finding;
     enum gi_status error_status; /* GI_DIFFERENT if another entry holds the error */
-    char *cause;                 /* NULL if the tally tells the story */
+    char *cause;                 /* NULL if the tally explains the finding */
     char *warning;               /* or NULL */
     struct gi_tally tally;
     double peak; /* for the PSNR */
@@ -47,18 +47,18 @@ struct gi_comparisons {
     size_t count;
 };
 
-/* What the comparisons of one command share. */
+/* Settings and state common to all comparisons of one command. */
 struct gi_comparing {
     int threads;
     const char *diff_folder; /* or NULL */
-    atomic_int panels_left;  /* how many more failures get pictures to keep */
+    atomic_int panels_left;  /* how many more failures get pictures in the HTML report */
 };
 
-/* Copies the strings, any of which but the name may be NULL. Earlier addresses go stale. */
+/* Copies the strings; all but `name` may be NULL. Pointers to earlier entries become invalid. */
 struct gi_comparison *gi_comparisons_add(struct gi_comparisons *list, const char *name,
                                          const char *group, const char *result,
                                          const char *reference);
-/* As entries of the list, so that the reports tell of them too. */
+/* Adds a run's failures as entries, so that the reports include them. */
 void gi_comparisons_add_failures(struct gi_comparisons *list, const char *group,
                                  const struct gi_failures *failures);
 void gi_comparisons_free(struct gi_comparisons *list);
@@ -74,9 +74,9 @@ static inline bool gi_comparison_passed(const struct gi_comparison *comparison)
     return comparison->finding <= GI_FOUND_TOLERABLE;
 }
 
-/* Takes over `cause`. */
+/* Sets the finding, and takes ownership of `cause`. */
 void gi_comparison_settle(struct gi_comparison *comparison, enum gi_finding finding, char *cause);
-/* Settles it by its tally. */
+/* Sets the finding from the tally and the tolerance. */
 void gi_comparison_judge(struct gi_comparison *comparison);
 void gi_comparison_fail(struct gi_comparison *comparison, const struct gi_error *err);
 

@@ -92,7 +92,7 @@ static struct scales find_scales(const struct gi_heat_map *map)
     double *means = GI_NEW(double, cell_count);
     for (size_t i = 0; i < cell_count; i++) {
         const struct gi_heat_cell *cell = &map->cells[i];
-        if (cell->counts[0] > 0 && i % (1 + cell_count / 30011) == 0) /* a sample will do */
+        if (cell->counts[0] > 0 && i % (1 + cell_count / 30011) == 0) /* a subsample is enough */
             means[count++] = cell->sums[0] / cell->counts[0];
         scales.largest_error = GI_MAX(scales.largest_error, cell->error);
         scales.bad_cells += cell->verdict >= GI_TOO_FAR;
@@ -106,9 +106,9 @@ static struct scales find_scales(const struct gi_heat_map *map)
     return scales;
 }
 
-static uint8_t level(double share, double most)
+static uint8_t level(double fraction, double most)
 {
-    return (uint8_t)(most * (share > 1 ? 1 : share > 0 ? share : 0));
+    return (uint8_t)(most * (fraction > 1 ? 1 : fraction > 0 ? fraction : 0));
 }
 
 static struct colour shade(const struct gi_heat_cell *cell, int side, const struct scales *scales,
@@ -159,7 +159,7 @@ static void fill_square(struct canvas canvas, int x, int y, int side, struct col
             canvas.pixels[row * canvas.width + column] = colour;
 }
 
-/* A few bad cells get a ring each. While they are sparse, small ones grow by a pixel all round. */
+/* Makes bad cells easy to see: rings if they are few, a one-pixel margin if they are sparse. */
 static void stress_bad_cells(struct canvas canvas, const struct gi_heat_map *map,
                              const struct scales *scales)
 {

@@ -1,18 +1,17 @@
-/* One page of a comparison, reduced to a grid of cells, and painted. A cell shows its worst sample,
- * so no wrong pixel is averaged away. */
+/* A picture of one page's differences. Each cell shows the worst sample of its block of pixels, so
+ * that shrinking hides no wrong pixel. */
 #ifndef GI_CORE_COMPARE_HEAT_MAP_H
 #define GI_CORE_COMPARE_HEAT_MAP_H
 
 #include "core/compare/comparison.h"
 
 struct gi_heat_map {
-    int shrink, magnify; /* pixels to a cell, and a cell's size when painted; one of them is 1 */
+    int shrink, magnify; /* image pixels per cell, and painted pixels per cell; one is 1 */
     int width, height;
     struct gi_heat_cell *cells;
 };
 
-/* `side` is about how large the painted picture's longer side will be. `map` needs
- * gi_heat_map_free either way. */
+/* `side` is the picture's longer side, roughly. Free `map` even after a failure. */
 bool gi_heat_map_gather(const struct gi_image_file files[2], int page,
                         const struct gi_tolerance *tolerance, int side, struct gi_heat_map *map,
                         struct gi_error *err);

@@ -7,7 +7,7 @@
 #include "core/compare/tables.h"
 #include "core/meta/georeference.h"
 
-/* Files are cut by size alone, so that sums do not depend on the number of threads. */
+/* Work is split by file size alone, so that sums do not depend on the number of threads. */
 enum { PIECE_SAMPLES = 4 << 20 };
 
 struct piece {
@@ -25,7 +25,7 @@ struct work {
     struct gi_error err; /* set by the thread that sets `failed` */
 };
 
-/* NULL if they have one shape. */
+/* Describes how the shapes differ, or returns NULL. */
 static char *describe_misfit(const struct gi_image_file *result,
                              const struct gi_image_file *reference)
 {
@@ -44,7 +44,7 @@ static char *describe_misfit(const struct gi_image_file *result,
     return NULL;
 }
 
-/* NULL if the pages have one place and pixel size. */
+/* Describes how the pages' georeference or pixel size differ, or returns NULL. */
 static char *describe_drift(const char *name, const struct gi_page *a, const struct gi_page *b)
 {
     if (!gi_geo_agree(a->tags, b->tags, (struct gi_size){ a->shape.width, a->shape.height }))
@@ -125,7 +125,7 @@ static bool tally_samples(void *context, struct gi_row_pair *pair)
 static void walk_piece(struct work *work, size_t number, gi_row_visit *visit_row)
 {
     struct piece *piece = &work->pieces[number];
-    struct gi_tally tally = gi_tally_empty; /* here, no other thread shares its cache lines */
+    struct gi_tally tally = gi_tally_empty; /* a local copy avoids false sharing */
     struct gi_error err;
     if (!work->failed &&
         !gi_walk_rows(work->files, piece->stretch, visit_row, &(struct visit){ work, &tally },
@@ -146,7 +146,7 @@ static void tally_piece(void *context, size_t number)
     walk_piece(context, number, tally_samples);
 }
 
-/* The span of an integer type, or else of the reference's values. */
+/* The PSNR's peak: the range of an integer type, or else of the reference's values. */
 static double peak_of(const struct gi_page *reference, const struct gi_tally *tally)
 {
     if (!gi_sample_traits[reference->type].is_float)
@@ -185,7 +185,7 @@ static bool compare_files(struct gi_comparing *comparing, int threads, struct wo
                                              &work->files[1].pages[page]);
     cut_into_pieces(work);
     work->bad_pages = GI_NEW(atomic_bool, (size_t)work->files->page_count);
-    /* Most files are just as they were, and memcmp tells that many times as fast. */
+    /* Most results are identical to their references, and memcmp shows that far sooner. */
     gi_parallel_for(threads, work->piece_count, match_piece, work);
     if (work->bytes_differ)
         gi_parallel_for(threads, work->piece_count, tally_piece, work);

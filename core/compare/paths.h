@@ -4,7 +4,7 @@
 
 #include "core/compare/comparison.h"
 
-/* Adds at least one comparison to the list, if only to hold an error. */
+/* Always adds at least one comparison, which may just report an error. */
 void gi_compare_paths(struct gi_comparing *comparing, const char *result, const char *reference,
                       const struct gi_tolerance *tolerance, struct gi_comparisons *list);
 

@@ -7,7 +7,7 @@
 
 enum { FILE_SIDE = 1024, PANEL_SIDE = 420, MOST_PAGES = 16 };
 
-/* It stays inside the folder, whatever the name. */
+/* Drops "." and ".." from the name, so that the file stays inside the folder. */
 static char *heat_map_path(const char *folder, const struct gi_comparison *comparison, int page)
 {
     struct gi_text path = { 0 };
@@ -57,7 +57,7 @@ static int worst_page(const struct gi_tally *tally, const atomic_bool *bad_pages
     if (tally->first_mismatch.error > 0)
         return tally->first_mismatch.place.page;
     int page = tally->largest[GI_ABSOLUTE].place.page;
-    if (!bad_pages[page]) /* rtol or ulp forgave that error */
+    if (!bad_pages[page]) /* the largest absolute error was within rtol or ulp */
         for (page = 0; !bad_pages[page];)
             page++;
     return page;

@@ -1,4 +1,4 @@
-/* Which pictures a failed comparison gets: heat maps as files, and panels for the HTML page. */
+/* Draws a failed comparison: heat maps for --diff, and panels for --html. */
 #ifndef GI_CORE_COMPARE_PICTURES_H
 #define GI_CORE_COMPARE_PICTURES_H
 

@@ -1,4 +1,4 @@
-/* Comparisons in words, and in the formats that other programs read. */
+/* Reports of comparisons: plain text, JSON, JUnit and HTML. */
 #ifndef GI_CORE_COMPARE_REPORT_H
 #define GI_CORE_COMPARE_REPORT_H
 
@@ -8,8 +8,8 @@
 
 /* report_words.c */
 extern const char *const gi_finding_names[];
-extern const char *const gi_tolerance_keys[GI_ERROR_KINDS]; /* of the tolerance that bounds each */
-/* The first line sums it up. */
+extern const char *const gi_tolerance_keys[GI_ERROR_KINDS]; /* the key that bounds each kind */
+/* Describes a comparison. The first line is a summary. */
 struct gi_messages gi_comparison_lines(const struct gi_comparison *comparison);
 /* "2 passed, 1 failed". The caller frees it. */
 char *gi_comparisons_summary(const struct gi_comparisons *list);

@@ -17,7 +17,7 @@ const char *const gi_finding_names[] = {
 
 const char *const gi_tolerance_keys[GI_ERROR_KINDS] = { "atol", "rtol", "ulp" };
 
-/* With enough digits to tell it from its neighbours. */
+/* Formats a sample with enough digits to tell it from the next value of its type. */
 static void add_value(struct gi_text *text, gi_exact value)
 {
     if (isnan(value))
@@ -28,7 +28,7 @@ static void add_value(struct gi_text *text, gi_exact value)
         gi_text_printf(text, value == (double)value ? "%.17Lg" : "%.20Lg", value);
 }
 
-/* Takes over `line`. */
+/* Takes ownership of `line`. */
 static void add_mismatch(struct gi_messages *lines, struct gi_text line,
                          const struct gi_mismatch *mismatch, bool is_table)
 {

@@ -4,7 +4,7 @@
 
 #include "core/compare/tally.h"
 
-/* From a row of one page to just before a row of the same or a later one. */
+/* A range of rows, which may span pages. `end_row` is exclusive. */
 struct gi_stretch {
     int first_page, first_row;
     int last_page, end_row;
@@ -13,7 +13,7 @@ struct gi_stretch {
 /* Returns false to end the walk early. */
 typedef bool gi_row_visit(void *context, struct gi_row_pair *pair);
 
-/* `files` are the result and the reference. The pair comes without room for verdicts. */
+/* `files` are the result and the reference. The visitor's pair has `verdicts` set to NULL. */
 bool gi_walk_rows(const struct gi_image_file files[2], struct gi_stretch stretch,
                   gi_row_visit *visit, void *context, struct gi_error *err);
 

@@ -12,7 +12,7 @@ struct table {
     FILE *stream;
     const struct gi_table_format *format;
     struct gi_text field;
-    int end;                     /* the mark after the field, or EOF */
+    int end;                     /* the delimiter after the field, or EOF */
     struct gi_place place, next; /* of this field and of the next */
 };
 
@@ -21,7 +21,7 @@ static void add_char(struct table *table, int character)
     gi_text_add(&table->field, &(char){ (char)character }, 1);
 }
 
-/* A doubled quote of CSV reads as two quoted parts, and so drops out on both sides alike. */
+/* CSV's escaped quote reads as two quoted parts, so it is dropped from both tables alike. */
 static void read_quoted(struct table *table)
 {
     for (int character; (character = getc(table->stream)) != EOF && character != '"';) {
@@ -74,7 +74,7 @@ static const char *text_of(const struct table *table)
     return table->format->holds_records ? gi_path_name(text) : text;
 }
 
-/* NULL if they have one layout and the same text. */
+/* Describes the first difference of layout or text, or returns NULL. */
 static char *compare_fields(struct table *result, struct table *reference,
                             struct gi_comparison *comparison)
 {

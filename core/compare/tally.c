@@ -20,7 +20,7 @@ static inline void widen(const void *samples, size_t count, enum gi_sample_type 
         values[i] = gi_sample_double(samples, i, type);
 }
 
-void gi_row_values(struct gi_stored_row row, double *values)
+static void row_values(struct gi_stored_row row, double *values)
 {
     enum gi_sample_type type = row.page->type;
     size_t count = row_length(row.page);
@@ -34,8 +34,8 @@ void gi_row_values(struct gi_stored_row row, double *values)
             values[i] = NAN;
 }
 
-/* The number of float32 steps from zero, with a fraction for what lies between two. A double's
- * bits count the same steps 2^29 times as finely, and go on where float32 ends. */
+/* The distance from zero in float32 ULPs, with a fraction. A double's bits count the same steps
+ * 2^29 times as finely, and continue past the range of float32. */
 static double steps_from_zero(double value)
 {
     double magnitude = fabs(value);
@@ -63,7 +63,7 @@ static enum gi_verdict add_mismatch(struct gi_tally *tally, struct gi_place plac
     return GI_MISMATCHED;
 }
 
-/* Inlined, it leaves the slow exact values alone unless they set a record. */
+/* Inlined, so that the slow long doubles are loaded only for a new largest error. */
 static inline __attribute__((always_inline)) enum gi_verdict
 add_pair(struct gi_tally *tally, const struct gi_tolerance *tolerance, struct gi_place place,
          gi_exact result, gi_exact reference, double error)
@@ -116,8 +116,8 @@ void gi_tally_row(struct gi_tally *tally, const struct gi_tolerance *tolerance,
 {
     struct gi_shape shape = pair->result.page->shape;
     bool doubles_suffice = !outgrows_double(pair->result) && !outgrows_double(pair->reference);
-    gi_row_values(pair->result, pair->results);
-    gi_row_values(pair->reference, pair->references);
+    row_values(pair->result, pair->results);
+    row_values(pair->reference, pair->references);
     struct gi_place place = { .page = pair->page, .y = pair->y };
     for (size_t at = 0; place.x < shape.width; at++) {
         double a = pair->results[at], b = pair->references[at];
@@ -182,7 +182,7 @@ double gi_tally_would_pass(const struct gi_tally *tally, enum gi_error_kind kind
     if (kind == GI_STEPS)
         return ceil(needed);
     if (kind == GI_RELATIVE)
-        needed *= 1 + 0x1p-50; /* the test multiplies by what this was divided by */
+        needed *= 1 + 0x1p-50; /* allow for rounding: the test multiplies by this divisor again */
     double rounded = three_digits(needed);
     if (rounded < needed)
         rounded = three_digits(rounded + pow(10, floor(log10(needed)) - 2));

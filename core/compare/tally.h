@@ -1,4 +1,4 @@
-/* How two runs of samples differ. The second is the reference. */
+/* Statistics of the differences between a result's samples and its reference's. */
 #ifndef GI_CORE_COMPARE_TALLY_H
 #define GI_CORE_COMPARE_TALLY_H
 
@@ -20,7 +20,7 @@ struct gi_mismatch {
     gi_exact result, reference;
 };
 
-/* Start it as gi_tally_empty. Errors are those of pairs that are both finite. */
+/* Start it as gi_tally_empty. The error statistics cover only pairs of finite samples. */
 struct gi_tally {
     uint64_t samples, unequal, bad;
     uint64_t nan_mismatches, inf_mismatches; /* always bad */
@@ -32,19 +32,16 @@ struct gi_tally {
 
 extern const struct gi_tally gi_tally_empty;
 
-/* A row of stored samples, and how to take them. */
+/* A row of samples as stored; `page` gives their type and nodata value. */
 struct gi_stored_row {
     const void *samples;
     const struct gi_page *page;
 };
 
-/* NaN for nodata. */
-void gi_row_values(struct gi_stored_row row, double *values);
-
 enum gi_verdict { GI_EQUAL, GI_TOLERATED, GI_TOO_FAR, GI_MISMATCHED };
 
-/* Works through one pair of rows. `results` and `references` have room for a row's values, and so
- * has `verdicts` unless it is NULL. */
+/* The same row of both images. `results` and `references` are scratch space for a row's values.
+ * `verdicts`, unless NULL, receives an enum gi_verdict for each sample. */
 struct gi_row_pair {
     struct gi_stored_row result, reference;
     int page, y;
@@ -63,8 +60,7 @@ void gi_tally_merge(struct gi_tally *tally, const struct gi_tally *later);
 bool gi_tally_passes(const struct gi_tally *tally, const struct gi_tolerance *tolerance);
 double gi_tally_rmse(const struct gi_tally *tally);
 
-/* The least value, of three digits, with which this kind alone passes every sample. INFINITY if
- * there is none. */
+/* The least tolerance of this kind, to three digits, that passes every sample; or INFINITY. */
 double gi_tally_would_pass(const struct gi_tally *tally, enum gi_error_kind kind);
 
 #endif

@@ -1,4 +1,4 @@
-/* The add kernel of pipelines, fed in the two ways that they do not use. */
+/* The add kernel, with the two read paths that pipelines do not use. */
 #include "core/bench/study/linear_reads.cuh"
 #include "core/bench/study/study.h"
 #include "kernels/pointwise/add.cuh"

@@ -14,7 +14,7 @@ __device__ int clamp(int at, int length)
     return min(max(at, 0), length - 1);
 }
 
-/* The order of boxcar.h: five is a block of one, then a block of four. */
+/* Adds in the order that boxcar.h specifies: a block of one, then a block of four. */
 __device__ float sum5(float a, float b, float c, float d, float e)
 {
     return a + ((b + c) + (d + e));
@@ -86,7 +86,7 @@ template <bool Texture> __device__ float plain_pixel(const gi_plane &in, int x, 
     return ((const float *)gi_plane_row(&in, clamp(y, in.height)))[clamp(x, in.width)];
 }
 
-/* A cache preference sticks to a kernel, so PreferL1 makes a second copy to hold it. */
+/* CUDA sets a cache preference per kernel, so PreferL1 instantiates a second kernel. */
 template <bool Texture, bool PreferL1> __global__ void plain(gi_plane in, gi_plane out)
 {
     int x = gi_grid_item(), y = gi_grid_row();
