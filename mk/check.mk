@@ -10,6 +10,9 @@ PYTHON := .venv/bin/python
 PYTHON_READY := .venv/requirements.txt
 endif
 
+# pip compiles no bytecode, so Python must be free to cache the little that the tests import.
+unexport PYTHONDONTWRITEBYTECODE
+
 .venv/requirements.txt: requirements.txt
 	@scripts/dependencies.sh --install python
 	@echo "Installing the Python packages of $< into .venv"
