@@ -69,7 +69,8 @@ static void deliver_early_ones(struct gi_reorder_buffer *reorder, struct gi_erro
     }
 }
 
-static bool keep(struct gi_reorder_buffer *reorder, size_t number, const void *data, size_t bytes)
+static bool hold_copy(struct gi_reorder_buffer *reorder, size_t number, const void *data,
+                      size_t bytes)
 {
     void *copy = bytes <= reorder->limit_bytes - reorder->held_bytes ? malloc(bytes) : NULL;
     if (!copy)
@@ -83,7 +84,7 @@ bool gi_reorder_submit(struct gi_reorder_buffer *reorder, size_t number, void *d
                        struct gi_error *err)
 {
     pthread_mutex_lock(&reorder->lock);
-    while (!reorder->stopped && number != reorder->next && !keep(reorder, number, data, bytes))
+    while (!reorder->stopped && number != reorder->next && !hold_copy(reorder, number, data, bytes))
         pthread_cond_wait(&reorder->changed, &reorder->lock);
     if (!reorder->stopped && number == reorder->next) {
         deliver_next(reorder, (struct chunk){ data, bytes }, err);

@@ -6,8 +6,8 @@
 
 #include "core/base/memory.h"
 #include "core/compare/images.h"
+#include "core/fs/file_list.h"
 #include "core/fs/paths.h"
-#include "core/fs/tree.h"
 #include "core/pipeline/path_template.h"
 #include "core/plan/references.h"
 #include "core/run/run.h"

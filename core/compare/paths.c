@@ -5,8 +5,8 @@
 
 #include "core/base/threads.h"
 #include "core/compare/images.h"
+#include "core/fs/file_list.h"
 #include "core/fs/paths.h"
-#include "core/fs/tree.h"
 
 static const char *name_in_tree(const struct gi_file_list *tree, size_t at)
 {

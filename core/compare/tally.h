@@ -2,7 +2,7 @@
 #ifndef GI_CORE_COMPARE_TALLY_H
 #define GI_CORE_COMPARE_TALLY_H
 
-#include "core/formats/image_file.h"
+#include "core/formats/registry.h"
 #include "core/pipeline/expect.h"
 
 /* Wide enough for every stored type, 64-bit integers included. */

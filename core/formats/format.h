@@ -142,4 +142,38 @@ static inline const struct gi_page_tags *gi_layout_tags(const struct gi_layout *
     return layout->tags ? layout->tags[page] : NULL;
 }
 
+/* A power of two; the page's last strip may have fewer. A strip and its compressed bytes fit in a
+ * core's cache together. Deflate looks back only 32 KiB, and packs strips of that size faster. */
+static inline int gi_strip_rows(const struct gi_layout *layout, int page)
+{
+    struct gi_shape shape = layout->shapes[page];
+    size_t most = layout->compression == GI_DEFLATE ? 32 << 10 : 256 << 10;
+    int rows = 1;
+    while (rows < shape.height && 2 * (size_t)rows * gi_row_bytes(shape, layout->type) <= most)
+        rows *= 2;
+    return rows;
+}
+
+static inline int gi_strip_count(const struct gi_layout *layout, int page)
+{
+    return GI_DIV_UP(layout->shapes[page].height, gi_strip_rows(layout, page));
+}
+
+/* Checks the size that a file claims against the limits of a frame. */
+static inline bool gi_accept_shape(const char *path, uint32_t width, uint32_t height,
+                                   uint32_t channels, struct gi_shape *shape, struct gi_error *err)
+{
+    if (width < 1 || width > GI_MAX_WIDTH || height < 1 || height > GI_MAX_HEIGHT || channels < 1 ||
+        channels > GI_MAX_CHANNELS)
+        return gi_fail(
+            err, GI_BAD_FILE,
+            "%s: a frame of %ux%u and %u channel(s) is outside the limits of %dx%d and %d", path,
+            width, height, channels, GI_MAX_WIDTH, GI_MAX_HEIGHT, GI_MAX_CHANNELS);
+    *shape = (struct gi_shape){ (int)width, (int)height, (int)channels };
+    return true;
+}
+
+#define gi_fail_too_few_bytes(err, path) \
+    gi_fail(err, GI_BAD_FILE, "%s: the file claims more pixels than its bytes can hold", path)
+
 #endif

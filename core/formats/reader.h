@@ -2,7 +2,7 @@
 #ifndef GI_CORE_FORMATS_READER_H
 #define GI_CORE_FORMATS_READER_H
 
-#include "core/formats/image_file.h"
+#include "core/formats/registry.h"
 
 struct gi_reader;
 

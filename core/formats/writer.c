@@ -5,7 +5,6 @@
 
 #include "core/base/memory.h"
 #include "core/codec/reorder_buffer.h"
-#include "core/formats/strips.h"
 
 struct gi_writer {
     int fd;

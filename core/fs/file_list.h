@@ -26,6 +26,11 @@ bool gi_file_list_find(const char *path, gi_name_filter *is_image, struct gi_fil
  * folders that all of them share. */
 bool gi_file_list_read(const char *list_path, struct gi_file_list *list, struct gi_error *err);
 
+/* tree.c. Every image below a folder, in natural order, without hidden names; there may be none.
+ * Unlike `**`, it follows links to folders. Files directly in the folder are at depth 1. */
+bool gi_tree_list(const char *folder, int max_depth, gi_name_filter *is_image,
+                  struct gi_file_list *list, struct gi_error *err);
+
 /* Into natural order, without repeats. */
 void gi_file_list_sort(struct gi_file_list *list);
 

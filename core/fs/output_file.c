@@ -13,7 +13,7 @@
 #include "core/fs/file_bytes.h"
 #include "core/fs/paths.h"
 
-/* Takes over the path. */
+/* Takes ownership of the path. */
 static bool open_as(struct gi_output_file *file, char *path)
 {
     file->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -35,7 +35,7 @@ static bool open_in(struct gi_output_file *file, const char *folder)
     return true;
 }
 
-static bool take_after_earlier(struct gi_output_file *file, struct gi_error *err)
+static bool inherit_permissions(struct gi_output_file *file, struct gi_error *err)
 {
     struct stat earlier;
     if (stat(file->target, &earlier) != 0)
@@ -57,7 +57,7 @@ bool gi_output_file_create(struct gi_output_file *file, const char *name, const 
                   (errno == ENOENT && gi_make_folders(folder) && open_in(file, folder)) ||
                   gi_fail_errno(err, name, "create");
     free(folder);
-    return opened && take_after_earlier(file, err);
+    return opened && inherit_permissions(file, err);
 }
 
 bool gi_output_file_create_as(struct gi_output_file *file, const char *name, const char *target,
@@ -65,7 +65,7 @@ bool gi_output_file_create_as(struct gi_output_file *file, const char *name, con
 {
     *file = (struct gi_output_file){ .name = name, .target = target, .fd = -1 };
     return (open_as(file, temporary) || gi_fail_errno(err, name, "create")) &&
-           take_after_earlier(file, err);
+           inherit_permissions(file, err);
 }
 
 bool gi_output_file_create_in(struct gi_output_file *file, const char *folder, struct gi_error *err)

@@ -1,4 +1,4 @@
-#include "core/fs/tree.h"
+#include "core/fs/file_list.h"
 
 #include <errno.h>
 #include <fts.h>

@@ -3,7 +3,7 @@
 #define GI_CORE_GRAPH_INPUTS_H
 
 #include "core/base/failures.h"
-#include "core/formats/image_file.h"
+#include "core/formats/registry.h"
 #include "core/graph/frame.h"
 #include "core/pipeline/pipeline.h"
 

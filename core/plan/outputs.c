@@ -129,17 +129,6 @@ static void choose_nodata(const struct gi_graph *graph, const struct claim *clai
                          gi_nodata_for(layout->nodata, layout->type).matches;
 }
 
-static bool choose_samples(const struct gi_graph *graph, const struct claim *claim,
-                           struct gi_layout *layout, struct gi_error *err)
-{
-    const struct gi_save_args *args = step_of(graph, claim->sink)->args;
-    layout->compression = args->compression;
-    if (!choose_type(graph, claim, layout, err))
-        return false;
-    choose_nodata(graph, claim, layout);
-    return true;
-}
-
 /* `claims` all have one path, and `at` is the first's place among all claims. */
 static bool add_output(const struct gi_graph *graph, struct claim *claims, size_t count, size_t at,
                        struct gi_outputs *outputs, struct gi_error *err)
@@ -160,8 +149,12 @@ static bool add_output(const struct gi_graph *graph, struct claim *claims, size_
         outputs->positions[at + i] = claims[i].position;
         outputs->shapes[at + i] = frame->shape;
     }
-    if (!is_table && !failed && !choose_samples(graph, claims, &layout, err))
-        return gi_step_blame(graph->pipeline, step, "path", err);
+    if (!is_table && !failed) {
+        layout.compression = ((const struct gi_save_args *)step->args)->compression;
+        if (!choose_type(graph, claims, &layout, err))
+            return gi_step_blame(graph->pipeline, step, "path", err);
+        choose_nodata(graph, claims, &layout);
+    }
     *GI_APPEND(outputs->all, outputs->count) =
         (struct gi_output){ .state = failed ? GI_OUTPUT_FAILED : GI_OUTPUT_DUE,
                             .path = claims->path,

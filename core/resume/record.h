@@ -4,7 +4,7 @@
 #define GI_CORE_RESUME_RECORD_H
 
 #include "core/base/text.h"
-#include "core/formats/image_file.h"
+#include "core/formats/registry.h"
 
 /* A file's size and mtime. Unlike an inode, they survive a move to another disk. */
 struct gi_stamp {

@@ -4,7 +4,6 @@
 #include "core/base/memory.h"
 #include "core/codec/stored_samples.h"
 #include "core/formats/format.h"
-#include "core/formats/shape_limits.h"
 
 enum {
     WINDOW_BYTES = 32 << 10,

@@ -3,7 +3,6 @@
 #include "core/codec/decompress.h"
 #include "core/codec/predictor.h"
 #include "core/codec/stored_samples.h"
-#include "core/formats/tiff/rgb.h"
 
 /* A handle's place in a streamed plane. Planes that shared a handle would keep restarting. */
 struct gi_tiff_stream {
@@ -110,6 +109,35 @@ static bool fetch_whole(struct gi_tiff_blocks *blocks, struct gi_tiff_piece piec
     return gi_tiff_check(&blocks->tiff, got == (tmsize_t)bytes, err);
 }
 
+/* libtiff turns YCbCr whose samples make no plain grid, such as subsampled ones, into RGB. */
+static bool fetch_rgb(struct gi_tiff_blocks *blocks, struct gi_tiff_piece piece, uint8_t *stored,
+                      struct gi_error *err)
+{
+    struct gi_tiff *tiff = &blocks->tiff;
+    const struct gi_tiff_grid *grid = &blocks->grid;
+    size_t count = (size_t)grid->block_width * (size_t)piece.rows.count;
+    if (!gi_buffer_reserve(&blocks->spare, count * sizeof(uint32_t), err))
+        return gi_error_wrap(err, "%s:", tiff->path);
+    TIFFRGBAImage image;
+    char cause[1024];
+    if (!TIFFRGBAImageBegin(&image, tiff->tif, 1, cause))
+        return gi_fail(err, GI_BAD_FILE, "%s: this kind of YCbCr is not supported: %s", tiff->path,
+                       cause);
+    image.req_orientation = image.orientation = ORIENTATION_TOPLEFT; /* rows stay as stored */
+    image.col_offset = piece.across * grid->block_width;
+    image.row_offset = piece.rows.first;
+    uint32_t *pixels = blocks->spare.data;
+    bool ok =
+        TIFFRGBAImageGet(&image, pixels, (uint32_t)grid->block_width, (uint32_t)piece.rows.count);
+    TIFFRGBAImageEnd(&image);
+    for (size_t i = 0; ok && i < count; i++) {
+        stored[3 * i] = (uint8_t)TIFFGetR(pixels[i]);
+        stored[3 * i + 1] = (uint8_t)TIFFGetG(pixels[i]);
+        stored[3 * i + 2] = (uint8_t)TIFFGetB(pixels[i]);
+    }
+    return gi_tiff_check(tiff, ok, err);
+}
+
 static bool decompress_row(struct gi_tiff_blocks *blocks, struct gi_tiff_stream *stream,
                            struct gi_tiff_piece piece, uint8_t *row, struct gi_error *err)
 {
@@ -185,8 +213,7 @@ bool gi_tiff_blocks_fetch(struct gi_tiff_blocks *blocks, struct gi_tiff_piece pi
 {
     const struct gi_tiff_grid *grid = &blocks->grid;
     if (grid->to_rgb)
-        return gi_tiff_read_rgb(&blocks->tiff, grid, piece.across * grid->block_width, piece.rows,
-                                &blocks->spare, stored, err);
+        return fetch_rgb(blocks, piece, stored, err);
     bool ok = grid->access == GI_BLOCKS_PLAIN   ? fetch_plain(blocks, piece, stored, err)
               : grid->access == GI_BLOCKS_WHOLE ? fetch_whole(blocks, piece, stored, err)
                                                 : fetch_streamed(blocks, piece, stored, err);

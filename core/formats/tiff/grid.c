@@ -1,9 +1,35 @@
 #include "core/formats/tiff/grid.h"
 
-#include "core/formats/shape_limits.h"
-
 /* Decoding a whole strip is about twice as fast as streaming it, so it is worth this much. */
 enum { WHOLE_STRIP_BYTES = 16 << 20 };
+
+enum { SMALL = 128 << 10, WINDOWED = 9 << 20 };
+/* A row takes at least a bit, and a tile may be twice as wide as the widest frame. */
+enum { FAX_RATIO = 2 * GI_MAX_WIDTH };
+
+static const struct gi_codec codecs[] = {
+    { COMPRESSION_NONE, "none", 1, true, 0 },
+    { COMPRESSION_ADOBE_DEFLATE, "deflate", 1032, true, SMALL }, /* 258 bytes from 2 bits */
+    { COMPRESSION_DEFLATE, "deflate", 1032, true, SMALL },
+    { COMPRESSION_LZW, "lzw", 4096, true, SMALL },       /* a code gives at most a table's length */
+    { COMPRESSION_ZSTD, "zstd", 32768, true, WINDOWED }, /* 128 KiB from a block of 4 bytes */
+    { COMPRESSION_LZMA, "lzma", 8192, true, WINDOWED },
+    { COMPRESSION_PACKBITS, "packbits", 64, true, 0 },
+    { COMPRESSION_JPEG, "jpeg", 4096, true, 8 * SMALL }, /* a bit for 8x8 samples, subsampled */
+    { COMPRESSION_OJPEG, "old-jpeg", 0, false, 8 * SMALL },
+    { COMPRESSION_CCITTRLE, "ccitt-rle", FAX_RATIO, true, SMALL },
+    { COMPRESSION_CCITTRLEW, "ccitt-rle", FAX_RATIO, true, SMALL },
+    { COMPRESSION_CCITTFAX3, "ccitt-g3", FAX_RATIO, true, SMALL },
+    { COMPRESSION_CCITTFAX4, "ccitt-g4", FAX_RATIO, true, SMALL },
+    { COMPRESSION_LERC, "lerc", 0, false, SMALL },
+    { COMPRESSION_WEBP, "webp", 0, false, SMALL },
+    { COMPRESSION_JBIG, "jbig", 0, false, SMALL },
+    { COMPRESSION_PIXARLOG, "pixarlog", 0, false, SMALL },
+    { COMPRESSION_SGILOG, "sgilog", 0, false, SMALL },
+    { COMPRESSION_SGILOG24, "sgilog24", 0, false, SMALL },
+    { COMPRESSION_THUNDERSCAN, "thunderscan", 0, false, 0 },
+    { COMPRESSION_NEXT, "next", 0, false, 0 },
+};
 
 static uint16_t short_field(TIFF *tif, uint32_t tag)
 {
@@ -52,7 +78,10 @@ static bool describe_codec(struct gi_tiff *tiff, struct gi_page *page, struct gi
 {
     uint16_t tag = short_field(tiff->tif, TIFFTAG_COMPRESSION);
     const TIFFCodec *known = TIFFFindCODEC(tag);
-    if (!(grid->codec = gi_codec_find(tag)) || !TIFFIsCODECConfigured(tag))
+    grid->codec = codecs;
+    while (grid->codec < codecs + GI_COUNT(codecs) && grid->codec->tag != tag)
+        grid->codec++;
+    if (grid->codec == codecs + GI_COUNT(codecs) || !TIFFIsCODECConfigured(tag))
         return gi_fail(err, GI_BAD_FILE, "%s: TIFF compression %u (%s) is not supported",
                        tiff->path, tag, known ? known->name : "unknown");
     page->codec = grid->codec->name;
@@ -98,10 +127,10 @@ static bool find_dropped_predictor(struct gi_tiff *tiff, struct gi_tiff_grid *gr
                                    struct gi_error *err)
 {
     const char *software = NULL;
-    grid->predictor =
-        grid->codec->tag == COMPRESSION_PACKBITS || grid->codec->tag == COMPRESSION_LERC
-            ? gi_tiff_stored_short(tiff, TIFFTAG_PREDICTOR, PREDICTOR_NONE)
-            : PREDICTOR_NONE;
+    uint64_t at = grid->codec->tag == COMPRESSION_PACKBITS || grid->codec->tag == COMPRESSION_LERC
+                      ? gi_tiff_find_entry(tiff, TIFFCurrentDirOffset(tiff->tif), TIFFTAG_PREDICTOR)
+                      : 0;
+    grid->predictor = at ? (uint16_t)gi_tiff_number_at(tiff, at, 2) : PREDICTOR_NONE;
     return grid->predictor == PREDICTOR_NONE ||
            (TIFFGetField(tiff->tif, TIFFTAG_SOFTWARE, &software) && strstr(software, "tifffile")) ||
            refuse(tiff, "a predictor with PackBits or LERC is", err);

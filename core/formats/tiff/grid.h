@@ -3,8 +3,15 @@
 #define GI_CORE_FORMATS_TIFF_GRID_H
 
 #include "core/formats/format.h"
-#include "core/formats/tiff/codec.h"
 #include "core/formats/tiff/handle.h"
+
+struct gi_codec {
+    uint16_t tag;
+    const char *name;
+    uint32_t best_ratio; /* no byte decodes to more than this many; 0 if there is no such bound */
+    bool streams;        /* decodes row by row, without holding the whole strip */
+    size_t state_bytes;  /* the decoder's own memory, at its usual settings */
+};
 
 enum gi_block_access {
     GI_BLOCKS_PLAIN,    /* uncompressed: any rows, straight from the file */
@@ -21,7 +28,7 @@ struct gi_tiff_grid {
     bool tiled;
     bool bits_reversed;
     bool own_decoder;       /* Deflate or Zstandard: see decompress.h */
-    bool to_rgb;            /* see rgb.h; the grid is that of the result */
+    bool to_rgb;            /* from YCbCr; the grid is that of the result */
     uint16_t predictor;     /* the one that libtiff leaves to be undone */
     uint32_t padded_height; /* of a block, if the writer padded the last to match the others */
     int block_width, block_height;

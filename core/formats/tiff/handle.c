@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "core/formats/shape_limits.h"
+#include "core/formats/format.h"
 #include "core/fs/file_bytes.h"
 
 static bool is_writing(const struct gi_tiff *tiff)
@@ -160,26 +160,28 @@ bool gi_tiff_create(struct gi_tiff *tiff, int fd, const char *path, bool big, st
     return attach(tiff, big ? "w8" : "w", err);
 }
 
-static uint64_t stored_number(struct gi_tiff *tiff, uint64_t at, int size)
+uint64_t gi_tiff_number_at(struct gi_tiff *tiff, uint64_t at, int size)
 {
     uint8_t bytes[8] = { 0 };
     uint64_t value = 0;
     tiff->at = at;
-    read_proc(tiff, bytes, size);
+    if (at < tiff->size && (uint64_t)size <= tiff->size - at)
+        read_proc(tiff, bytes, size);
     for (int i = 0; i < size; i++)
         value = value << 8 | bytes[TIFFIsBigEndian(tiff->tif) ? i : size - 1 - i];
     return value;
 }
 
-uint16_t gi_tiff_stored_short(struct gi_tiff *tiff, uint16_t tag, uint16_t absent)
+uint64_t gi_tiff_find_entry(struct gi_tiff *tiff, uint64_t directory_at, uint16_t tag)
 {
     /* After their count, each entry has a tag, a type, a count and a value. */
-    int word = TIFFIsBigTIFF(tiff->tif) ? 8 : 4, count_size = word == 8 ? 8 : 2;
-    uint64_t at = TIFFCurrentDirOffset(tiff->tif), count = stored_number(tiff, at, count_size);
-    for (at += (uint64_t)count_size; count-- > 0 && at < tiff->size; at += 4 + 2 * (uint64_t)word)
-        if (stored_number(tiff, at, 2) == tag)
-            return (uint16_t)stored_number(tiff, at + 4 + (uint64_t)word, 2);
-    return absent;
+    uint64_t word = TIFFIsBigTIFF(tiff->tif) ? 8 : 4, count_size = word == 8 ? 8 : 2;
+    uint64_t count = gi_tiff_number_at(tiff, directory_at, (int)count_size);
+    for (uint64_t at = directory_at + count_size; count-- > 0 && at < tiff->size;
+         at += 4 + 2 * word)
+        if (gi_tiff_number_at(tiff, at, 2) == tag)
+            return at + 4 + word;
+    return 0;
 }
 
 bool gi_tiff_claim(struct gi_tiff *tiff, uint64_t bytes, struct gi_error *err)

@@ -40,8 +40,9 @@ bool gi_tiff_open(struct gi_tiff *tiff, int fd, const char *path, uint64_t size,
 /* With an `fd` of -1, every write is skipped. */
 bool gi_tiff_create(struct gi_tiff *tiff, int fd, const char *path, bool big, struct gi_error *err);
 
-/* A tag of one SHORT, straight from the current directory, whatever libtiff made of it. */
-uint16_t gi_tiff_stored_short(struct gi_tiff *tiff, uint16_t tag, uint16_t absent);
+/* These two bypass libtiff. The first gives the offset of a tag's value field, or 0. */
+uint64_t gi_tiff_find_entry(struct gi_tiff *tiff, uint64_t directory_at, uint16_t tag);
+uint64_t gi_tiff_number_at(struct gi_tiff *tiff, uint64_t at, int size);
 
 /* Counts bytes that the file must hold, over all its pages, and fails once they pass its size. */
 bool gi_tiff_claim(struct gi_tiff *tiff, uint64_t bytes, struct gi_error *err);

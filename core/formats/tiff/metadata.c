@@ -1,9 +1,10 @@
 #include "core/formats/tiff/metadata.h"
 
-#include "core/base/memory.h"
-#include "core/formats/tiff/tags.h"
+#include <math.h>
 
-enum { ENTRY_BYTES = 20, BATCH_ENTRIES = 32 }; /* BigTIFF's, the larger */
+#include "core/base/memory.h"
+
+enum { ENTRY_BYTES = 20 }; /* BigTIFF's, the larger */
 
 static TIFFDataType type_of(enum gi_tag_name name)
 {
@@ -33,68 +34,42 @@ static void get_tag(struct gi_tiff *tiff, enum gi_tag_name name, struct gi_page_
     gi_page_tags_set(tags, name, items, items ? count : 0);
 }
 
-static size_t read_at(TIFF *tif, uint64_t at, void *data, size_t bytes)
-{
-    uint64_t size = TIFFGetSizeProc(tif)(TIFFClientdata(tif));
-    if (at >= size)
-        return 0;
-    TIFFGetSeekProc(tif)(TIFFClientdata(tif), at, SEEK_SET);
-    return (size_t)TIFFGetReadProc(tif)(TIFFClientdata(tif), data,
-                                        (tmsize_t)GI_MIN(bytes, size - at));
-}
-
-static uint64_t number_at(TIFF *tif, const uint8_t *bytes, size_t count)
-{
-    uint64_t number = 0;
-    for (size_t i = 0; i < count; i++)
-        number = number << 8 | bytes[TIFFIsBigEndian(tif) ? i : count - 1 - i];
-    return number;
-}
-
 /* libtiff passes a resolution through a float, which turns pixels of 0.65 into 0.64999998. So this
- * finds where the two fractions lie in the file, or leaves 0. */
-static void locate_resolution(TIFF *tif, uint64_t directory_at, uint64_t places[2])
+ * finds where the fraction lies in the file, or gives 0. */
+static uint64_t locate_ratio(struct gi_tiff *tiff, uint64_t directory_at, uint16_t tag)
 {
-    bool big = TIFFIsBigTIFF(tif);
-    size_t word = big ? 8 : 4, head = big ? 8 : 2, entry_bytes = 4 + 2 * word;
-    uint8_t batch[8 + BATCH_ENTRIES * ENTRY_BYTES];
-    size_t got = read_at(tif, directory_at, batch, sizeof batch);
-    uint64_t count = got >= head ? number_at(tif, batch, head) : 0;
-    for (size_t at = head; count-- > 0 && at + entry_bytes <= got; at += entry_bytes) {
-        uint64_t axis = number_at(tif, batch + at, 2) - TIFFTAG_XRESOLUTION;
-        size_t value = at + 4 + word;
-        if (axis < 2 && number_at(tif, batch + at + 2, 2) == TIFF_RATIONAL)
-            places[axis] = big ? directory_at + value : number_at(tif, batch + value, word);
-    }
+    bool big = TIFFIsBigTIFF(tiff->tif);
+    uint64_t at = gi_tiff_find_entry(tiff, directory_at, tag);
+    if (!at || gi_tiff_number_at(tiff, at - (big ? 10 : 6), 2) != TIFF_RATIONAL)
+        return 0;
+    return big ? at : gi_tiff_number_at(tiff, at, 4);
 }
 
-static struct gi_ratio ratio_at(TIFF *tif, uint64_t place, float rounded)
+static struct gi_ratio get_ratio(struct gi_tiff *tiff, uint16_t tag, float rounded)
 {
-    uint8_t bytes[8];
-    if (!place || read_at(tif, place, bytes, sizeof bytes) != sizeof bytes)
+    uint64_t at = locate_ratio(tiff, TIFFCurrentDirOffset(tiff->tif), tag);
+    if (!at || at + 8 > tiff->size)
         return gi_ratio_near(rounded);
-    return (struct gi_ratio){ (uint32_t)number_at(tif, bytes, 4),
-                              (uint32_t)number_at(tif, bytes + 4, 4) };
+    return (struct gi_ratio){ (uint32_t)gi_tiff_number_at(tiff, at, 4),
+                              (uint32_t)gi_tiff_number_at(tiff, at + 4, 4) };
 }
 
-static struct gi_resolution get_resolution(TIFF *tif)
+static struct gi_resolution get_resolution(struct gi_tiff *tiff)
 {
     float x = 0, y = 0;
     uint16_t unit = RESUNIT_INCH;
-    uint64_t places[2] = { 0 };
-    TIFFGetField(tif, TIFFTAG_XRESOLUTION, &x);
-    TIFFGetField(tif, TIFFTAG_YRESOLUTION, &y);
-    TIFFGetField(tif, TIFFTAG_RESOLUTIONUNIT, &unit);
+    TIFFGetField(tiff->tif, TIFFTAG_XRESOLUTION, &x);
+    TIFFGetField(tiff->tif, TIFFTAG_YRESOLUTION, &y);
+    TIFFGetField(tiff->tif, TIFFTAG_RESOLUTIONUNIT, &unit);
     if (x == 0 || y == 0)
         return (struct gi_resolution){ 0 };
-    if (x != 1 || y != 1)
-        locate_resolution(tif, TIFFCurrentDirOffset(tif), places);
-    return gi_resolution_of(ratio_at(tif, places[0], x), ratio_at(tif, places[1], y), unit);
+    return gi_resolution_of(get_ratio(tiff, TIFFTAG_XRESOLUTION, x),
+                            get_ratio(tiff, TIFFTAG_YRESOLUTION, y), unit);
 }
 
 struct gi_page_tags gi_tiff_get_page_tags(struct gi_tiff *tiff)
 {
-    struct gi_page_tags tags = { .resolution = get_resolution(tiff->tif) };
+    struct gi_page_tags tags = { .resolution = get_resolution(tiff) };
     for (enum gi_tag_name name = 0; name < GI_TAGS; name++)
         get_tag(tiff, name, &tags);
     return tags;
@@ -123,13 +98,13 @@ static bool put_ratio(TIFF *tif, uint64_t place, struct gi_ratio ratio)
 static bool write_with_resolution(struct gi_tiff *tiff, struct gi_resolution resolution)
 {
     TIFF *tif = tiff->tif;
-    uint64_t directory_at = GI_ROUND_UP(tiff->size, 2), places[2] = { 0 };
+    uint64_t directory_at = GI_ROUND_UP(tiff->size, 2);
     if (!TIFFSetField(tif, TIFFTAG_XRESOLUTION, 1.0) ||
         !TIFFSetField(tif, TIFFTAG_YRESOLUTION, 1.0) ||
         !TIFFSetField(tif, TIFFTAG_RESOLUTIONUNIT, resolution.unit) || !TIFFWriteDirectory(tif))
         return false;
-    locate_resolution(tif, directory_at, places);
-    return put_ratio(tif, places[0], resolution.x) && put_ratio(tif, places[1], resolution.y);
+    return put_ratio(tif, locate_ratio(tiff, directory_at, TIFFTAG_XRESOLUTION), resolution.x) &&
+           put_ratio(tif, locate_ratio(tiff, directory_at, TIFFTAG_YRESOLUTION), resolution.y);
 }
 
 bool gi_tiff_write_directory(struct gi_tiff *tiff, const struct gi_page_tags *tags)
@@ -150,4 +125,83 @@ uint64_t gi_tiff_page_tags_bytes(const struct gi_page_tags *tags)
     for (enum gi_tag_name name = 0; name < GI_TAGS; name++)
         bytes += (uint64_t)tags->all[name].count * gi_tag_traits[name].item_bytes;
     return bytes;
+}
+
+bool gi_tiff_is_frame(struct gi_tiff *tiff)
+{
+    uint32_t kind = 0;
+    TIFFGetField(tiff->tif, TIFFTAG_SUBFILETYPE, &kind);
+    return !(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
+}
+
+/* A tag comes with a count only if this libtiff does not know it. */
+char *gi_tiff_text(struct gi_tiff *tiff, uint32_t tag)
+{
+    TIFF *tif = tiff->tif;
+    const TIFFField *field = TIFFFindField(tif, tag, TIFF_ASCII);
+    const char *text = NULL;
+    uint32_t count = 0;
+    if (!field)
+        return NULL;
+    if (!TIFFFieldPassCount(field))
+        return TIFFGetField(tif, tag, &text) && text ? gi_copy(text) : NULL;
+    return TIFFGetField(tif, tag, &count, &text) && text ? gi_copy_part(text, strnlen(text, count))
+                                                         : NULL;
+}
+
+static double round_to_float24(double value)
+{
+    int exponent = 0;
+    double fraction = frexp(value, &exponent);
+    return ldexp(rint(ldexp(fraction, 17)), exponent - 17);
+}
+
+static bool parse_nodata(char *text, struct gi_page *page)
+{
+    char *comma = strchr(text, ','), *end; /* some writers follow their locale */
+    if (comma)
+        *comma = '.';
+    page->nodata = strtod(text, &end);
+    page->has_nodata = end != text;
+    if (page->type == GI_FLOAT32 && page->bits == 24)
+        page->nodata = round_to_float24(page->nodata);
+    if (*end == '#') { /* old Windows run-times print 1.#INF and 1.#QNAN */
+        page->nodata = strncmp(end, "#INF", 4) == 0 ? copysign(INFINITY, page->nodata) : NAN;
+        return true;
+    }
+    return end[strspn(end, " \t\r\n")] == '\0';
+}
+
+bool gi_tiff_read_tags(struct gi_tiff *tiff, struct gi_page *page, struct gi_error *err)
+{
+    char *nodata = gi_tiff_text(tiff, GI_TIFFTAG_NODATA);
+    bool ok =
+        !nodata || parse_nodata(nodata, page) ||
+        gi_fail(err, GI_BAD_FILE, "%s: the nodata tag '%.40s' is not a number", tiff->path, nodata);
+    free(nodata);
+    return ok;
+}
+
+/* `sizes` is the inside of a JSON array, from its bracket on. */
+static uint64_t frames_in_shape(const char *sizes, struct gi_shape shape)
+{
+    double samples = 1;
+    for (char *end; *sizes == '[' || *sizes == ','; sizes = end)
+        samples *= (double)strtoull(sizes + 1, &end, 10);
+    double frames = samples / ((double)shape.width * shape.height * shape.channels);
+    return frames >= 1 ? (uint64_t)fmin(frames, 0x1p62) : 1;
+}
+
+uint64_t gi_tiff_promised_frames(struct gi_tiff *tiff, const struct gi_page *page)
+{
+    static const char images[] = "\nimages=", shaped[] = "{\"shape\": [";
+    const char *text = NULL;
+    if (!TIFFGetField(tiff->tif, TIFFTAG_IMAGEDESCRIPTION, &text) || !text)
+        return 1;
+    const char *count = strncmp(text, "ImageJ=", 7) == 0 ? strstr(text, images) : NULL;
+    if (count)
+        return strtoull(count + strlen(images), NULL, 10);
+    if (strncmp(text, shaped, strlen(shaped)) == 0 && strstr(text, "\"truncated\": true"))
+        return frames_in_shape(strchr(text, '['), page->shape);
+    return 1;
 }

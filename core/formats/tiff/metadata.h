@@ -2,8 +2,8 @@
 #ifndef GI_CORE_FORMATS_TIFF_METADATA_H
 #define GI_CORE_FORMATS_TIFF_METADATA_H
 
+#include "core/formats/format.h"
 #include "core/formats/tiff/handle.h"
-#include "core/meta/page_tags.h"
 
 /* Reads them from the current directory. The caller frees them. */
 struct gi_page_tags gi_tiff_get_page_tags(struct gi_tiff *tiff);
@@ -13,5 +13,18 @@ bool gi_tiff_write_directory(struct gi_tiff *tiff, const struct gi_page_tags *ta
 
 /* The most that they add to a file. */
 uint64_t gi_tiff_page_tags_bytes(const struct gi_page_tags *tags);
+
+/* False for overviews and masks. */
+bool gi_tiff_is_frame(struct gi_tiff *tiff);
+
+/* A copy of a text tag, or NULL. */
+char *gi_tiff_text(struct gi_tiff *tiff, uint32_t tag);
+
+/* Adds to a page that gi_tiff_describe has filled. */
+bool gi_tiff_read_tags(struct gi_tiff *tiff, struct gi_page *page, struct gi_error *err);
+
+/* The frames that the description promises, where ImageJ or tifffile may have put them all behind
+ * this one directory. Otherwise 1. */
+uint64_t gi_tiff_promised_frames(struct gi_tiff *tiff, const struct gi_page *page);
 
 #endif

@@ -1,10 +1,10 @@
 /* Finds the pages of a TIFF, and defines the format. */
 #include "core/base/memory.h"
-#include "core/formats/shape_limits.h"
-#include "core/formats/tiff/description.h"
 #include "core/formats/tiff/metadata.h"
 #include "core/formats/tiff/read.h"
-#include "core/formats/tiff/tags.h"
+#include "core/fs/paths.h"
+#include "core/meta/imagej.h"
+#include "core/meta/ome.h"
 
 enum { MAX_PAGES = 1 << 24 };
 
@@ -127,6 +127,65 @@ static bool add_pages(struct gi_tiff *tiff, struct gi_image_file *file,
     }
 }
 
+static void apply_imagej(struct gi_image_file *file, const char *text)
+{
+    struct gi_quantity size[2];
+    struct gi_resolution resolution = gi_page_resolution(file->pages);
+    gi_pixel_size(NULL, &resolution, size);
+    struct gi_point pixel = size->value != 0 ? (struct gi_point){ size[0].value, size[1].value }
+                                             : (struct gi_point){ 1, 1 };
+    struct gi_hyperstack hyperstack;
+    if (!gi_imagej_parse(text, file->page_count, pixel, &hyperstack))
+        return;
+    file->hyperstacks = GI_NEW(struct gi_hyperstack, 1);
+    file->hyperstacks[file->hyperstack_count++] = hyperstack;
+    for (int i = 0; i < file->page_count; i++) {
+        file->pages[i].hyperstack = file->hyperstacks;
+        file->pages[i].axes = gi_hyperstack_place(&hyperstack, i);
+    }
+}
+
+/* Only the images that this file has a part of are kept. */
+static void adopt_images(struct gi_image_file *file, const struct gi_ome *ome, const int *pages,
+                         int directory_count)
+{
+    struct gi_hyperstack **adopted = GI_NEW(struct gi_hyperstack *, (size_t)ome->image_count);
+    file->hyperstacks =
+        GI_NEW(struct gi_hyperstack, (size_t)GI_MIN(ome->image_count, file->page_count));
+    for (int i = 0; i < directory_count; i++) {
+        struct gi_ome_plane plane = ome->planes[i];
+        if (pages[i] < 0 || plane.image < 0)
+            continue;
+        const struct gi_ome_image *image = &ome->images[plane.image];
+        struct gi_page *page = &file->pages[pages[i]];
+        if (image->size.width != page->shape.width || image->size.height != page->shape.height) {
+            file->description_unfit = true;
+            continue;
+        }
+        if (!adopted[plane.image])
+            *(adopted[plane.image] = &file->hyperstacks[file->hyperstack_count++]) =
+                image->hyperstack;
+        page->hyperstack = adopted[plane.image];
+        page->axes = plane.place;
+    }
+    free(adopted);
+}
+
+/* Assigns the pages to the hyperstacks that the ImageDescription defines. */
+static void apply_description(struct gi_image_file *file, const char *text, const int *pages,
+                              int directory_count)
+{
+    if (!gi_is_ome(text)) {
+        apply_imagej(file, text);
+        return;
+    }
+    struct gi_ome ome;
+    if (gi_ome_parse(text, gi_path_name(file->path), directory_count, &ome))
+        adopt_images(file, &ome, pages, directory_count);
+    file->description_unfit |= file->hyperstack_count == 0;
+    gi_ome_free(&ome);
+}
+
 static bool probe(int fd, struct gi_image_file *file, struct gi_error *err)
 {
     struct gi_tiff tiff;
@@ -135,7 +194,7 @@ static bool probe(int fd, struct gi_image_file *file, struct gi_error *err)
     char *description = ok ? gi_tiff_text(&tiff, TIFFTAG_IMAGEDESCRIPTION) : NULL;
     ok = ok && add_pages(&tiff, file, &directories, err);
     if (ok && description)
-        gi_apply_description(file, description, directories.pages, directories.count);
+        apply_description(file, description, directories.pages, directories.count);
     free(description);
     free(directories.pages);
     gi_tiff_close(&tiff);

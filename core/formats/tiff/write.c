@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "core/base/memory.h"
-#include "core/formats/strips.h"
 #include "core/formats/tiff/compress.h"
 #include "core/formats/tiff/describe.h"
 #include "core/formats/tiff/metadata.h"
