@@ -9,7 +9,7 @@
 #include "core/fs/file_list.h"
 #include "core/fs/paths.h"
 #include "core/pipeline/path_template.h"
-#include "core/plan/references.h"
+#include "core/plan/outputs.h"
 #include "core/run/run.h"
 
 static const char *expect_of(const struct gi_step *step)

@@ -6,8 +6,6 @@
 #include "core/base/text.h"
 #include "core/fs/paths.h"
 #include "core/pipeline/path_template.h"
-#include "core/plan/references.h"
-#include "core/plan/replaced.h"
 #include "kernels/samples/value.h"
 
 /* One frame that a step saves. */

@@ -48,4 +48,14 @@ void gi_output_free(struct gi_output *output);
 char *gi_sink_path(const struct gi_graph *graph, const struct gi_sink *sink, const char *template,
                    int position);
 
+/* references.c. The first gives NULL for a step that writes no file. The second drops the outputs
+ * that have no reference; with `update`, the others take their references' paths. */
+const struct gi_expectation *gi_step_expectation(const struct gi_step *step);
+bool gi_references_find(const struct gi_graph *graph, bool update, struct gi_outputs *outputs,
+                        struct gi_error *err);
+
+/* replaced.c. Sets `replacing` and `replaces_inputs`. Without `writes`, nothing is replaced. */
+bool gi_find_replaced_inputs(const struct gi_graph *graph, bool writes, struct gi_outputs *outputs,
+                             struct gi_error *err);
+
 #endif

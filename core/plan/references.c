@@ -1,4 +1,5 @@
-#include "core/plan/references.h"
+/* Ties each output to the reference that its step's `expect` names. */
+#include "core/plan/outputs.h"
 
 #include "core/base/memory.h"
 #include "core/base/text.h"

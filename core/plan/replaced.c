@@ -1,4 +1,5 @@
-#include "core/plan/replaced.h"
+/* Finds the inputs that outputs would replace, and refuses that without `replace_input`. */
+#include "core/plan/outputs.h"
 
 #include "core/base/memory.h"
 
