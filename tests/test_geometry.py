@@ -236,7 +236,6 @@ def test_the_most_channels(pipeline, tmp_path):
         (crop("b", "a", -1, 0, 1, 1), 2, "x"),
         (crop("b", "a", 0, 0, 0, 1), 2, "width"),
         (step("b", "bin", size=7), 3, "(a.tif, 7x6): it is smaller than one block"),
-        (step("b", "rotate", angle=45), 2, "270"),
         (step("b", "channel", index=1), 3, "(a.tif, 7x6): it has no channel of that index"),
         (step("t", "transpose") + step("b", "merge", "a, t"), 3, "6x7) does not fit"),
     ],

@@ -14,6 +14,7 @@
 #include "kernels/resample/resize.h"
 #include "kernels/resample/shift.h"
 #include "kernels/stack/order.h"
+#include "kernels/warp/warp.h"
 
 #if GI_WITH_CUDA
 #define STUDIES(name) gi_##name##_studies
@@ -69,6 +70,15 @@ static const float convolve_weights[] = { 1, 2, 1, 2, 4, 2, 1, 2, 1 };
 #define MOVE(label, op, ...) \
     label, #op, &gi_##op##_kernel, &(const struct gi_move_args){ __VA_ARGS__ }, .inputs = 1
 
+/* A turn about the centre, by the angle in the label. */
+#define WARP(label, interpolation, cosine, sine)                                      \
+    "warp " label, "warp", &gi_warp_kernel,                                           \
+        &(const struct gi_warp_args){ .sampling = { .filter = (interpolation),        \
+                                                    .border = GI_BORDER_CONSTANT },   \
+                                      .map = { cosine, -(sine), 0, sine, cosine, 0 }, \
+                                      .is_centred = true },                           \
+        .inputs = 1
+
 const struct gi_bench_case gi_bench_copy = { .label = "copy", .inputs = 1 };
 
 const struct gi_bench_case gi_bench_cases[] = {
@@ -98,6 +108,10 @@ const struct gi_bench_case gi_bench_cases[] = {
       .inputs = 1 },
     { "shift", "shift", &gi_shift_kernel, &(const struct gi_shift_args){ .dx = 2.5, .dy = -1.25 },
       .inputs = 1 },
+    { WARP("linear 1", GI_FILTER_LINEAR, 0.9998477, 0.0174524) },
+    { WARP("linear 30", GI_FILTER_LINEAR, 0.8660254, 0.5) },
+    { WARP("cubic 1", GI_FILTER_CUBIC, 0.9998477, 0.0174524) },
+    { WARP("cubic 30", GI_FILTER_CUBIC, 0.8660254, 0.5) },
     { MOVE("flip x", flip, .mirror_x = true) },
     { MOVE("flip y", flip, .mirror_y = true) },
     { MOVE("transpose", transpose, 0) },

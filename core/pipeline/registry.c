@@ -29,6 +29,8 @@
     OP(bin) \
     OP(resize) \
     OP(shift) \
+    OP(warp) \
+    OP(debayer) \
     OP(channel) \
     OP(merge) \
     OP(stats) \

@@ -1,10 +1,9 @@
-/* The operations that only move samples: crop, flip, transpose, rotate, channel and merge. */
+/* The operations that only move samples: crop, flip, transpose, channel and merge. */
 #include "kernels/geometry/move.h"
 #include "kernels/op.h"
 
 static const struct gi_move_args unmirrored = { 0 }, left_right = { .mirror_x = true },
-                                 up_down = { .mirror_y = true },
-                                 both_ways = { .mirror_x = true, .mirror_y = true };
+                                 up_down = { .mirror_y = true };
 
 static gi_value lower_crop(const void *args, const gi_value *in, int in_count,
                            struct gi_builder *builder)
@@ -81,38 +80,6 @@ const struct gi_op gi_op_transpose = {
     .min_inputs = 1,
     .max_inputs = 1,
     .lower = lower_transpose,
-};
-
-enum angle { ANGLE_90, ANGLE_180, ANGLE_270 };
-
-static gi_value lower_rotate(const void *args, const gi_value *in, int in_count,
-                             struct gi_builder *builder)
-{
-    const int *angle = args;
-    if (*angle == ANGLE_180)
-        return builder->map(builder, &gi_flip_kernel, &both_ways, in, in_count);
-    return builder->map(builder, &gi_transpose_kernel, *angle == ANGLE_90 ? &left_right : &up_down,
-                        in, in_count);
-}
-
-static const struct gi_param rotate_params[] = {
-    { .name = "angle",
-      .type = GI_PARAM_CHOICE,
-      .choices = (const char *const[]){ "90", "180", "270", NULL },
-      .required = true,
-      .help = "degrees, counter-clockwise" },
-    { 0 },
-};
-
-const struct gi_op gi_op_rotate = {
-    .name = "rotate",
-    .summary = "Turns a frame counter-clockwise by right angles.",
-    .example = "[rotate]\nangle = 90\n",
-    .min_inputs = 1,
-    .max_inputs = 1,
-    .params = rotate_params,
-    .args_size = sizeof(int),
-    .lower = lower_rotate,
 };
 
 static gi_value lower_channel(const void *args, const gi_value *in, int in_count,
