@@ -16,7 +16,7 @@ CUDA ?= $(if $(NVCC),1,0)
 MAKEFLAGS += --no-builtin-rules
 .DELETE_ON_ERROR:
 
-include mk/build.mk mk/check.mk mk/fuzz.mk mk/install.mk mk/package.mk
+include mk/formats.mk mk/build.mk mk/check.mk mk/fuzz.mk mk/install.mk mk/package.mk
 
 .PHONY: clean
 clean:

@@ -9,7 +9,7 @@ DEFINES := -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DGI_VERSION='"$(VERSION)"' 
 DIALECT := -std=c11 -pthread $(DEFINES) $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null)
 COMPILE := $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZERS) $(EXACT)
 LINK := $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) $(EXACT)
-LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm -pthread
+LIBS := $(shell pkg-config --libs $(PACKAGES) $(LINKED_PACKAGES) 2>/dev/null) -lm -pthread
 
 # Each *_simd.c is compiled once for each vector level.
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
@@ -18,7 +18,7 @@ SIMD_FLAGS_avx2 := -mavx2 -mfma -mf16c
 SIMD_FLAGS_avx512 := $(SIMD_FLAGS_avx2) -mavx512f -mavx512bw -mavx512dq -mavx512vl
 
 SIMD_SOURCES := $(sort $(shell find kernels -name '*_simd.c'))
-C_SOURCES := $(filter-out $(SIMD_SOURCES),$(sort $(shell find core kernels -name '*.c')))
+C_SOURCES := $(filter-out $(SIMD_SOURCES) $(LEFT_OUT_SOURCES),$(sort $(shell find core kernels -name '*.c')))
 CUDA_SOURCES := $(sort $(shell find core kernels -name '*.cu'))
 OBJECTS := $(C_SOURCES:%.c=$(BUILD)/obj/%.o) \
 	$(foreach level,$(SIMD_LEVELS),$(SIMD_SOURCES:%.c=$(BUILD)/obj/%.$(level).o))
@@ -52,6 +52,8 @@ else
 FLAVOUR := CPU only ($(if $(NVCC),CUDA=0,nvcc was not found))
 endif
 
+FLAVOUR := $(FLAVOUR)$(if $(WITHOUT),; without $(WITHOUT))
+
 # $(call step,LABEL) starts a recipe line that prints a short label, or with V=1 the command.
 step = @mkdir -p $(@D)$(newline)$(if $(filter 1,$(V)),,@echo '  $(1)'; )
 define newline
@@ -79,7 +81,7 @@ $(LIBRARY): $(OBJECTS) $(BUILD)/flags/link
 	$(call step,AR   $@)$(AR) rcs $@ $(OBJECTS)
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/flags/c
-	$(call step,CC   $<)$(COMPILE) -MMD -MP -c -o $@ $<
+	$(call step,CC   $<)$(COMPILE) $(call source_flags,$<) -MMD -MP -c -o $@ $<
 
 define SIMD_RULE
 $$(BUILD)/obj/%.$(1).o: %.c $$(BUILD)/flags/c
@@ -98,7 +100,7 @@ $(BUILD)/obj/%.cu.o: %.cu $(BUILD)/flags/cuda
 	$(call step,NVCC $<)$(COMPILE_CUDA) -MMD -MP -c -o $@ $<
 
 # These files hold the command lines, and are rewritten only when those change.
-$(BUILD)/flags/c: export LINE := $(COMPILE) $(SIMD_FLAGS) $(SIMD_FLAGS_avx512)$(SIMD_COPIES)
+$(BUILD)/flags/c: export LINE := $(COMPILE) $(SIMD_FLAGS) $(SIMD_FLAGS_avx512)$(SIMD_COPIES)$(WITHOUT)
 $(BUILD)/flags/cuda: export LINE := $(COMPILE_CUDA)
 $(BUILD)/flags/link: export LINE := $(LINK) $(LIBS) $(OBJECTS) $(CLI_OBJECTS)
 $(addprefix $(BUILD)/flags/,c cuda link): FORCE | check-dependencies

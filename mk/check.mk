@@ -35,19 +35,19 @@ marked = -m $(1) $(shell grep -l 'mark\.$(1)\b' tests/test_*.py)
 .PHONY: demo test test-gpu test-sanitize test-threads test-large test-slurm test-packages
 .PHONY: sanitize-programs threads-programs manual testdata lint format
 demo:
-	@scripts/dependencies.sh --install build
+	@scripts/dependencies.sh --install build formats
 	@$(MAKE) $(SUBMAKE) all
 	@scripts/demo.sh $(BUILD)/gpuimg out/demo
 
 test-gpu: export GPUIMG_REQUIRE_GPU := 1
 test test-gpu: $(PYTHON_READY)
-	@scripts/dependencies.sh --install build test
+	@scripts/dependencies.sh --install build formats test
 	@$(MAKE) $(SUBMAKE) all test-programs
 	@$(TEST_ENVIRONMENT) scripts/run_tests.sh $(TEST_PROGRAMS) -- $(PYTEST_FLAGS)
 
 # The use-after-scope check keeps every vector of an inlined helper in memory, which is slow.
 sanitize-programs:
-	@scripts/dependencies.sh --install build test
+	@scripts/dependencies.sh --install build formats test
 	@$(MAKE) $(SUBMAKE) CUDA=0 BUILD=$(SANITIZED) SANITIZE=address,undefined CFLAGS='-O1 -g1' \
 		SIMD_FLAGS=-fno-sanitize-address-use-after-scope test-programs
 
@@ -56,7 +56,7 @@ test-sanitize: sanitize-programs $(PYTHON_READY)
 		-- $(KERNEL_TESTS:%=--ignore=tests/test_%.py) $(PYTEST_FLAGS)
 
 threads-programs:
-	@scripts/dependencies.sh --install build
+	@scripts/dependencies.sh --install build formats
 	@$(MAKE) $(SUBMAKE) CUDA=0 BUILD=$(THREADS) SANITIZE=thread CFLAGS='-O2 -g1' SIMD_BASE_ONLY=1 \
 		$(THREADS)/gpuimg $(THREADS)/gpuimg-rigged
 
@@ -64,17 +64,17 @@ test-threads: threads-programs $(PYTHON_READY)
 	@GPUIMG=$(THREADS)/gpuimg PYTHON=$(PYTHON) scripts/run_tests.sh -- $(THREADED_TESTS:%=tests/test_%.py)
 
 test-large: $(PYTHON_READY)
-	@scripts/dependencies.sh --install build
+	@scripts/dependencies.sh --install build formats
 	@$(MAKE) $(SUBMAKE) all
 	@$(TEST_ENVIRONMENT) $(PYTHON) -m pytest -q $(call marked,large) $(PYTEST_FLAGS)
 
 test-slurm: $(PYTHON_READY)
-	@scripts/dependencies.sh --install build slurm
+	@scripts/dependencies.sh --install build formats slurm
 	@$(MAKE) $(SUBMAKE) all $(BUILD)/gpuimg-rigged
 	@$(TEST_ENVIRONMENT) $(PYTHON) -m pytest -q $(call marked,slurm) $(PYTEST_FLAGS)
 
 test-packages: $(PYTHON_READY)
-	@scripts/dependencies.sh --install build deb shells
+	@scripts/dependencies.sh --install build formats deb shells
 	@$(MAKE) $(SUBMAKE) all dist deb
 	@$(TEST_ENVIRONMENT) $(PYTHON) -m pytest -q $(call marked,packages) $(PYTEST_FLAGS)
 
@@ -97,7 +97,7 @@ LINT_DEEP_FILES ?= 12
 tidy_targets = $(foreach file,$(TIDY_SOURCES),$(if $(filter $(file),$(1)),tidy,quick-tidy)/$(file))
 
 lint: $(PYTHON_READY)
-	@scripts/dependencies.sh --install build test lint
+	@scripts/dependencies.sh --install build formats test lint
 	@clang-format --dry-run --Werror $(FORMATTED)
 	scripts/check_includes.sh
 	shellcheck $(SHELL_SCRIPTS)
@@ -109,7 +109,7 @@ lint: $(PYTHON_READY)
 	@echo "clang-format and clang-tidy found nothing"
 
 # -fno-caret-diagnostics leaves out clang's count of the warnings that it hid.
-TIDY = clang-tidy --quiet $* -- $(DIALECT) $(WARNINGS) -fno-caret-diagnostics \
+TIDY = clang-tidy --quiet $* -- $(DIALECT) $(WARNINGS) $(call source_flags,$*) -fno-caret-diagnostics \
 	$(if $(filter %_simd.c,$*),-DGI_SIMD_SUFFIX=base)
 
 .PHONY: tidy $(TIDY_SOURCES:%=tidy/%) $(TIDY_SOURCES:%=quick-tidy/%)

@@ -12,7 +12,7 @@ fuzz: $(FUZZERS:%=fuzz-%)
 
 # No parser reaches the vector kernels, and clang takes very long to instrument them.
 fuzzers:
-	@scripts/dependencies.sh --install build fuzz
+	@scripts/dependencies.sh --install build formats fuzz
 	@$(MAKE) $(SUBMAKE) CC=clang CUDA=0 BUILD=$(FUZZ_BUILD) CFLAGS='-O1 -g1' SIMD_FLAGS=-fno-sanitize=all \
 		SANITIZE=address,undefined,fuzzer-no-link $(FUZZERS:%=$(FUZZ_BUILD)/fuzz_%)
 

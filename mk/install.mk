@@ -37,4 +37,4 @@ deb: $(BUILD)/gpuimg
 	@$(RM) -r $(BUILD)/deb
 	@$(MAKE) --silent install DESTDIR=$(BUILD)/deb PREFIX=/usr ZSH_FOLDER=share/zsh/vendor-completions >/dev/null
 	@$(call copy_cuda_licence,$(BUILD)/deb/usr/share/doc/gpuimg/licences)
-	@package=$$(scripts/pack_deb.sh $(BUILD)/deb $(VERSION)) && echo "$$package is ready: $(FLAVOUR)"
+	@package=$$(scripts/pack_deb.sh $(BUILD)/deb $(VERSION) $(LOADED_LIBRARIES)) && echo "$$package is ready: $(FLAVOUR)"

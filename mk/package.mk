@@ -19,7 +19,7 @@ $(BUILD)/portable/test_%: $(BUILD)/obj/tests/c/test_%.o $(TEST_SUPPORT) $(LIBRAR
 define fill
 @$(RM) -r $(BUILD)/$(1)
 @install -D -t $(BUILD)/$(1)/bin $^
-@scripts/bundle_libraries.sh $(BUILD)/$(1)
+@scripts/bundle_libraries.sh $(BUILD)/$(1) $(LOADED_LIBRARIES)
 @$(call copy_cuda_licence,$(BUILD)/$(1)/licences)
 @tar -c --exclude=__pycache__ --exclude=.gpuimg $(wildcard README.md docs pipelines testdata $(2)) | tar -x -C $(BUILD)/$(1)
 endef

@@ -16,6 +16,11 @@ build   libdeflate-dev  pkg-config libdeflate
 build   zlib1g-dev      pkg-config zlib
 build   libzstd-dev     pkg-config libzstd
 build   libexpat1-dev   pkg-config expat
+formats libhdf5-dev     pkg-config --atleast-version=1.10.7 hdf5
+formats libblosc-dev    pkg-config blosc
+formats liblz4-dev      pkg-config liblz4
+formats liblzf-dev      pkg-config liblzf
+formats libjson-c-dev   pkg-config json-c
 test    libcmocka-dev   pkg-config cmocka
 python  python3-venv    python3 -m ensurepip --version
 lint    clang-format    clang-format --version

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Makes a Debian package beside ROOT, which holds an installation under /usr, and prints its path.
 #
-#   scripts/pack_deb.sh ROOT VERSION
+#   scripts/pack_deb.sh ROOT VERSION [LIBRARY...]     the libraries are those loaded on first use
 #
 # DEBFULLNAME and DEBEMAIL name the maintainer.
 set -euo pipefail
@@ -24,6 +24,9 @@ mkdir "$ROOT/DEBIAN"
 strip --remove-section=.comment --remove-section=.note "$ROOT/usr/bin/gpuimg"
 gzip -9n "$ROOT/usr/share/man/man1/gpuimg.1"
 depends=$(dependencies)
+for library in "${@:3}"; do
+    depends+=", $(dpkg-query --search "$library" | sed 's/:.*//')"
+done
 # The NVIDIA driver is no dependency: without it, the same binary runs on the CPU.
 cat >"$ROOT/DEBIAN/control" <<END
 Package: gpuimg
@@ -36,7 +39,7 @@ Section: science
 Priority: optional
 Description: batch processing of scientific images on a GPU or the CPU
  gpuimg runs a pipeline of calibration, filtering, stacking and measuring steps
- over TIFF and PNG files. Every device gives the same bytes, so results can be
+ over many image files. Every device gives the same bytes, so results can be
  held to reference images.
 END
 (cd "$ROOT" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)

@@ -132,7 +132,7 @@ static void find_leftovers(struct gi_check *check, const struct gi_pipeline *pip
     struct gi_path_resolver resolver = { 0 };
     struct gi_error err;
     if (access(folder, F_OK) == 0 &&
-        !gi_tree_list(folder, is_deep ? INT_MAX : 1, gi_is_image_name, &files, &err))
+        !gi_tree_list(folder, is_deep ? INT_MAX : 1, gi_rank_image, &files, &err))
         gi_comparison_fail(gi_comparisons_add(check->list, folder, pipeline->source, NULL, NULL),
                            &err);
     for (size_t i = 0; i < files.count; i++) {

@@ -1,6 +1,7 @@
 #include "core/compare/paths.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "core/base/threads.h"
@@ -34,15 +35,34 @@ static void pair_up(const struct gi_file_list *results, const struct gi_file_lis
     }
 }
 
+static int compare_names(const void *left, const void *right)
+{
+    const struct gi_listed_file *a = left, *b = right;
+    return gi_natural_compare(a->path + a->below, b->path + b->below);
+}
+
+/* Images of a higher rank count only if both trees have them, so that a stray JPEG among TIFFs is
+ * no failure. */
+static void keep_comparable(struct gi_file_list *tree, const struct gi_file_list *other, int rank)
+{
+    for (size_t i = 0; i < tree->count && other->count > 0; i++)
+        if (tree->files[i].rank != rank && bsearch(&tree->files[i], other->files, other->count,
+                                                   sizeof *other->files, compare_names))
+            tree->files[i].rank = rank;
+    gi_file_list_keep_rank(tree, rank);
+}
+
 static bool list_trees(const char *result, const char *reference, struct gi_comparisons *list,
                        struct gi_error *err)
 {
     struct gi_file_list results = { 0 }, references = { 0 };
-    bool ok = gi_tree_list(result, INT_MAX, gi_is_image_name, &results, err) &&
-              gi_tree_list(reference, INT_MAX, gi_is_image_name, &references, err) &&
+    bool ok = gi_tree_list(result, INT_MAX, gi_rank_image, &results, err) &&
+              gi_tree_list(reference, INT_MAX, gi_rank_image, &references, err) &&
               (results.count + references.count > 0 ||
-               gi_fail(err, GI_BAD_FILE, "neither %s nor %s holds a TIFF or PNG file", result,
-                       reference));
+               gi_fail(err, GI_BAD_FILE, "neither %s nor %s holds an image", result, reference));
+    int rank = GI_MIN(gi_file_list_lowest_rank(&results), gi_file_list_lowest_rank(&references));
+    keep_comparable(&results, &references, rank);
+    keep_comparable(&references, &results, rank);
     if (ok)
         pair_up(&results, &references, list);
     gi_file_list_free(&results);
@@ -58,11 +78,11 @@ static bool list_pairs(const char *result, const char *reference, struct gi_comp
         return gi_fail_errno(err, result, "open");
     if (stat(reference, &b) != 0)
         return gi_fail_errno(err, reference, "open");
-    if (S_ISDIR(a.st_mode) != S_ISDIR(b.st_mode))
+    bool is_tree = S_ISDIR(a.st_mode) && !gi_format_of_folder(result);
+    if (is_tree != (S_ISDIR(b.st_mode) && !gi_format_of_folder(reference)))
         return gi_fail(err, GI_BAD_FILE, "%s is a folder and %s is not: give two of a kind",
-                       S_ISDIR(a.st_mode) ? result : reference,
-                       S_ISDIR(a.st_mode) ? reference : result);
-    if (S_ISDIR(a.st_mode))
+                       is_tree ? result : reference, is_tree ? reference : result);
+    if (is_tree)
         return list_trees(result, reference, list, err);
     gi_comparisons_add(list, gi_path_name(result), NULL, result, reference);
     return true;

@@ -5,6 +5,7 @@
 
 #include "core/fs/file_bytes.h"
 #include "core/meta/page_tags.h"
+#include "kernels/op.h"
 #include "kernels/samples/type.h"
 
 /* One frame of a file. A run has one for every frame, so it stays small. */
@@ -30,11 +31,16 @@ struct gi_page {
 
 struct gi_image_file {
     char *path;
+    const char *dataset; /* the one that `load` asks for, or NULL; valid only during the probe */
     const struct gi_format *format;
     bool byte_swapped;
     struct gi_file_identity identity;
+    uint64_t linked_stamp; /* a hash of the stamps of any other files that its pixels lie in */
+    void *driver;          /* the format's own, freed by its decoder's `release` */
     struct gi_page *pages;
-    int page_count; /* at least 1 */
+    int page_count;  /* at least 1 */
+    char **datasets; /* see gi_choose_dataset */
+    int dataset_count;
 
     /* What the pages point to. */
     struct gi_tag_pool tag_pool;
@@ -56,14 +62,17 @@ struct gi_layout {
     const struct gi_shape *shapes;          /* one for each page */
     const struct gi_page_tags *const *tags; /* likewise; the list or any of them may be NULL */
     const char *description;                /* from the format's `describe`, or NULL */
+    const char *dataset;                    /* as `save` names it, or NULL */
+    const void *options;                    /* the values of the format's `save_keys` */
 };
 
-enum { GI_SNIFF_BYTES = 4 };
+enum { GI_SNIFF_BYTES = 4096, GI_FORMAT_OPTIONS_BYTES = 64 };
 
 struct gi_decoder {
-    /* Whether a file that starts so has this format. A short file is padded with zeros. */
+    /* Optional. Whether a file that starts so has this format; a short one is padded with zeros. A
+     * file that no format recognises goes by its ending, unless that is of folder rank 0. */
     bool (*sniff)(const uint8_t head[GI_SNIFF_BYTES]);
-    /* Adds the pages to a file whose path and identity are set. */
+    /* Adds the pages to a file whose path and identity are set. `fd` may be a folder's. */
     bool (*probe)(int fd, struct gi_image_file *file, struct gi_error *err);
 
     /* For pages without `pixels_at`. Each state serves one thread, and is closed after a failure.
@@ -72,6 +81,9 @@ struct gi_decoder {
     bool (*read)(void *state, const struct gi_page *page, struct gi_rows rows,
                  struct gi_span columns, uint8_t *samples, struct gi_error *err);
     void (*close)(void *state);
+
+    /* Optional. Frees a file's `driver`, also after a failed probe. */
+    void (*release)(void *driver);
 };
 
 struct gi_strip {
@@ -96,12 +108,32 @@ struct gi_encoder {
                      struct gi_error *err);
     /* Takes the strips of an ordered layout one by one. The last completes the file. */
     bool (*append)(void *state, void *data, size_t bytes, struct gi_error *err);
+    /* Optional, in place of `pixels_at`, `compress` and `append`: see gi_writer_write. */
+    bool (*write)(void *state, int page, struct gi_rows rows, void *samples, struct gi_error *err);
+    /* Optional. Called once, after every row has been written. */
+    bool (*finish)(void *state, struct gi_error *err);
     void (*close)(void *state);
+
+    /* Optional, in place of gi_strip_rows: see gi_layout_row_step. */
+    int (*row_step)(const struct gi_layout *layout, int page);
+    /* Optional. The memory that each writing thread needs. The layout has one page, no metadata. */
+    uint64_t (*thread_bytes)(const struct gi_layout *layout);
 };
 
 struct gi_format {
     const char *name;
-    const char *endings[8]; /* with their dots */
+    const char *endings[12]; /* with their dots */
+    int folder_rank;         /* a folder gives only its images of the lowest rank that it has */
+    /* For a format whose images are folders: each holds one of these files. Ends with NULL. */
+    const char *const *folder_markers;
+    /* Set if the build leaves the format out. It then has no encoder, and only `sniff`. */
+    const char *missing_package;
+    bool reads_datasets, writes_datasets; /* whether `load` and `save` take `dataset` */
+
+    /* Optional: the format's own keys of `save`. Their offsets lie in a struct of its own, of at
+     * most GI_FORMAT_OPTIONS_BYTES, and they cannot have `has_given`. */
+    const struct gi_param *save_keys;
+    struct gi_problem (*check_options)(const void *options);
 
     /* An image format has these two, and a table format has the third. */
     const struct gi_decoder *decoder;
@@ -113,6 +145,7 @@ struct gi_format {
     const char *types_note, *compressions_note;
     int max_channels;
     bool holds_series, holds_nodata, always_compressed;
+    bool needs_one_shape;         /* of all the pages of an output */
     const char *dropped_texts[4]; /* for bits 0 to 3 of gi_inheritance.dropped */
 };
 

@@ -1,6 +1,8 @@
 #include "core/formats/reader.h"
 
 #include <assert.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/memory.h"
@@ -17,10 +19,24 @@ struct gi_reader {
     void *state; /* the decoder's, made when first needed */
 };
 
+/* Stamping all of its files again would cost too much, so this finds only a replaced folder. */
+static int reopen_folder(const struct gi_image_file *file, struct gi_file_identity *now,
+                         struct gi_error *err)
+{
+    struct stat status = { 0 };
+    int fd = open(file->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0 || fstat(fd, &status) != 0)
+        gi_error_from_errno(err, file->path, "open");
+    *now = file->identity;
+    now->inode = status.st_ino;
+    return fd;
+}
+
 struct gi_reader *gi_reader_open(const struct gi_image_file *file, struct gi_error *err)
 {
     struct gi_file_identity now;
-    int fd = gi_open_input(file->path, &now, err);
+    int fd = file->format->folder_markers ? reopen_folder(file, &now, err)
+                                          : gi_open_input(file->path, &now, err);
     if (fd < 0)
         return NULL;
     if (memcmp(&now, &file->identity, sizeof now) != 0) {

@@ -25,6 +25,9 @@ bool gi_layout_is_ordered(const struct gi_layout *layout)
 
 int gi_layout_row_step(const struct gi_layout *layout, int page)
 {
+    const struct gi_encoder *encoder = layout->format->encoder;
+    if (encoder && encoder->row_step)
+        return encoder->row_step(layout, page);
     return gi_layout_is_ordered(layout) ? gi_strip_rows(layout, page) : 1;
 }
 
@@ -34,7 +37,7 @@ static bool start(struct gi_writer *writer, size_t reorder_bytes, struct gi_erro
     bool ordered = gi_layout_is_ordered(layout);
     writer->state = writer->encoder->open(writer->fd, writer->name, layout,
                                           ordered ? NULL : writer->page_starts, err);
-    if (!writer->state || !ordered)
+    if (!writer->state || !ordered || writer->encoder->write)
         return writer->state != NULL;
     size_t strips = 0;
     for (int page = 0; page < layout->page_count; page++) {
@@ -101,8 +104,10 @@ bool gi_writer_write(struct gi_writer *writer, int page, struct gi_rows rows, vo
     assert(rows.first >= 0 && rows.first + rows.count <= writer->layout.shapes[page].height);
     if (writer->abandoned)
         return true;
-    bool ok = writer->reorder ? write_strips(writer, page, rows, samples, err)
-                              : write_in_place(writer, page, rows, samples, err);
+    bool ok = writer->encoder->write
+                  ? writer->encoder->write(writer->state, page, rows, samples, err)
+              : writer->reorder ? write_strips(writer, page, rows, samples, err)
+                                : write_in_place(writer, page, rows, samples, err);
     if (ok)
         writer->rows_left -= (uint64_t)rows.count;
     return ok;
@@ -119,7 +124,7 @@ bool gi_writer_finish(struct gi_writer *writer, struct gi_error *err)
 {
     if (writer->abandoned || writer->rows_left != 0)
         return gi_fail(err, GI_BAD_FILE, "%s: some rows were not written", writer->name);
-    return true;
+    return !writer->encoder->finish || writer->encoder->finish(writer->state, err);
 }
 
 void gi_writer_free(struct gi_writer *writer)

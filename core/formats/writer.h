@@ -13,9 +13,9 @@ int gi_layout_row_step(const struct gi_layout *layout, int page);
 
 struct gi_writer;
 
-/* Writes to `fd`, an empty file open for reading and writing, which stays the caller's. `name` is
- * for errors. It and what the layout points to must outlive the writer. An ordered writer keeps up
- * to `reorder_bytes` of rows that come early. */
+/* Writes to `fd`, an empty file open for reading and writing or an empty folder, which stays the
+ * caller's. `name` is for errors. It and what the layout points to must outlive the writer. An
+ * ordered writer keeps up to `reorder_bytes` of rows that come early. */
 struct gi_writer *gi_writer_open(int fd, const char *name, const struct gi_layout *layout,
                                  size_t reorder_bytes, struct gi_error *err);
 

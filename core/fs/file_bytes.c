@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/fs/folders.h"
+
 static struct gi_file_identity identity_of(const struct stat *status)
 {
     return (struct gi_file_identity){
@@ -22,7 +24,8 @@ bool gi_file_identify(const char *path, struct gi_file_identity *identity)
     if (stat(path, &status) != 0)
         return false;
     *identity = identity_of(&status);
-    return true;
+    return !S_ISDIR(status.st_mode) ||
+           gi_folder_stamp(path, &identity->size, (uint64_t *)&identity->modified_ns);
 }
 
 static bool identify_regular(int fd, const char *path, struct gi_file_identity *identity,

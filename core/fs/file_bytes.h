@@ -12,7 +12,8 @@ struct gi_file_identity {
     int64_t modified_ns;
 };
 
-/* False, with errno set, if there is no such file. Links are followed. */
+/* False, with errno set, if there is no such file. Links are followed. A folder's size and
+ * mtime are those of gi_folder_stamp. */
 bool gi_file_identify(const char *path, struct gi_file_identity *identity);
 
 /* Opens a regular file to read, or gives -1. */

@@ -3,30 +3,26 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "core/base/memory.h"
 #include "core/base/text.h"
+#include "core/fs/folders.h"
 
 /* In a search, a `folder` is empty or ends with a slash, and `rest` is what remains to match. */
 struct search {
     struct gi_file_list *list;
     size_t below;
-    gi_name_filter *is_image;
+    gi_image_rank *rank_of;
     struct gi_error *err;
 };
 
 static bool search_under(struct search *search, const char *folder, const char *rest);
 
-static void add_file(struct gi_file_list *list, const char *path, size_t below)
+static void add_file(struct gi_file_list *list, const char *path, size_t below, int rank)
 {
-    *GI_APPEND(list->files, list->count) = (struct gi_listed_file){ gi_copy(path), below };
-}
-
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    *GI_APPEND(list->files, list->count) = (struct gi_listed_file){ gi_copy(path), below, rank };
 }
 
 static bool exists(const char *path)
@@ -60,21 +56,22 @@ static bool descend(struct search *search, const char *path, const char *rest)
     return ok;
 }
 
-/* An empty `part` stands for a folder's images. */
+/* An empty `part` stands for a folder's images. A pattern that ends with `*` matches no folder,
+ * not even one that is an image. */
 static bool visit(struct search *search, const char *path, const struct dirent *entry,
                   const char *part, const char *rest)
 {
-    bool any_depth = strcmp(part, "**") == 0;
     if (*part ? fnmatch(part, entry->d_name, FNM_PERIOD | FNM_NOESCAPE) != 0
-              : entry->d_name[0] == '.' || !search->is_image(entry->d_name))
+              : entry->d_name[0] == '.')
         return true;
-    bool folder = entry->d_type != DT_REG && is_folder(path);
-    if (any_depth) /* links to folders could lead in a circle */
-        return !folder || is_link(path) || descend(search, path, rest);
+    bool folder = entry->d_type != DT_REG && gi_is_folder(path);
+    int rank = folder || !*part ? search->rank_of(path, folder) : 0;
+    if (strcmp(part, "**") == 0) /* links to folders could lead in a circle */
+        return !folder || rank >= 0 || is_link(path) || descend(search, path, rest);
     if (strchr(rest, '/'))
         return !folder || descend(search, path, after_part(rest));
-    if (!folder)
-        add_file(search->list, path, search->below);
+    if (rank >= 0 && !(folder && *part && part[strlen(part) - 1] == '*'))
+        add_file(search->list, path, search->below, *part ? 0 : rank);
     return true;
 }
 
@@ -102,9 +99,9 @@ static bool scan_folder(struct search *search, const char *folder, const char *p
 static bool follow_name(struct search *search, const char *path, const char *rest)
 {
     if (strchr(rest, '/'))
-        return !is_folder(path) || descend(search, path, after_part(rest));
-    if (exists(path) && !is_folder(path))
-        add_file(search->list, path, search->below);
+        return !gi_is_folder(path) || descend(search, path, after_part(rest));
+    if (exists(path) && (!gi_is_folder(path) || search->rank_of(path, true) >= 0))
+        add_file(search->list, path, search->below, 0);
     return true;
 }
 
@@ -129,7 +126,7 @@ static size_t fixed_length(const char *pattern)
     const char *rest = pattern + strspn(pattern, "/");
     for (bool found = true; found && strchr(rest, '/');) {
         char *folder = gi_copy_part(pattern, (size_t)(strchr(rest, '/') - pattern));
-        found = is_folder(folder);
+        found = gi_is_folder(folder);
         free(folder);
         if (found)
             rest = after_part(rest);
@@ -159,17 +156,38 @@ void gi_file_list_sort(struct gi_file_list *list)
     list->count = kept;
 }
 
-static bool find_matches(const char *pattern, gi_name_filter *is_image, struct gi_file_list *list,
+int gi_file_list_lowest_rank(const struct gi_file_list *list)
+{
+    int lowest = INT_MAX;
+    for (size_t i = 0; i < list->count; i++)
+        lowest = GI_MIN(lowest, list->files[i].rank);
+    return lowest;
+}
+
+void gi_file_list_keep_rank(struct gi_file_list *list, int rank)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->files[i].rank == rank)
+            list->files[kept++] = list->files[i];
+        else
+            free(list->files[i].path);
+    }
+    list->left_out += list->count - kept;
+    list->count = kept;
+}
+
+static bool find_matches(const char *pattern, gi_image_rank *rank_of, struct gi_file_list *list,
                          struct gi_error *err)
 {
-    struct search search = { list, fixed_length(pattern), is_image, err };
+    struct search search = { list, fixed_length(pattern), rank_of, err };
     char *folder = gi_copy_part(pattern, search.below);
     bool ok = search_under(&search, folder, pattern + search.below);
     free(folder);
     if (!ok)
         gi_file_list_free(list);
-    else
-        gi_file_list_sort(list);
+    gi_file_list_sort(list);
+    gi_file_list_keep_rank(list, gi_file_list_lowest_rank(list));
     return ok;
 }
 
@@ -179,7 +197,7 @@ static size_t folder_length(const char *path, size_t length)
     return slash ? (size_t)(slash - path) + 1 : 0;
 }
 
-bool gi_file_list_find(const char *path, gi_name_filter *is_image, struct gi_file_list *list,
+bool gi_file_list_find(const char *path, gi_image_rank *rank_of, struct gi_file_list *list,
                        struct gi_error *err)
 {
     *list = (struct gi_file_list){ 0 };
@@ -187,20 +205,20 @@ bool gi_file_list_find(const char *path, gi_name_filter *is_image, struct gi_fil
     if (stat(path, &status) != 0) {
         if (!is_pattern(path))
             return gi_fail_errno(err, path, "open");
-        return find_matches(path, is_image, list, err) &&
+        return find_matches(path, rank_of, list, err) &&
                (list->count > 0 ||
                 gi_fail(err, GI_BAD_FILE, "%s: the pattern matches no file", path));
     }
-    if (!S_ISDIR(status.st_mode)) {
-        add_file(list, path, folder_length(path, strlen(path)));
+    if (!S_ISDIR(status.st_mode) || rank_of(path, true) >= 0) {
+        add_file(list, path, folder_length(path, gi_length_without_slashes(path)), 0);
         list->named_outright = true;
         return true;
     }
     char *folder = gi_sprintf("%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/");
-    bool ok = find_matches(folder, is_image, list, err);
+    bool ok = find_matches(folder, rank_of, list, err);
     free(folder);
-    return ok && (list->count > 0 ||
-                  gi_fail(err, GI_BAD_FILE, "%s: the folder holds no TIFF or PNG file", path));
+    return ok &&
+           (list->count > 0 || gi_fail(err, GI_BAD_FILE, "%s: the folder holds no image", path));
 }
 
 void gi_file_list_free(struct gi_file_list *list)

@@ -7,19 +7,21 @@
 struct gi_listed_file {
     char *path;
     size_t below; /* path + below is the part under the folder, or the pattern's fixed part */
+    int rank;     /* see gi_image_rank; 0 if a name or a pattern chose it */
 };
 
 struct gi_file_list {
     struct gi_listed_file *files;
     size_t count;        /* at least 1 */
     bool named_outright; /* one file, rather than a folder, pattern or list */
+    size_t left_out;     /* images of other ranks */
 };
 
-/* Chooses the files that a folder gives. */
-typedef bool gi_name_filter(const char *name);
+/* -1 if the path is no image. A folder gives only its images of the lowest rank that it has. */
+typedef int gi_image_rank(const char *path, bool is_folder);
 
 /* A file, a folder or a pattern, in natural order. Fails if nothing is there. */
-bool gi_file_list_find(const char *path, gi_name_filter *is_image, struct gi_file_list *list,
+bool gi_file_list_find(const char *path, gi_image_rank *rank_of, struct gi_file_list *list,
                        struct gi_error *err);
 
 /* path_list.c. A text file of paths, in its order. The files need not exist. `below` skips the
@@ -28,8 +30,12 @@ bool gi_file_list_read(const char *list_path, struct gi_file_list *list, struct 
 
 /* tree.c. Every image below a folder, in natural order, without hidden names; there may be none.
  * Unlike `**`, it follows links to folders. Files directly in the folder are at depth 1. */
-bool gi_tree_list(const char *folder, int max_depth, gi_name_filter *is_image,
+bool gi_tree_list(const char *folder, int max_depth, gi_image_rank *rank_of,
                   struct gi_file_list *list, struct gi_error *err);
+
+/* INT_MAX if the list is empty. */
+int gi_file_list_lowest_rank(const struct gi_file_list *list);
+void gi_file_list_keep_rank(struct gi_file_list *list, int rank);
 
 /* Into natural order, without repeats. */
 void gi_file_list_sort(struct gi_file_list *list);

@@ -57,7 +57,8 @@ static bool add_lines(char *text, const char *list_path, struct gi_file_list *li
         if (path && !exists(path) && strpbrk(typed, "#;") && !strpbrk(typed, "\"'"))
             path = typed;
         if (path)
-            *GI_APPEND(list->files, list->count) = (struct gi_listed_file){ gi_copy(path), 0 };
+            *GI_APPEND(list->files, list->count) =
+                (struct gi_listed_file){ .path = gi_copy(path), .below = 0 };
         free(typed);
     }
     if (list->count == 0)

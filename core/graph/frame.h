@@ -23,6 +23,7 @@ struct gi_source {
     struct gi_frame *frames;
     int frame_count;
     bool is_series;
+    size_t images_left_out; /* of a folder, for their format */
 
     /* The maximum over its pages. */
     bool in_blocks;     /* reading some rows means decoding others */

@@ -11,7 +11,7 @@ static bool list_files(const struct gi_load_args *args, const char *path, struct
                        struct gi_error *err)
 {
     return args->list ? gi_file_list_read(path, list, err)
-                      : gi_file_list_find(path, gi_is_image_name, list, err);
+                      : gi_file_list_find(path, gi_rank_image, list, err);
 }
 
 /* Relative paths start at the working directory, which surprises those who run from elsewhere. */
@@ -68,7 +68,8 @@ static void probe_one(void *context, size_t item)
                                 .step = loading->step,
                                 .args = loading->args,
                                 .was_found = loading->args->path && !loading->list.named_outright };
-    if (gi_image_file_probe(loading->list.files[item].path, &input->image, &err))
+    if (gi_image_file_probe_dataset(loading->list.files[item].path, loading->args->dataset,
+                                    &input->image, &err))
         return;
     *(loading->faults[item] = GI_NEW(struct gi_error, 1)) = err;
     input->unreadable = true;
@@ -181,7 +182,7 @@ static bool find_files(struct loading *loading, int threads)
         return false;
     /* No file has an empty path, so this stands in as an unreadable one. */
     *GI_APPEND(loading->list.files, loading->list.count) =
-        (struct gi_listed_file){ gi_copy(""), 0 };
+        (struct gi_listed_file){ .path = gi_copy(""), .below = 0 };
     return probe_all(loading, threads, true);
 }
 
@@ -192,6 +193,7 @@ static bool find_source(struct loading *loading, int threads)
     loading->key = loading->args->list ? "list" : "path";
     if (!find_files(loading, threads))
         return false;
+    source->images_left_out = loading->list.left_out;
     loading->key = "channel";
     if (!gather_frames(loading, source))
         return false;

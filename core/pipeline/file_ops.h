@@ -7,6 +7,7 @@
 
 struct gi_load_args {
     const char *path, *list; /* exactly one is set */
+    const char *dataset;
     struct gi_slice frames;
     int channel;
     bool has_channel;
@@ -27,6 +28,12 @@ struct gi_save_args {
     struct gi_range range;
     int compression; /* enum gi_compression */
     bool replace_input;
+    const char *dataset;
+    /* The formats' own keys, in the order of gi_formats. */
+    struct gi_format_keys {
+        _Alignas(double) char options[GI_FORMAT_OPTIONS_BYTES];
+        bool given[GI_FORMAT_OPTIONS_BYTES]; /* by key */
+    } formats[GI_MAX_FORMATS];
 };
 
 struct gi_table_args {
@@ -34,5 +41,8 @@ struct gi_table_args {
     int bins; /* 0 for `stats` */
     struct gi_range range;
 };
+
+/* What a `save` step decides of a layout: the format, type, compression, dataset and options. */
+struct gi_layout gi_save_layout(const struct gi_save_args *save);
 
 #endif

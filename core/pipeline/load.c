@@ -13,6 +13,10 @@ static const struct gi_param params[] = {
       .offset = AT(list),
       .not_hashed = true,
       .help = "instead of path: a text file of paths, whose order is kept" },
+    { .name = "dataset",
+      .type = GI_PARAM_PATH,
+      .offset = AT(dataset),
+      .help = "an HDF5 or Zarr path, or a FITS HDU by number or name" },
     { .name = "frames",
       .type = GI_PARAM_SLICE,
       .offset = AT(frames),
@@ -44,7 +48,7 @@ static struct gi_problem check(const void *args)
 
 const struct gi_op gi_op_load = {
     .name = "load",
-    .summary = "Reads a frame or a series from TIFF and PNG files.",
+    .summary = "Reads a frame or a series from image files.",
     .example = "[load]\npath = frames/*.tif\nframes = 0:100:2\n",
     .role = GI_ROLE_LOAD,
     .params = params,

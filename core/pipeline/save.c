@@ -1,5 +1,6 @@
 #include "core/pipeline/file_ops.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "kernels/samples/value.h"
@@ -11,13 +12,13 @@ static const char *const type_names[] = { "float32", "float16", "float64", "uint
                                           "int16",   "uint32",  "int32",   NULL };
 static const char *const compression_names[] = { "none", "deflate", "zstd", "lzw", NULL };
 
-static const struct gi_param params[] = {
+static const struct gi_param common_params[] = {
     { .name = "path",
       .type = GI_PARAM_TEMPLATE,
       .offset = AT(to.path),
       .not_hashed = true,
       .required = true,
-      .help = "ends in .tif, .tiff or .png; may hold {stem}, {dir}, {page} and {index}" },
+      .help = "its ending gives the format; may hold {stem}, {dir}, {page} and {index}" },
     { .name = "type",
       .type = GI_PARAM_CHOICE,
       .offset = AT(type),
@@ -38,7 +39,11 @@ static const struct gi_param params[] = {
       .offset = AT(compression),
       .choices = compression_names,
       .default_value = "none",
-      .help = "for TIFF; all are lossless" },
+      .help = "all are lossless" },
+    { .name = "dataset",
+      .type = GI_PARAM_PATH,
+      .offset = AT(dataset),
+      .help = "for HDF5: the path within the file" },
     { .name = "replace_input",
       .type = GI_PARAM_BOOL,
       .offset = AT(replace_input),
@@ -46,15 +51,63 @@ static const struct gi_param params[] = {
       .default_value = "false",
       .help = "allow an output to replace one of the run's inputs" },
     GI_EXPECT_PARAMS(AT(to.expect)),
-    { 0 },
 };
+
+/* The common keys, and then those of each format. */
+static struct gi_param params[GI_COUNT(common_params) + 32];
+static char bad_ending[256];
+
+__attribute__((constructor)) static void gather_formats(void)
+{
+    struct gi_param *param = mempcpy(params, common_params, sizeof common_params);
+    char *text = stpcpy(bad_ending, "path must end in one of");
+    for (size_t i = 0; gi_formats[i]; i++) {
+        const struct gi_format *format = gi_formats[i];
+        size_t at = AT(formats) + i * sizeof(struct gi_format_keys);
+        for (size_t key = 0; format->save_keys && format->save_keys[key].name; key++, param++) {
+            assert(param + 1 < params + GI_COUNT(params));
+            *param = format->save_keys[key];
+            param->offset += at;
+            param->has_given = true;
+            param->given_offset = at + offsetof(struct gi_format_keys, given) + key;
+        }
+        if (!format->table)
+            text = stpcpy(stpcpy(text, " "), format->endings[0]);
+    }
+}
+
+struct gi_layout gi_save_layout(const struct gi_save_args *save)
+{
+    struct gi_layout layout = { .format = gi_format_of_path(save->to.path),
+                                .type = save->type,
+                                .compression = save->compression,
+                                .dataset = save->dataset };
+    for (int i = 0; gi_formats[i]; i++)
+        if (gi_formats[i] == layout.format)
+            layout.options = save->formats[i].options;
+    return layout;
+}
+
+static struct gi_problem check_format_keys(const struct gi_save_args *save,
+                                           const struct gi_format *format)
+{
+    static const char misplaced[] = "this key is not for the format that the path's ending gives";
+    if (save->dataset && !format->writes_datasets)
+        return (struct gi_problem){ "dataset", misplaced };
+    for (int i = 0; gi_formats[i]; i++)
+        for (int key = 0; key < GI_FORMAT_OPTIONS_BYTES && gi_formats[i] != format; key++)
+            if (save->formats[i].given[key])
+                return (struct gi_problem){ gi_formats[i]->save_keys[key].name, misplaced };
+    return format->check_options ? format->check_options(gi_save_layout(save).options)
+                                 : (struct gi_problem){ 0 };
+}
 
 static struct gi_problem check(const void *args)
 {
     const struct gi_save_args *save = args;
     const struct gi_format *format = gi_format_of_path(save->to.path);
     if (!format || format->table)
-        return (struct gi_problem){ "path", "path must end in .tif, .tiff or .png" };
+        return (struct gi_problem){ "path", bad_ending };
     bool is_float = gi_sample_traits[save->type].is_float;
     if (save->nodata.kind == GI_OPTIONAL_NUMBER && !is_float &&
         !gi_nodata_for(save->nodata.number, save->type).matches)
@@ -68,12 +121,12 @@ static struct gi_problem check(const void *args)
         return (struct gi_problem){ "compression", format->compressions_note };
     if (save->range.kind != GI_RANGE_ABSENT && is_float && gi_format_holds(format, save->type))
         return (struct gi_problem){ "range", "range needs an integer type, such as type = uint16" };
-    return (struct gi_problem){ 0 };
+    return check_format_keys(save, format);
 }
 
 const struct gi_op gi_op_save = {
     .name = "save",
-    .summary = "Writes a frame or a series to TIFF or PNG files, each whole or not at all.",
+    .summary = "Writes a frame or a series to image files, each whole or not at all.",
     .example = "[save]\npath = smooth/{stem}.tif\ncompression = zstd\n",
     .role = GI_ROLE_SAVE,
     .min_inputs = 1,

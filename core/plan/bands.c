@@ -127,15 +127,21 @@ static uint64_t staging_bytes(const struct sizing *sizing, const struct gi_instr
 static uint64_t sink_bytes(const struct sizing *sizing, int rows)
 {
     const struct gi_stage *stage = sizing->stage;
-    uint64_t copies = sizing->limits.on_device;
+    uint64_t copies = sizing->limits.on_device, encoder_bytes = 0;
     if (stage->kind == GI_STAGE_FOLD || stage->kind == GI_STAGE_GATHER)
         copies += 2;
     if (stage->kind == GI_STAGE_SAVE) {
         const struct gi_save_args *args = sizing->graph->pipeline->steps[stage->sink->step].args;
         copies = 2 * copies + (args->compression == GI_UNCOMPRESSED ? 1 : 2);
         copies *= args->type == GI_FLOAT64 ? 2 : 1;
+        struct gi_layout layout = gi_save_layout(args);
+        layout.page_count = 1;
+        layout.shapes = &sizing->graph->nodes[stage->result].largest;
+        if (layout.format->encoder && layout.format->encoder->thread_bytes)
+            encoder_bytes = layout.format->encoder->thread_bytes(&layout);
     }
-    return copies * band_bytes(sizing, stage->result, rows) + gathered_bytes(sizing, rows);
+    return copies * band_bytes(sizing, stage->result, rows) + gathered_bytes(sizing, rows) +
+           encoder_bytes;
 }
 
 /* UINT64_MAX if a plane would be too tall for the device. */

@@ -127,14 +127,30 @@ static void choose_nodata(const struct gi_graph *graph, const struct claim *clai
                          gi_nodata_for(layout->nodata, layout->type).matches;
 }
 
+static bool check_shapes(const char *path, const struct gi_layout *layout, struct gi_error *err)
+{
+    for (int page = 1; page < layout->page_count && layout->format->needs_one_shape; page++)
+        if (memcmp(&layout->shapes[page], layout->shapes, sizeof *layout->shapes) != 0)
+            return gi_fail(err, GI_BAD_FILE,
+                           "%s would get frames of several shapes, and %s holds only one: add "
+                           "{index} to the path",
+                           path, layout->format->name);
+    return true;
+}
+
 /* `claims` all have one path, and `at` is the first's place among all claims. */
 static bool add_output(const struct gi_graph *graph, struct claim *claims, size_t count, size_t at,
                        struct gi_outputs *outputs, struct gi_error *err)
 {
     const struct gi_step *step = step_of(graph, claims->sink);
     const struct gi_destination *to = step->args;
-    struct gi_layout layout = { .page_count = (int)count, .shapes = outputs->shapes + at };
-    layout.format = gi_format_of_path(to->path);
+    struct gi_layout layout = { .format = gi_format_of_path(to->path) };
+    if (step->op->role == GI_ROLE_SAVE)
+        layout = gi_save_layout(step->args);
+    layout.page_count = (int)count;
+    layout.shapes = outputs->shapes + at;
+    if (!gi_format_check_built(layout.format, claims->path, err))
+        return gi_step_blame(graph->pipeline, step, "path", err);
     bool is_table = layout.format->table;
     bool counts_frames = is_table || gi_path_template_uses(to->path) & GI_PLACEHOLDER_INDEX;
     bool failed = claims->sink->range != GI_NO_VALUE &&
@@ -148,8 +164,8 @@ static bool add_output(const struct gi_graph *graph, struct claim *claims, size_
         outputs->shapes[at + i] = frame->shape;
     }
     if (!is_table && !failed) {
-        layout.compression = ((const struct gi_save_args *)step->args)->compression;
-        if (!choose_type(graph, claims, &layout, err))
+
+        if (!choose_type(graph, claims, &layout, err) || !check_shapes(claims->path, &layout, err))
             return gi_step_blame(graph->pipeline, step, "path", err);
         choose_nodata(graph, claims, &layout);
     }

@@ -36,6 +36,15 @@ bool gi_plan_resolve(const struct gi_pipeline *pipeline, const struct gi_setting
         !gi_outputs_find(&plan->graph, settings->purpose, &plan->outputs, err) ||
         (is_shard && !gi_take_shard(&plan->graph, settings, &plan->outputs, err)))
         return false;
+    for (int step = 0; step < pipeline->step_count; step++) {
+        const struct gi_source *source = &plan->inputs.sources[step];
+        if (source->images_left_out)
+            gi_messages_add(warnings,
+                            "[%s] %s: left out %zu image%s of other formats; choose with a pattern "
+                            "such as *.fits",
+                            pipeline->steps[step].name, source->args->path, source->images_left_out,
+                            gi_plural(source->images_left_out));
+    }
     gi_outputs_add_metadata(&plan->graph, &plan->outputs, warnings);
     return true;
 }

@@ -73,7 +73,8 @@ static struct gi_fingerprint *fingerprint(const struct review *review, bool for_
                                         : gi_stamp_of(plan->inputs.files[file].image.identity);
         uint64_t hash = gi_hash_string(0, plan->inputs.files[file].resolved);
         if (output < 0 || !for_replacing)
-            hash = gi_hash_number(gi_hash_number(hash, stamp.size), (uint64_t)stamp.modified_ns);
+            hash = gi_hash_number(gi_hash_number(hash, stamp.size), (uint64_t)stamp.modified_ns) +
+                   plan->inputs.files[file].image.linked_stamp;
         bool is_at_stake = output >= 0 && plan->outputs.all[output].state != GI_OUTPUT_FAILED;
         files[file] = (struct gi_fingerprint){ hash, for_replacing ? is_at_stake : is_gone };
     }

@@ -74,7 +74,7 @@ static void expect_found(const char *path, bool named_outright, const char *expe
 {
     struct gi_file_list list;
     struct gi_error err;
-    assert_true(gi_file_list_find(path, gi_is_image_name, &list, &err));
+    assert_true(gi_file_list_find(path, gi_rank_image, &list, &err));
     assert_int_equal(list.named_outright, named_outright);
     expect_list(&list, expected);
 }
@@ -113,7 +113,7 @@ static void finding_nothing_is_an_error(void **state)
     for (size_t i = 0; i < GI_COUNT(paths); i++) {
         struct gi_file_list list;
         struct gi_error err;
-        assert_false(gi_file_list_find(paths[i], gi_is_image_name, &list, &err));
+        assert_false(gi_file_list_find(paths[i], gi_rank_image, &list, &err));
         assert_int_equal(err.status, GI_BAD_FILE);
         assert_non_null(strstr(err.text, paths[i]));
     }

@@ -240,4 +240,6 @@ static bool sniff(const uint8_t head[GI_SNIFF_BYTES])
     return memcmp(head, "\x89PNG", 4) == 0;
 }
 
-const struct gi_decoder gi_png_decoder = { sniff, probe, open_reader, read_rows, close_reader };
+const struct gi_decoder gi_png_decoder = {
+    .sniff = sniff, .probe = probe, .open = open_reader, .read = read_rows, .close = close_reader
+};

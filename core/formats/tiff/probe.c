@@ -212,8 +212,11 @@ extern const struct gi_encoder gi_tiff_encoder;
 const struct gi_format gi_format_tiff = {
     .name = "TIFF",
     .endings = { ".tif", ".tiff" },
-    .decoder = &(const struct gi_decoder){ sniff, probe, gi_tiff_reader_open, gi_tiff_reader_read,
-                                           gi_tiff_reader_close },
+    .decoder = &(const struct gi_decoder){ .sniff = sniff,
+                                           .probe = probe,
+                                           .open = gi_tiff_reader_open,
+                                           .read = gi_tiff_reader_read,
+                                           .close = gi_tiff_reader_close },
     .encoder = &gi_tiff_encoder,
     .types = ~0U,
     .compressions = ~0U,
