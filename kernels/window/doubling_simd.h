@@ -125,14 +125,15 @@ static inline float *gi_doubling_input(const struct gi_doubling *doubling, int r
     return doubling->rings + row % doubling->window.height * doubling->pitch;
 }
 
-/* Splits the prefetch of one line at `memory` (may be NULL) among the levels of an axis. */
+/* Splits the prefetch of one line at `memory` (may be NULL) among the sweeps of an axis: one for
+ * each level from `step` on, and one for any below. */
 static inline struct gi_ahead gi_ahead_over(const struct gi_doubling *doubling, const float *memory,
-                                            int size)
+                                            int size, int step)
 {
     if (!memory)
         return (struct gi_ahead){ (const char *)doubling->columns, 0 };
-    int levels = 1;
-    for (struct gi_level level = gi_level_at(size, 1); !level.is_last;
+    int levels = 1 + (step > 1);
+    for (struct gi_level level = gi_level_at(size, step); !level.is_last;
          level = gi_level_above(size, level))
         levels++;
     return (struct gi_ahead){ (const char *)memory, GI_DIV_UP(GI_HOST_ALIGN, levels) };
@@ -142,7 +143,7 @@ static inline struct gi_ahead gi_ahead_over(const struct gi_doubling *doubling, 
 static inline bool gi_doubling_down(const struct gi_doubling *doubling, int row, const float *ahead)
 {
     int size = doubling->window.height;
-    struct gi_ahead prefetch = gi_ahead_over(doubling, ahead, size);
+    struct gi_ahead prefetch = gi_ahead_over(doubling, ahead, size, 1);
     struct gi_sweep sweep;
     sweep.length = doubling->width + doubling->window.width - 1;
     sweep.divisor = 1;
@@ -170,18 +171,61 @@ static inline bool gi_doubling_down(const struct gi_doubling *doubling, int row,
     }
 }
 
+#if GI_LANES == 16
+/* Does the levels below 16 along a line in one sweep, by shuffles: at this width every unaligned
+ * load would cross a cache line. It leaves in `across` the first block of 16 of each window. Going
+ * right to left, each block length needs only the vector before. */
+static void gi_sweep_short_blocks(const struct gi_doubling *doubling, struct gi_ahead *prefetch)
+{
+    int size = doubling->window.width;
+    float *columns = doubling->columns, *across = doubling->across;
+    struct gi_ahead ahead = *prefetch;
+    gi_vfloat right[5] = { 0 };
+    for (ptrdiff_t x = (doubling->width + size - 2) & -GI_LANES; x >= 0; x -= GI_LANES) {
+        GI_PREFETCH(ahead.next);
+        ahead.next += ahead.step;
+        gi_vfloat blocks = gi_vload(columns + x), partial = blocks;
+#pragma GCC unroll 5
+        for (int level = 0; level < 5; level++) {
+            int length = 1 << level, taken = size & (length - 1);
+            gi_vfloat here = blocks, next = right[level];
+            right[level] = here;
+            if (length == GI_LANES) {
+                gi_vstore(across + x,
+                          _mm512_permutex2var_ps(here, (__m512i)(gi_vlanes() + taken), next));
+                break;
+            }
+            if (size & length) {
+                gi_vfloat block =
+                    _mm512_permutex2var_ps(here, (__m512i)(gi_vlanes() + taken), next);
+                partial = taken ? gi_combine(partial, block) : block;
+            }
+            blocks = gi_combine(
+                here, _mm512_permutex2var_ps(here, (__m512i)(gi_vlanes() + length), next));
+        }
+        gi_vstore(columns + x, partial);
+    }
+    *prefetch = ahead;
+}
+#endif
+
 /* Finishes the windows that just ended, prefetching `ahead`. Writes whole chunks of `result`, which
  * may be the doubling's own `across`. */
 static inline void gi_doubling_across(const struct gi_doubling *doubling, float *result,
                                       float divisor, const float *ahead)
 {
     int size = doubling->window.width;
-    struct gi_ahead prefetch = gi_ahead_over(doubling, ahead, size);
+    int step = GI_LANES == 16 && size >= 16 ? 16 : 1;
+    struct gi_ahead prefetch = gi_ahead_over(doubling, ahead, size, step);
     struct gi_sweep sweep;
     sweep.divisor = divisor;
     sweep.ahead = &prefetch;
-    const float *first = doubling->columns;
-    for (struct gi_level level = gi_level_at(size, 1);; level = gi_level_above(size, level)) {
+    const float *first = step > 1 ? doubling->across : doubling->columns;
+#if GI_LANES == 16
+    if (step > 1)
+        gi_sweep_short_blocks(doubling, &prefetch);
+#endif
+    for (struct gi_level level = gi_level_at(size, step);; level = gi_level_above(size, level)) {
         for (int i = 0; i < level.taps; i++)
             sweep.tap[i] = first + i * level.step;
         sweep.length = doubling->width + size - level.taken_below - level.taps * level.step;
