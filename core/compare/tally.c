@@ -4,7 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernels/samples/value.h"
+#include "core/backend/backend.h"
+#include "kernels/measure/difference.h"
+#include "kernels/samples/unpack.h"
+
+/* Samples summarized at once. A run that holds a new largest error is done again one by one. */
+enum { RUN_SAMPLES = 1024 };
 
 const struct gi_tally gi_tally_empty = { .reference_min = INFINITY, .reference_max = -INFINITY };
 
@@ -111,9 +116,81 @@ static gi_exact exact_value(struct gi_stored_row row, size_t at, double value)
                                       : (gi_exact)((const uint64_t *)row.samples)[at];
 }
 
+static bool fits_float32(struct gi_stored_row row)
+{
+    return row.page->type == GI_FLOAT32 || gi_sample_bytes(row.page->type) <= 2;
+}
+
+static const float *row_floats(struct gi_stored_row row, void *scratch)
+{
+    const struct gi_page *page = row.page;
+    struct gi_unpack_args args = {
+        .type = page->type,
+        .channels = 1,
+        .nodata = gi_nodata_for(page->has_nodata ? page->nodata : NAN, page->type),
+    };
+    if (page->type == GI_FLOAT32 && !args.nodata.matches)
+        return row.samples;
+    struct gi_call call = {
+        .args = &args,
+        .in = { { .data = (void *)row.samples } },
+        .out = { .data = scratch, .width = (int)row_length(page), .rows = { 0, 1 } },
+    };
+    gi_unpack_kernel.cpu[gi_simd_supported()](&call);
+    return scratch;
+}
+
+/* False if it has added nothing. */
+static bool add_run(struct gi_tally *tally, const struct gi_tolerance *tolerance,
+                    const float *results, const float *references, int count)
+{
+    struct gi_difference_limits limits = { tolerance->atol,
+                                           tolerance->rtol,
+                                           tolerance->ulp,
+                                           tally->largest[GI_ABSOLUTE].error,
+                                           tally->largest[GI_RELATIVE].error,
+                                           tally->largest[GI_STEPS].error };
+    struct gi_difference run;
+    if (!gi_difference_at(gi_simd_supported())(results, references, count, &limits, &run))
+        return false;
+    tally->samples += (uint64_t)count;
+    tally->finite_pairs += (uint64_t)run.finite_pairs;
+    tally->unequal += (uint64_t)run.unequal;
+    tally->bad += (uint64_t)run.bad;
+    tally->squared_errors += run.squared_errors;
+    tally->reference_min = GI_MIN(tally->reference_min, run.reference_min);
+    tally->reference_max = GI_MAX(tally->reference_max, run.reference_max);
+    return true;
+}
+
+static void add_float_row(struct gi_tally *tally, const struct gi_tolerance *tolerance,
+                          const struct gi_row_pair *pair)
+{
+    const float *results = row_floats(pair->result, pair->results);
+    const float *references = row_floats(pair->reference, pair->references);
+    int length = (int)row_length(pair->result.page), channels = pair->result.page->shape.channels;
+    for (int at = 0; at < length;) {
+        int count =
+            GI_MIN(length - at, RUN_SAMPLES) / GI_DIFFERENCE_PARTIALS * GI_DIFFERENCE_PARTIALS;
+        if (count > 0 && add_run(tally, tolerance, results + at, references + at, count)) {
+            at += count;
+            continue;
+        }
+        for (int end = count > 0 ? at + count : length; at < end; at++) {
+            struct gi_place place = { pair->page, at / channels, pair->y, at % channels };
+            double a = results[at], b = references[at];
+            add_pair(tally, tolerance, place, a, b, fabs(a - b));
+        }
+    }
+}
+
 void gi_tally_row(struct gi_tally *tally, const struct gi_tolerance *tolerance,
                   const struct gi_row_pair *pair)
 {
+    if (!pair->verdicts && fits_float32(pair->result) && fits_float32(pair->reference)) {
+        add_float_row(tally, tolerance, pair);
+        return;
+    }
     struct gi_shape shape = pair->result.page->shape;
     bool doubles_suffice = !outgrows_double(pair->result) && !outgrows_double(pair->reference);
     row_values(pair->result, pair->results);
