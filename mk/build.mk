@@ -1,6 +1,6 @@
 # Compiling and linking: the binary, and the C test programs.
 
-PACKAGES := libtiff-4 libpng inih libdeflate zlib libzstd expat
+PACKAGES := libtiff-4 libpng inih libdeflate libisal zlib libzstd expat
 WARNINGS := -Wall -Wextra -Wshadow $(if $(filter 1,$(WERROR)),-Werror)
 # Equal bytes on every device need each operation rounded as written. These follow CFLAGS, to win.
 EXACT := -fno-fast-math -ffp-contract=off -fno-math-errno

@@ -13,6 +13,7 @@ build   libtiff-dev     pkg-config --atleast-version=4.5.0 libtiff-4
 build   libpng-dev      pkg-config libpng
 build   libinih-dev     pkg-config inih
 build   libdeflate-dev  pkg-config libdeflate
+build   libisal-dev     pkg-config libisal
 build   zlib1g-dev      pkg-config zlib
 build   libzstd-dev     pkg-config libzstd
 build   libexpat1-dev   pkg-config expat

@@ -1,9 +1,10 @@
-/* Decodes PNG files with libpng's row interface, which leaves values as they are stored. */
+/* Decodes PNG files with libpng's row interface, which leaves values as they are stored. The rows
+ * of ordinary files go through fast_rows.c instead. */
 #include <png.h>
 
 #include "core/base/memory.h"
 #include "core/codec/stored_samples.h"
-#include "core/formats/format.h"
+#include "core/formats/png/fast_rows.h"
 
 enum {
     WINDOW_BYTES = 32 << 10,
@@ -17,6 +18,8 @@ struct reader {
     int fd;
     const struct gi_image_file *file;
     struct gi_error *err; /* of the call under way */
+    struct gi_png_rows *fast;
+    bool fast_gave_up;
     png_structp png;
     png_infop info;
     struct gi_page page;
@@ -41,6 +44,7 @@ static void close_reader(void *state)
     struct reader *reader = state;
     png_destroy_read_struct(&reader->png, &reader->info, NULL);
     gi_buffer_free(&reader->whole);
+    free(reader->fast);
     free(reader);
 }
 
@@ -113,6 +117,9 @@ static bool read_header(struct reader *reader)
     reader->passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
     page->shape.channels = png_get_channels(png, info);
+    /* libpng has stopped after the length and the type of the first IDAT chunk. */
+    if (!palette && page->bits >= 8 && reader->passes == 1)
+        page->address = reader->at - (reader->window_bytes - reader->window_used) - 8;
     return true;
 }
 
@@ -172,8 +179,8 @@ static bool probe(int fd, struct gi_image_file *file, struct gi_error *err)
         page->block_rows = page->shape.height;
         /* libpng keeps two rows of its own. */
         uint64_t rows = 2 + (reader->passes > 1 ? (uint64_t)page->shape.height : 0);
-        page->reader_bytes =
-            sizeof *reader + INFLATE_BYTES + rows * gi_row_bytes(page->shape, page->type);
+        uint64_t libpng_bytes = INFLATE_BYTES + rows * gi_row_bytes(page->shape, page->type);
+        page->reader_bytes = sizeof *reader + GI_MAX(libpng_bytes, gi_png_rows_memory(page));
     }
     close_reader(reader);
     return ok;
@@ -212,6 +219,21 @@ static bool rewind_for(struct reader *reader, int row)
     return true;
 }
 
+static bool read_fast(struct reader *reader, const struct gi_page *page, struct gi_rows rows,
+                      uint8_t *samples)
+{
+    if (!page->address || reader->fast_gave_up)
+        return false;
+    if (!reader->fast)
+        reader->fast = gi_png_rows_new(reader->fd, page);
+    if (reader->fast && gi_png_rows_read(reader->fast, rows, samples))
+        return true;
+    free(reader->fast);
+    reader->fast = NULL;
+    reader->fast_gave_up = true;
+    return false;
+}
+
 static bool read_rows(void *state, const struct gi_page *page, struct gi_rows rows,
                       struct gi_span columns, uint8_t *samples, struct gi_error *err)
 {
@@ -219,6 +241,8 @@ static bool read_rows(void *state, const struct gi_page *page, struct gi_rows ro
     struct reader *reader = state;
     struct gi_rows all = { 0, page->shape.height };
     size_t row_bytes = gi_row_bytes(page->shape, page->type);
+    if (read_fast(reader, page, rows, samples))
+        return true;
     reader->err = err;
     if (!reader->whole.data) {
         if (!rewind_for(reader, rows.first))
