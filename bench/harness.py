@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -28,6 +28,10 @@ Answer = TypeVar("Answer")
 
 class RunError(Exception):
     """A timed program failed, or its outputs are wrong."""
+
+
+class TooSlowError(RunError):
+    """A timed program was stopped at its limit."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,16 @@ def positive(text: str) -> int:
     if int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text} is not positive")
     return int(text)
+
+
+def names_among(known: Collection[str]) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        names = text.split(",")
+        if unknown := [name for name in names if name not in known]:
+            raise argparse.ArgumentTypeError(f"{unknown[0]} is not one of {', '.join(known)}")
+        return [name for name in known if name in names]
+
+    return parse
 
 
 def base_parser(description: str | None) -> argparse.ArgumentParser:
@@ -154,7 +168,7 @@ def run_process(command: Sequence[object], folder: Path, limit: int = 3600) -> t
             watchdog.cancel()
     sys.stderr.write(errors)
     if elapsed >= limit:
-        raise RunError(f"not done after {limit} s")
+        raise TooSlowError(f"not done after {limit} s")
     if process.returncode != 0:
         cause = errors.strip().rpartition("\n")[2]
         raise RunError(f"status {process.returncode}: {cause}")
@@ -194,6 +208,11 @@ def median_ms(run: Callable[[], object]) -> float:
         run()
         times.append(time.perf_counter() - start)
     return 1e3 * statistics.median(times)
+
+
+def gpu_name(gpuimg: str) -> str | None:
+    gpus = json.loads(run_process([gpuimg, "devices", "--json"], Path.cwd())[1])["gpus"]
+    return str(gpus[0]["name"]) if gpus else None
 
 
 def processor_name() -> str:

@@ -7,7 +7,6 @@ Exits 1 if a contestant fails or the outputs disagree. chart.py draws the file t
 import argparse
 import json
 import shutil
-from collections.abc import Callable, Collection
 from dataclasses import asdict, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,13 +15,14 @@ from contest import LABELS, SAMPLED_OUTPUTS, TOLERANCE, Contest, Referee, Result
 from frames import FLOAT_BYTES, RAW_BYTES, SIDE, make_frames
 from harness import (
     THREADS,
+    gpu_name,
     job_parser,
     markdown,
     markdown_row,
+    names_among,
     positive,
     processor_name,
     require_room,
-    run_process,
     verdict,
     work_folder,
 )
@@ -30,16 +30,6 @@ from job_table import EVERY_JOB, JOBS, Job, Target
 
 Results = dict[str, dict[str, Result]]
 COLUMNS = ["Contestant", "Seconds", "Without start-up", "Runs", "Outputs"]
-
-
-def names_among(known: Collection[str]) -> Callable[[str], list[str]]:
-    def parse(text: str) -> list[str]:
-        names = text.split(",")
-        if unknown := [name for name in names if name not in known]:
-            raise argparse.ArgumentTypeError(f"{unknown[0]} is not one of {', '.join(known)}")
-        return [name for name in known if name in names]
-
-    return parse
 
 
 def parse_options() -> argparse.Namespace:
@@ -55,11 +45,6 @@ def parse_options() -> argparse.Namespace:
     add("--idle", action="store_true", help="leave the GPU idle before each run, not just used")
     add("--json", type=Path, metavar="FILE", help="also write the results there")
     return parser.parse_args()
-
-
-def gpu_name(gpuimg: str) -> str | None:
-    gpus = json.loads(run_process([gpuimg, "devices", "--json"], Path.cwd())[1])["gpus"]
-    return str(gpus[0]["name"]) if gpus else None
 
 
 def present(names: list[str], gpu: str | None) -> list[str]:
