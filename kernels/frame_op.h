@@ -9,7 +9,13 @@
 
 GI_BEGIN_C
 
-enum gi_column_type { GI_COLUMN_REAL, GI_COLUMN_INTEGER };
+enum gi_column_type {
+    GI_COLUMN_REAL,
+    GI_COLUMN_INTEGER,
+    GI_COLUMN_CHANNEL, /* an integer; a frame of one channel shows its hyperstack's channel instead
+                        */
+    GI_COLUMN_TOTAL,   /* an integer that a table adds up over its frames, as a histogram does */
+};
 
 struct gi_column {
     const char *name; /* NULL keeps the column out of tables */
@@ -19,6 +25,7 @@ struct gi_column {
 struct gi_columns {
     const struct gi_column *all;
     int count;
+    bool fields_last; /* a table puts the frame's fields after these columns, not before */
 };
 
 /* The numbers that an operation gives for one frame: `count` rows, one after another. */
@@ -45,7 +52,9 @@ enum gi_frame_use {
     GI_GROUP_TO_EACH, /* a group in order, which gives a result for each member, as a volume does */
 };
 
-/* A group's frames all have one shape. Records have the shape of the frame that they describe. */
+/* A group's frames all have one shape. Under GI_GROUP_TO_ONE and GI_GROUP_TO_EACH, and in a whole
+ * input, they also lie at equal distances in memory. Records have the shape of the frame that they
+ * describe. */
 struct gi_frame_shapes {
     struct gi_shape in[GI_MAX_INPUTS];
     int depth[GI_MAX_INPUTS]; /* how many frames of each input there are */
@@ -56,7 +65,8 @@ struct gi_frame_shapes {
  * so `prepare` must not touch what it gets. The memory holds anything at first. */
 struct gi_scratch {
     bool on_device;
-    int threads; /* the most that `parallel` and `launch` will use */
+    int threads;           /* the most that `parallel` and `launch` will use */
+    uint64_t record_bytes; /* `prepare` sets it if the records are large, so that they count too */
     /* A plane on the device, aligned and padded as kernels expect, that holds all of its rows. */
     struct gi_plane (*plane)(struct gi_scratch *, struct gi_size, size_t sample_bytes);
     /* Host memory, aligned for vectors, that copies fast to and from the device. */

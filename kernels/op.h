@@ -53,6 +53,16 @@ struct gi_matrix {
     struct gi_operand image;
 };
 
+/* A list with commas. An entry is NAME, or NAME=VALUE if the key `takes_values`. */
+struct gi_name {
+    char *name, *value; /* the value may be NULL */
+};
+
+struct gi_names {
+    struct gi_name *all; /* owned by the pipeline */
+    int count;
+};
+
 /* Each comment gives the C type of the field. An absent key with no default leaves it zero. */
 enum gi_param_type {
     GI_PARAM_BOOL,     /* bool */
@@ -91,6 +101,8 @@ struct gi_param {
     bool not_hashed;    /* left out of the resume fingerprint, as it cannot change an output */
     bool has_given;     /* `given_offset` locates a bool that is set if the key was typed */
     size_t given_offset;
+    /* Marks the path of a table. The field is the start of a struct gi_destination. */
+    enum { GI_WRITES_NOTHING, GI_WRITES_RECORDS, GI_WRITES_HISTOGRAM } writes;
     const char *help;
 };
 
@@ -114,6 +126,8 @@ struct gi_grouping {
     int lead;   /* frames of that window before its own frame */
 };
 
+struct gi_table_keys;
+
 /* Adds nodes to the graph. The builder records the first error and then returns GI_NO_VALUE, so
  * `lower` need not check for errors. `args` must live as long as the pipeline. */
 struct gi_builder {
@@ -132,8 +146,17 @@ struct gi_builder {
     /* Runs the kernel on the same rows of all of a group's frames at once. */
     gi_value (*gather)(struct gi_builder *, const struct gi_kernel *, const void *args,
                        gi_value frames, struct gi_grouping);
-    /* A statistic of each frame and channel. Valid only as a `pointwise` operand, with an image. */
+    /* Runs a frame operation, whose result is frames or records. `pointwise` takes records beside
+     * an image: it reads column 0, from the channel's row if there are several rows. */
+    gi_value (*frame_op)(struct gi_builder *, const struct gi_frame_op *, const void *args,
+                         const gi_value *in, int in_count, struct gi_grouping);
+    /* The records of gi_statistic_op. */
     gi_value (*measure)(struct gi_builder *, struct gi_measure, gi_value frames);
+    /* Writes records as a table, unless the path is NULL. Each row also says which frame it is
+     * from. */
+    void (*table)(struct gi_builder *, const struct gi_table_keys *, gi_value records);
+    /* The name that the pipeline gives an image. */
+    const char *(*name)(struct gi_builder *, struct gi_operand);
     /* Gives a GI_PARAM_RESULT its value. */
     void (*define)(struct gi_builder *, struct gi_operand name, gi_value);
     /* Allocates zeroed memory that lives as long as the graph, for args that `lower` computes. */
@@ -149,7 +172,7 @@ enum gi_role {
     GI_ROLE_COMPUTE,
     GI_ROLE_LOAD,  /* args are struct gi_load_args */
     GI_ROLE_SAVE,  /* args are struct gi_save_args; there is no result */
-    GI_ROLE_TABLE, /* args are struct gi_table_args; there is no result */
+    GI_ROLE_TABLE, /* `lower` calls the builder's `table`; there is no result */
 };
 
 enum { GI_ANY_COUNT = 1 << 16 };

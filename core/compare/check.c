@@ -14,8 +14,8 @@
 
 static const char *expect_of(const struct gi_step *step)
 {
-    const struct gi_expectation *expectation = gi_step_expectation(step);
-    return expectation ? expectation->path : NULL;
+    const struct gi_destination *to = gi_step_destination(step);
+    return to ? to->expect.path : NULL;
 }
 
 bool gi_check_accepts(const struct gi_pipeline *pipeline, struct gi_error *err)
@@ -31,7 +31,7 @@ bool gi_check_accepts(const struct gi_pipeline *pipeline, struct gi_error *err)
 
 static struct gi_tolerance tolerance_of(const struct gi_step *step, const struct gi_override *given)
 {
-    const struct gi_tolerance *own = &gi_step_expectation(step)->tolerance,
+    const struct gi_tolerance *own = &gi_step_destination(step)->expect.tolerance,
                               *other = &given->tolerance;
     return (struct gi_tolerance){ (given->atol ? other : own)->atol,
                                   (given->rtol ? other : own)->rtol,

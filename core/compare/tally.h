@@ -3,7 +3,7 @@
 #define GI_CORE_COMPARE_TALLY_H
 
 #include "core/formats/registry.h"
-#include "core/pipeline/expect.h"
+#include "kernels/table.h"
 
 /* Wide enough for every stored type, 64-bit integers included. */
 typedef long double gi_exact;

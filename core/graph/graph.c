@@ -2,9 +2,11 @@
 
 #include "core/base/memory.h"
 #include "core/base/text.h"
+#include "core/graph/frame_ops.h"
 #include "core/graph/grouping.h"
 #include "core/graph/lineage.h"
 #include "core/graph/pairing.h"
+#include "core/graph/table_columns.h"
 #include "kernels/pointwise/apply.h"
 #include "kernels/samples/unpack.h"
 
@@ -34,12 +36,6 @@ static void find_largest(struct gi_node *node)
     }
 }
 
-static bool reduces(const struct gi_node *node)
-{
-    return node->kind == GI_NODE_FOLD || node->kind == GI_NODE_GATHER ||
-           node->measure.statistic == GI_STATISTIC_SPAN;
-}
-
 static bool set_frames(struct building *building, struct gi_node *node)
 {
     switch (node->kind) {
@@ -53,7 +49,9 @@ static bool set_frames(struct building *building, struct gi_node *node)
         node->keeps_units = true;
         return true;
     default:
-        if (reduces(node))
+        if (node->frame_op && node->frame_op->use != GI_EACH_FRAME)
+            return gi_group_for_frame_op(building->graph, node, building->err);
+        if (node->kind == GI_NODE_FOLD || node->kind == GI_NODE_GATHER)
             return gi_group_frames(building->graph, node, building->err) &&
                    gi_reduce_frames(building->graph, node, building->err);
         if (!gi_pair_frames(building->graph, node, building->warnings, building->err))
@@ -194,28 +192,64 @@ static gi_value gather(struct gi_builder *builder, const struct gi_kernel *kerne
                                                 .grouping = grouping });
 }
 
-static gi_value measure(struct gi_builder *builder, struct gi_measure what, gi_value frames)
+static gi_value frame_op(struct gi_builder *builder, const struct gi_frame_op *op, const void *args,
+                         const gi_value *in, int in_count, struct gi_grouping grouping)
 {
     struct building *building = (struct building *)builder;
-    return add_node(building, (struct gi_node){ .kind = GI_NODE_MEASURE,
-                                                .in = { with_precision(building, frames, false) },
-                                                .in_count = 1,
-                                                .measure = what });
+    struct gi_node node = { .kind = op->columns ? GI_NODE_MEASURE : GI_NODE_FRAME_OP,
+                            .frame_op = op,
+                            .args = args,
+                            .in_count = in_count };
+    if (op->use != GI_EACH_FRAME)
+        node.grouping = grouping;
+    for (int i = 0; i < in_count; i++) {
+        node.in[i] = with_precision(building, in[i], false);
+        if (op->whole_inputs >> i & 1)
+            node.in[i] =
+                frame_op(builder, &gi_collect_op, NULL, &node.in[i], 1, (struct gi_grouping){ 0 });
+    }
+    return add_node(building, node);
 }
 
-static void define(struct gi_builder *builder, struct gi_operand name, gi_value value)
+static void define(struct gi_builder *builder, struct gi_operand result, gi_value value)
 {
     struct building *building = (struct building *)builder;
     struct gi_graph *graph = building->graph;
-    graph->images[name.image] = value;
+    graph->images[result.image] = value;
     if (!building->failed)
-        graph->nodes[value].name = graph->pipeline->images[name.image].name;
+        graph->nodes[value].name = graph->pipeline->images[result.image].name;
 }
 
 static void *own(struct gi_builder *builder, size_t bytes)
 {
     struct gi_graph *graph = ((struct building *)builder)->graph;
     return *GI_APPEND(graph->owned, graph->owned_count) = gi_alloc(1, bytes);
+}
+
+static gi_value measure(struct gi_builder *builder, struct gi_measure what, gi_value frames)
+{
+    struct gi_measure *args = own(builder, sizeof *args);
+    *args = what;
+    return frame_op(builder, &gi_statistic_op, args, &frames, 1, (struct gi_grouping){ 0 });
+}
+
+static void table(struct gi_builder *builder, const struct gi_table_keys *keys, gi_value records)
+{
+    struct building *building = (struct building *)builder;
+    struct gi_graph *graph = building->graph;
+    if (building->failed || !keys->to.path)
+        return;
+    struct gi_sink *sink = GI_APPEND(graph->sinks, graph->sink_count);
+    *sink = (struct gi_sink){
+        .step = building->step, .to = &keys->to, .value = records, .range = GI_NO_VALUE
+    };
+    building->failed =
+        !gi_choose_columns(&graph->nodes[records], keys, &sink->columns, building->err);
+}
+
+static const char *name(struct gi_builder *builder, struct gi_operand image)
+{
+    return ((struct building *)builder)->graph->pipeline->images[image.image].name;
 }
 
 static gi_value weights(struct gi_builder *builder, struct gi_size size, const float *values)
@@ -254,34 +288,20 @@ static gi_value measure_range(struct building *building, struct gi_range range, 
 {
     if (range.kind != GI_RANGE_PERCENTILES)
         return GI_NO_VALUE;
-    return measure(&building->builder,
-                   (struct gi_measure){ GI_STATISTIC_RANGE, range.low, range.high, 0 }, frames);
-}
-
-static void aim_at_table(struct building *building, const struct gi_table_args *args,
-                         struct gi_sink *sink)
-{
-    struct gi_measure what = { GI_STATISTIC_HISTOGRAM, args->range.low, args->range.high,
-                               args->bins };
-    if (args->bins == 0)
-        what = (struct gi_measure){ .statistic = GI_STATISTIC_SUMMARY, .low = 50 };
-    sink->range = measure_range(building, args->range, sink->value);
-    if (sink->range != GI_NO_VALUE)
-        sink->range = measure(&building->builder,
-                              (struct gi_measure){ .statistic = GI_STATISTIC_SPAN }, sink->range);
-    sink->value = measure(&building->builder, what, sink->value);
-    if (!building->failed && sink->range != GI_NO_VALUE)
-        building->graph->nodes[sink->value].pass = building->graph->nodes[sink->range].pass;
+    struct gi_percent_range *args = own(&building->builder, sizeof *args);
+    *args = (struct gi_percent_range){ range.low, range.high };
+    return frame_op(&building->builder, &gi_range_op, args, &frames, 1, (struct gi_grouping){ 0 });
 }
 
 static void add_sink(struct building *building, const struct gi_step *step)
 {
     const struct gi_save_args *args = step->args;
     struct gi_graph *graph = building->graph;
-    struct gi_sink sink = { building->step, graph->images[step->in[0].image], GI_NO_VALUE };
-    if (step->op->role == GI_ROLE_TABLE) {
-        aim_at_table(building, step->args, &sink);
-    } else if (args->type != GI_FLOAT64) {
+    struct gi_sink sink = { .step = building->step,
+                            .to = &args->to,
+                            .value = graph->images[step->in[0].image],
+                            .range = GI_NO_VALUE };
+    if (args->type != GI_FLOAT64) {
         sink.value = with_precision(building, sink.value, false);
         sink.range = measure_range(building, args->range, sink.value);
     }
@@ -306,8 +326,10 @@ static gi_value lower_step(struct building *building, const struct gi_step *step
 
 static void add_step(struct building *building, const struct gi_step *step)
 {
-    if (gi_op_writes(step->op))
+    if (step->op->role == GI_ROLE_SAVE)
         add_sink(building, step);
+    else if (step->op->role == GI_ROLE_TABLE)
+        lower_step(building, step);
     else
         define(&building->builder, (struct gi_operand){ .image = step->result },
                lower_step(building, step));
@@ -319,8 +341,20 @@ bool gi_graph_build(const struct gi_pipeline *pipeline, const struct gi_inputs *
     *graph = (struct gi_graph){ .pipeline = pipeline,
                                 .inputs = inputs,
                                 .images = GI_NEW(gi_value, (size_t)pipeline->image_count) };
-    struct building building = { .builder = { operand, is_series, pointwise, map, fold, gather,
-                                              measure, define, own, weights, weights_size },
+    struct building building = { .builder = { .operand = operand,
+                                              .is_series = is_series,
+                                              .pointwise = pointwise,
+                                              .map = map,
+                                              .fold = fold,
+                                              .gather = gather,
+                                              .frame_op = frame_op,
+                                              .measure = measure,
+                                              .table = table,
+                                              .name = name,
+                                              .define = define,
+                                              .own = own,
+                                              .weights = weights,
+                                              .weights_size = weights_size },
                                  .graph = graph,
                                  .warnings = warnings,
                                  .err = err };
@@ -341,6 +375,11 @@ void gi_graph_free(struct gi_graph *graph)
             free(graph->nodes[i].frames);
         free(graph->nodes[i].members);
         free(graph->nodes[i].groups);
+        free(graph->nodes[i].ranks);
+    }
+    for (int i = 0; i < graph->sink_count; i++) {
+        free(graph->sinks[i].columns.names);
+        free(graph->sinks[i].columns.sources);
     }
     for (int i = 0; i < graph->owned_count; i++)
         free(graph->owned[i]);

@@ -1,5 +1,7 @@
 #include "core/graph/lineage.h"
 
+#include <math.h>
+
 #include "core/base/memory.h"
 #include "core/meta/georeference.h"
 
@@ -30,8 +32,10 @@ void gi_trace_lineage(struct gi_graph *graph, struct gi_node *node)
 {
     const struct gi_node *leader = gi_leading_input(graph, node);
     const struct gi_kernel *kernel = node->kernel;
-    node->keeps_units =
-        leader->keeps_units && kernel && kernel->keeps_units && kernel->keeps_units(node->args);
+    bool (*keeps_units)(const void *) = kernel           ? kernel->keeps_units
+                                        : node->frame_op ? node->frame_op->keeps_units
+                                                         : NULL;
+    node->keeps_units = leader->keeps_units && keeps_units && keeps_units(node->args);
     if (kernel && kernel->to_input)
         move_frames(graph, node, leader);
 }
@@ -68,8 +72,7 @@ static void warn_of_georeferencing(const struct gi_graph *graph, const struct gi
 static void check_members(const struct gi_graph *graph, const struct gi_node *node,
                           struct gi_messages *warnings)
 {
-    for (int position = 0; position < node->frame_count && node->kind != GI_NODE_MEASURE;
-         position++) {
+    for (int position = 0; position < node->frame_count && !node->frame_op; position++) {
         struct gi_group group = node->groups[position];
         for (const int *member = node->members + group.first; group.count-- > 0; member++) {
             const struct gi_frame *frame = &graph->nodes[node->in[0]].frames[*member];
@@ -122,4 +125,19 @@ bool gi_check_one_channel(const struct gi_graph *graph, const struct gi_node *se
     free(a_label);
     free(b_label);
     return false;
+}
+
+struct gi_point gi_frame_pixel_size(const struct gi_graph *graph, const struct gi_frame *frame)
+{
+    const struct gi_page *page = gi_frame_page(graph->inputs, frame);
+    struct gi_affine to_world;
+    if (!gi_geo_transform(page->tags, &to_world)) {
+        struct gi_resolution resolution = gi_page_resolution(page);
+        struct gi_quantity size[2];
+        gi_pixel_size(page->hyperstack, &resolution, size);
+        to_world = (struct gi_affine){ .xx = size[0].value, .yy = size[1].value };
+    }
+    struct gi_affine map = gi_affine_compose(to_world, gi_frame_map(graph, frame));
+    return (struct gi_point){ sqrt(map.xx * map.xx + map.yx * map.yx),
+                              sqrt(map.xy * map.xy + map.yy * map.yy) };
 }

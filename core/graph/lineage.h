@@ -23,4 +23,8 @@ static inline struct gi_affine gi_frame_map(const struct gi_graph *graph,
     return frame->map ? graph->maps[frame->map - 1] : gi_affine_shift(0, 0);
 }
 
+/* The width and height of one of the frame's pixels, in the unit of its file or map; 0 if unknown.
+ */
+struct gi_point gi_frame_pixel_size(const struct gi_graph *graph, const struct gi_frame *frame);
+
 #endif

@@ -13,7 +13,8 @@ enum gi_node_kind {
     GI_NODE_MAP,
     GI_NODE_FOLD, /* in[0] is the series, and in[1] the starting total if there is one */
     GI_NODE_GATHER,
-    GI_NODE_MEASURE, /* numbers for each frame, rather than pixels */
+    GI_NODE_FRAME_OP, /* a frame operation that gives frames */
+    GI_NODE_MEASURE,  /* one that gives records; its frames are those that they describe */
 };
 
 /* The range of a node's `members` that is combined into one of its frames. */
@@ -31,7 +32,7 @@ struct gi_node {
     const void *args;
     enum gi_opcode opcode;
     float constant;
-    struct gi_measure measure;
+    const struct gi_frame_op *frame_op;
     const struct gi_source *source;
     const struct gi_frame *origin; /* series with the same origin have the same frame order */
 
@@ -40,6 +41,7 @@ struct gi_node {
     int *members;            /* positions in in[0] */
     struct gi_group *groups; /* one for each frame */
     int depth;               /* the largest group's count */
+    int *ranks; /* under GI_GROUP_TO_EACH, each frame's place in its group; otherwise NULL */
 
     int components; /* see gi_component_start */
     bool f64;
@@ -54,11 +56,24 @@ struct gi_node {
     const char *name;        /* its symbol's name, or NULL */
 };
 
-/* What a step writes. For a table, the value is a measure. */
+/* Where a table's column comes from: a column of the records, or one of these. */
+enum { GI_FROM_INDEX = -1, GI_FROM_FILE = -2, GI_FROM_PAGE = -3 };
+
+struct gi_table_columns {
+    const char **names;
+    int *sources;
+    int count;
+    struct gi_columns records;
+    bool adds_up; /* it has a GI_COLUMN_TOTAL, and so one set of rows for all its frames */
+};
+
+/* What a step writes: frames, or the records of a table. */
 struct gi_sink {
     int step;
+    const struct gi_destination *to;
     gi_value value;
-    gi_value range; /* the measure that gives the frames' range, or GI_NO_VALUE */
+    gi_value range; /* the records that give the frames' range, or GI_NO_VALUE */
+    struct gi_table_columns columns;
 };
 
 struct gi_graph {
@@ -91,6 +106,19 @@ static inline bool gi_node_counts_frames(const struct gi_node *node)
 static inline bool gi_node_ends_pass(const struct gi_node *node)
 {
     return node->members && !node->is_series;
+}
+
+/* One run of a GI_GROUP_TO_EACH operation gives a result for each member. */
+static inline int gi_node_results(const struct gi_node *node, int position)
+{
+    return node->frame_op && node->frame_op->use == GI_GROUP_TO_EACH ? node->groups[position].count
+                                                                     : 1;
+}
+
+/* Which of those results is the frame at this position. */
+static inline int gi_node_rank(const struct gi_node *node, int position)
+{
+    return node->ranks && node->is_series ? node->ranks[position] : 0;
 }
 
 /* A single pairs with every position. */

@@ -4,6 +4,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/text.h"
+#include "core/graph/frame_ops.h"
 #include "core/graph/lineage.h"
 
 static const char *name_of(const struct gi_graph *graph, const struct gi_node *node)
@@ -146,6 +147,8 @@ static bool result_shape(const struct gi_graph *graph, const struct gi_node *nod
                          const struct gi_node *leader, int position, struct gi_shape *shape,
                          struct gi_error *err)
 {
+    if (node->frame_op)
+        return gi_frame_op_result(graph, node, position, shape, err);
     struct side richest = { leader, position }, sized = richest;
     for (int i = 0; i < node->in_count; i++) {
         struct side other = { &graph->nodes[node->in[i]], position };
@@ -266,9 +269,8 @@ static bool reduce_group(const struct gi_graph *graph, struct gi_node *node, int
         if (series->frames[known].axes.channel < 0)
             known = side.position;
         result->failed =
-            frame->failed || (node->kind != GI_NODE_MEASURE &&
-                              !(check_fit(graph, node, richest, side, err) &&
-                                gi_check_one_channel(graph, series, known, side.position, err)));
+            frame->failed || !(check_fit(graph, node, richest, side, err) &&
+                               gi_check_one_channel(graph, series, known, side.position, err));
         if (result->failed)
             return frame->failed || skip(graph, node, frame, err);
         if (frame->shape.channels > result->shape.channels) {

@@ -3,7 +3,7 @@
 #define GI_CORE_PIPELINE_FILE_OPS_H
 
 #include "core/formats/registry.h"
-#include "core/pipeline/expect.h"
+#include "kernels/table.h"
 
 struct gi_load_args {
     const char *path, *list; /* exactly one is set */
@@ -12,12 +12,6 @@ struct gi_load_args {
     int channel;
     bool has_channel;
     struct gi_optional nodata;
-};
-
-/* The args of each operation that writes start with this. */
-struct gi_destination {
-    const char *path;
-    struct gi_expectation expect;
 };
 
 struct gi_save_args {
@@ -34,12 +28,6 @@ struct gi_save_args {
         _Alignas(double) char options[GI_FORMAT_OPTIONS_BYTES];
         bool given[GI_FORMAT_OPTIONS_BYTES]; /* by key */
     } formats[GI_MAX_FORMATS];
-};
-
-struct gi_table_args {
-    struct gi_destination to;
-    int bins; /* 0 for `stats` */
-    struct gi_range range;
 };
 
 /* What a `save` step decides of a layout: the format, type, compression, dataset and options. */

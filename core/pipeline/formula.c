@@ -221,7 +221,7 @@ static bool parse_statistic(struct parser *parser, const struct gi_frame_functio
 {
     struct gi_formula *formula = parser->formula;
     struct gi_token first = parser->token;
-    struct gi_measure measure = { .statistic = function->statistic, .low = function->percent };
+    struct gi_measure measure = { .statistic = function->statistic, .percent = function->percent };
     int before = formula->term_count, faults_before = parser->fault_count;
     if (!nested(parser, parse_whole) || parser->fault_count > faults_before)
         return false;
@@ -231,7 +231,7 @@ static bool parse_statistic(struct parser *parser, const struct gi_frame_functio
         return refuse(parser, first,
                       "%s takes an image's name; make anything else in an earlier step",
                       function->name);
-    if (isnan(measure.low) && !parse_percent(parser, &measure.low))
+    if (isnan(measure.percent) && !parse_percent(parser, &measure.percent))
         return false;
     term->kind = GI_TERM_STATISTIC;
     term->measure = measure;

@@ -59,3 +59,15 @@ bool gi_step_blame(const struct gi_pipeline *pipeline, const struct gi_step *ste
     return gi_error_wrap(err, "%s:%d: [" GI_TYPED "]", pipeline->source, gi_step_line(step, key),
                          step->name);
 }
+
+const struct gi_destination *gi_step_destination(const struct gi_step *step)
+{
+    if (step->op->role == GI_ROLE_SAVE)
+        return step->args;
+    for (const struct gi_param *param = step->op->params; param && param->name; param++) {
+        const struct gi_destination *to = (const void *)((const char *)step->args + param->offset);
+        if (param->writes && to->path)
+            return to;
+    }
+    return NULL;
+}

@@ -3,7 +3,7 @@
 #define GI_CORE_PIPELINE_PIPELINE_H
 
 #include "core/base/messages.h"
-#include "kernels/op.h"
+#include "kernels/table.h"
 
 enum { GI_MAX_PIPELINE_BYTES = 1 << 20, GI_MAX_LINE_BYTES = 64 << 10, GI_MAX_STEPS = 4096 };
 
@@ -45,6 +45,9 @@ struct gi_pipeline {
 
 /* In any letter case. Fails with the nearest spelling. */
 const struct gi_op *gi_op_find(const char *name, struct gi_error *err);
+
+/* Where the step writes, or NULL if it writes no file. */
+const struct gi_destination *gi_step_destination(const struct gi_step *step);
 
 void gi_pipeline_free(struct gi_pipeline *pipeline);
 

@@ -5,6 +5,8 @@
 #include "core/base/hash.h"
 #include "core/base/memory.h"
 #include "core/base/text.h"
+#include "core/formats/registry.h"
+#include "core/formats/tables/table.h"
 #include "core/pipeline/formula.h"
 #include "core/pipeline/matrix.h"
 #include "core/pipeline/scope.h"
@@ -278,6 +280,26 @@ static uint64_t sign(const struct draft *draft)
     return signature;
 }
 
+static struct gi_problem check_table(const struct gi_step *step)
+{
+    for (const struct gi_param *param = step->op->params; param && param->name; param++) {
+        if (!param->writes)
+            continue;
+        const struct gi_destination *to = (const void *)((const char *)step->args + param->offset);
+        const struct gi_format *format = to->path ? gi_format_of_path(to->path) : NULL;
+        const struct gi_table_format *table = format ? format->table : NULL;
+        if (!to->path && to->expect.path)
+            return (struct gi_problem){
+                "expect", "expect names the reference of a table, so the step needs table"
+            };
+        if (to->path && param->writes == GI_WRITES_RECORDS && !(table && table->holds_records))
+            return (struct gi_problem){ param->name, "path must end in .csv or .json" };
+        if (to->path && param->writes == GI_WRITES_HISTOGRAM && !(table && table->holds_histogram))
+            return (struct gi_problem){ param->name, "path must end in .csv or .svg" };
+    }
+    return (struct gi_problem){ 0 };
+}
+
 static void read_keys(struct draft *draft)
 {
     struct gi_step *step = draft->step;
@@ -288,9 +310,11 @@ static void read_keys(struct draft *draft)
         read_slot(draft, &draft->slots[i]);
     step->signature = sign(draft);
     free(draft->slots);
-    if (!draft->keys_are_sound || !step->op->check)
+    if (!draft->keys_are_sound)
         return;
-    struct gi_problem problem = step->op->check(step->args);
+    struct gi_problem problem = check_table(step);
+    if (!problem.cause && step->op->check)
+        problem = step->op->check(step->args);
     if (problem.cause)
         gi_fault(draft->faults, gi_step_line(step, problem.key), "%s", problem.cause);
 }
@@ -315,6 +339,9 @@ static void build_step(const struct gi_section *section, struct gi_scope *scope)
         define_second_result(&draft);
     if (!step->op || !gi_op_writes(step->op))
         gi_scope_define(scope, draft.result_name ? draft.result_name : section->name);
+    if (step->op && step->result >= 0 &&
+        gi_step_destination(step)) /* the table may be all that is wanted */
+        scope->used[step->result] = true;
     if (!step->op || !draft.result_name || section->damaged)
         gi_scope_use_all(scope);
 }

@@ -2,9 +2,10 @@
 
 #include <math.h>
 
-#include "core/backend/backend.h"
+#include "core/backend/arena.h"
 #include "core/base/memory.h"
 #include "core/base/text.h"
+#include "core/graph/frame_ops.h"
 #include "core/plan/budget.h"
 
 enum {
@@ -122,11 +123,40 @@ static uint64_t staging_bytes(const struct sizing *sizing, const struct gi_instr
     return staged ? instruction_bytes(sizing, instruction, rows) : 0;
 }
 
+/* The arena of the stage's frame operation. Frames count even if they may be used where they are
+ * stored, since they may be in the scratch file. */
+static uint64_t arena_bytes(const struct sizing *sizing)
+{
+    const struct gi_node *node = &sizing->graph->nodes[sizing->stage->result];
+    const struct gi_frame_op *op = node->frame_op;
+    struct gi_frame_shapes shapes = gi_frame_op_shapes(sizing->graph, node, -1);
+    struct gi_arena arena =
+        gi_arena_counter(sizing->limits.on_device, op->streams ? 1 : sizing->limits.threads);
+    int position = 0;
+    while (position < node->frame_count && node->frames[position].failed)
+        position++;
+    if (position == node->frame_count) /* the shapes mean nothing, and no job will run */
+        return 0;
+    for (int i = 0; i < node->in_count && !op->streams; i++)
+        if (sizing->graph->nodes[node->in[i]].kind != GI_NODE_MEASURE)
+            gi_arena_images(&arena, shapes.in[i], shapes.depth[i], NULL);
+    if (!op->columns)
+        gi_arena_images(&arena, node->largest, op->use == GI_GROUP_TO_EACH ? node->depth : 1, NULL);
+    void *work = gi_alloc(1, GI_MAX(op->work_size, 1));
+    if (op->prepare)
+        op->prepare(node->args, &shapes, &arena.scratch, work);
+    free(work);
+    return gi_arena_bytes(&arena);
+}
+
 /* What the sink holds: two totals, or packed rows and their compressed form; on a GPU, also their
  * download. */
 static uint64_t sink_bytes(const struct sizing *sizing, int rows)
 {
     const struct gi_stage *stage = sizing->stage;
+    const struct gi_frame_op *op = gi_stage_frame_op(sizing->graph, stage);
+    if (op && op->streams)
+        return arena_bytes(sizing);
     uint64_t copies = sizing->limits.on_device, encoder_bytes = 0;
     if (stage->kind == GI_STAGE_FOLD || stage->kind == GI_STAGE_GATHER)
         copies += 2;
@@ -154,6 +184,8 @@ static uint64_t worker_bytes(const struct sizing *sizing, int rows)
     find_needs(sizing, rows);
     for (int at = 0; at < stage->instruction_count; at++) {
         const struct gi_instruction *instruction = &stage->instructions[at];
+        if (instruction->kind == GI_FETCH_NUMBERS)
+            continue;
         int held = sizing->needs[at].count;
         uint64_t own = instruction_bytes(sizing, instruction, held),
                  own_temp = temp_bytes(sizing, instruction, held);
@@ -255,27 +287,58 @@ static bool refuse(const struct sizing *sizing, uint64_t bytes, struct gi_error 
     return gi_step_blame(pipeline, &pipeline->steps[node->step], NULL, err);
 }
 
-/* Fewer workers are better than bands that are mostly halo, or only a few columns. */
-static bool count_workers(struct sizing *sizing, const struct gi_stages *stages,
+/* Sets aside memory for as many workers with whole frames as leave a quarter of it to the bands,
+ * and at least one. `least` is what the bands cannot do without. */
+static bool admit_frame_workers(struct sizing *sizing, const struct gi_stages *stages,
+                                uint64_t least, uint64_t *budget, struct gi_bands *bands,
+                                struct gi_error *err)
+{
+    const struct gi_stage *neediest = sizing->stage;
+    for (sizing->stage = stages->all; sizing->stage < stages->all + stages->count;
+         sizing->stage++) {
+        uint64_t bytes =
+            gi_stage_holds_frames(sizing->graph, sizing->stage) ? arena_bytes(sizing) : 0;
+        if (bytes > bands->frame_bytes) {
+            bands->frame_bytes = bytes;
+            neediest = sizing->stage;
+        }
+    }
+    sizing->stage = neediest;
+    if (least == UINT64_MAX || least + bands->frame_bytes > *budget)
+        return refuse(sizing, least == UINT64_MAX ? least : least + bands->frame_bytes, err);
+    uint64_t affordable = (*budget - GI_MAX(*budget / 4, least)) / GI_MAX(bands->frame_bytes, 1);
+    bands->frame_workers = (int)GI_MAX(GI_MIN(affordable, (uint64_t)bands->workers), 1);
+    *budget -= bands->frame_bytes * (uint64_t)bands->frame_workers;
+    return true;
+}
+
+/* Fewer workers are better than bands that are mostly halo, or only a few columns. `budget` is left
+ * with what their bands may take. */
+static bool count_workers(struct sizing *sizing, const struct gi_stages *stages, uint64_t *budget,
                           struct gi_bands *bands, struct gi_error *err)
 {
-    uint64_t budget = gi_budget(sizing->limits.memory_bytes, GI_BUDGET_BANDS), neediest = 0;
-    const struct gi_stage *neediest_stage = stages->all;
+    uint64_t least = 0, fair = 1;
+    const struct gi_stage *neediest = stages->all;
     bands->workers = sizing->limits.threads;
     for (int i = 0; i < stages->count; i++) {
         sizing->stage = &stages->all[i];
         int halo = bands->stages[i].halo = find_halo(sizing);
-        uint64_t least = worker_bytes(sizing, 1);
         int across = rows_across(sizing, COLUMNS_FROM_MEMORY);
-        uint64_t fair = worker_bytes(sizing, GI_MIN(GI_MAX(halo, across), stage_height(sizing)));
-        bands->workers = (int)GI_MAX(GI_MIN((uint64_t)bands->workers, budget / GI_MAX(fair, 1)), 1);
-        if (least > neediest) {
-            neediest = least;
-            neediest_stage = sizing->stage;
+        uint64_t one_row = worker_bytes(sizing, 1);
+        uint64_t fair_rows =
+            worker_bytes(sizing, GI_MIN(GI_MAX(halo, across), stage_height(sizing)));
+        fair = GI_MAX(fair, fair_rows);
+        if (one_row > least) {
+            least = one_row;
+            neediest = sizing->stage;
         }
     }
-    sizing->stage = neediest_stage;
-    return neediest <= budget || refuse(sizing, neediest, err);
+    sizing->stage = neediest;
+    if (!admit_frame_workers(sizing, stages, least, budget, bands, err))
+        return false;
+    bands->workers = (int)GI_MAX(GI_MIN((uint64_t)bands->workers, *budget / fair), 1);
+    bands->frame_workers = GI_MIN(bands->frame_workers, bands->workers);
+    return true;
 }
 
 bool gi_bands_choose(const struct gi_graph *graph, const struct gi_stages *stages,
@@ -288,8 +351,9 @@ bool gi_bands_choose(const struct gi_graph *graph, const struct gi_stages *stage
                              GI_NEW(struct gi_rows, (size_t)most_instructions) };
     *bands = (struct gi_bands){ .stages = GI_NEW(struct gi_stage_bands, (size_t)stages->count),
                                 .stage_count = stages->count };
-    bool ok = count_workers(&sizing, stages, bands, err);
-    uint64_t budget = gi_budget(limits.memory_bytes, GI_BUDGET_BANDS) / (uint64_t)bands->workers;
+    uint64_t budget = gi_budget(limits.memory_bytes, GI_BUDGET_BANDS);
+    bool ok = count_workers(&sizing, stages, &budget, bands, err);
+    budget /= (uint64_t)bands->workers;
     for (int i = 0; i < stages->count && ok; i++) {
         sizing.stage = &stages->all[i];
         size_stage(&sizing, budget, &bands->stages[i]);

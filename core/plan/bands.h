@@ -22,6 +22,10 @@ struct gi_bands {
     struct gi_stage_bands *stages;
     int stage_count;
     int workers;
+    /* Only the first `frame_workers` take the stages that hold whole frames, with up to
+     * `frame_bytes` more each. The others go on with bands. */
+    int frame_workers;
+    uint64_t frame_bytes;
     uint64_t bytes;    /* one worker's buffers for all the stages */
     bool keep_buffers; /* if false, a worker must free its buffers when it changes stage */
 };

@@ -4,7 +4,6 @@
 static const double READ_NS = 0.15, DECODE_NS = 2, WRITE_NS = 0.4, ENCODE_NS = 4;
 /* For a sample in a kernel that names no cost. */
 static const double KERNEL_NS = 0.1;
-static const double MEASURE_NS = 1.5;
 
 static double kernel_ns(const struct gi_kernel *kernel, const void *args)
 {
@@ -23,7 +22,7 @@ struct gi_cost gi_row_cost(const struct gi_plan *plan, const struct gi_job *job)
     struct gi_cost ns = { 0 };
     for (const struct gi_instruction *instruction = stage->instructions;
          instruction <= gi_stage_last(stage); instruction++) {
-        if (instruction->kind == GI_WEIGHTS)
+        if (instruction->kind == GI_WEIGHTS || instruction->kind == GI_FETCH_NUMBERS)
             continue;
         const struct gi_frame *frame =
             gi_node_frame(&plan->graph.nodes[instruction->node], gi_job_input(plan, job, 0));
@@ -36,14 +35,18 @@ struct gi_cost gi_row_cost(const struct gi_plan *plan, const struct gi_job *job)
         ns.kernels += fraction * frame_bytes(frame->shape, GI_UINT8) *
                       kernel_ns(instruction->kernel, instruction->args);
     }
-    if (gi_stage_measures(stage)) {
-        ns.kernels += frame_bytes(shape, GI_UINT8) * MEASURE_NS;
-    } else if (job->output >= 0) {
+    const struct gi_node *node = &plan->graph.nodes[stage->result];
+    if (gi_stage_frame_op(&plan->graph, stage)) {
+        const struct gi_node *in = &plan->graph.nodes[node->in[0]];
+        if (node->frame_op->cost)
+            ns.kernels +=
+                frame_bytes(gi_node_frame(in, gi_job_input(plan, job, 0))->shape, GI_UINT8) *
+                node->frame_op->cost(node->args);
+    } else if (stage->kind == GI_STAGE_SAVE) {
         const struct gi_layout *layout = &plan->outputs.all[job->output].layout;
         ns.files += frame_bytes(shape, layout->type) *
                     (gi_layout_is_ordered(layout) ? ENCODE_NS : WRITE_NS);
-    } else if (stage->kind != GI_STAGE_MATERIALIZE) {
-        const struct gi_node *node = &plan->graph.nodes[stage->result];
+    } else if (stage->kind == GI_STAGE_FOLD || stage->kind == GI_STAGE_GATHER) {
         ns.kernels += frame_bytes(shape, GI_UINT8) * kernel_ns(node->kernel, node->args);
     }
     double scale = 1e-9 * job->frame_count / shape.height;

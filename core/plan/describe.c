@@ -89,13 +89,25 @@ struct gi_actions gi_describe_stage(const struct gi_plan *plan, const struct gi_
         *GI_APPEND(actions.all, actions.count) = reduce;
         last = reduce.writes;
     }
+    if (stage->kind == GI_STAGE_FRAME_OP) {
+        struct gi_action whole = { .step = gi_copy(step),
+                                   .kernel = node->frame_op->name,
+                                   .reads = { last },
+                                   .read_count = 1,
+                                   .writes = buffer_name(stage->buffer_count) };
+        *GI_APPEND(actions.all, actions.count) = whole;
+        last = whole.writes;
+    }
     static const char *const endings[] = {
-        [GI_STAGE_MATERIALIZE] = "keep", [GI_STAGE_FOLD] = "keep",      [GI_STAGE_GATHER] = "keep",
-        [GI_STAGE_MEASURE] = "measure",  [GI_STAGE_TABLE] = "tabulate", [GI_STAGE_SAVE] = "write"
+        [GI_STAGE_FRAME_OP] = "keep", [GI_STAGE_MATERIALIZE] = "keep", [GI_STAGE_FOLD] = "keep",
+        [GI_STAGE_GATHER] = "keep",   [GI_STAGE_TABLE] = "tabulate",   [GI_STAGE_SAVE] = "write"
     };
-    *GI_APPEND(actions.all, actions.count) = (struct gi_action){
-        .step = gi_copy(step), .kernel = endings[stage->kind], .reads = { last }, .read_count = 1
-    };
+    *GI_APPEND(actions.all, actions.count) =
+        (struct gi_action){ .step = gi_copy(step),
+                            .kernel = stage->kind == GI_STAGE_MEASURE ? node->frame_op->name
+                                                                      : endings[stage->kind],
+                            .reads = { last },
+                            .read_count = gi_stage_last(stage)->kind != GI_FETCH_NUMBERS };
     return actions;
 }
 
@@ -112,13 +124,16 @@ uint64_t gi_plan_band_bytes(const struct gi_plan *plan)
     uint64_t bytes = 0;
     for (int i = 0; i < bands->stage_count; i++)
         bytes = GI_MAX(bytes, bands->stages[i].bytes);
-    return bytes * (uint64_t)bands->workers;
+    return bytes * (uint64_t)bands->workers + bands->frame_bytes * (uint64_t)bands->frame_workers;
 }
 
 static uint64_t materialized_by(const struct gi_plan *plan, const struct gi_job *job)
 {
     const struct gi_stage *stage = gi_job_stage(plan, job);
-    return gi_stage_materializes(stage) ? gi_node_bytes(&plan->graph.nodes[stage->result]) : 0;
+    const struct gi_node *node = &plan->graph.nodes[stage->result];
+    return gi_stage_materializes(stage)
+               ? gi_node_bytes(node) * (uint64_t)gi_node_results(node, job->position)
+               : 0;
 }
 
 uint64_t gi_plan_materialized_bytes(const struct gi_plan *plan)

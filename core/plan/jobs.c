@@ -6,16 +6,25 @@
 enum {
     /* A fold visits this many files for each band, and then hands its total to the next job. */
     FRAMES_IN_A_FOLD_JOB = 32,
-    MAX_DEPTH = 5000, /* of stages, which bounds the recursion */
+    MAX_OPEN_TABLES = 4, /* each holds a file open */
+    MAX_DEPTH = 5000,    /* of stages, which bounds the recursion */
 };
 
 /* The latest job that materializes a frame, and the latest that uses it. Both count from 1; 0 means
  * none. */
 struct materialized_frame {
     int job, last_user;
+    int last_rank; /* of the result that was last used, if the job has several */
+};
+
+struct open_table {
+    int output, page, previous;
 };
 
 struct listing {
+    const struct gi_outputs *outputs;
+    struct open_table tables[MAX_OPEN_TABLES];
+    int table_count, pass;
     const struct gi_graph *graph;
     const struct gi_stages *stages;
     const struct gi_settings *settings;
@@ -40,6 +49,11 @@ static int add_job(struct listing *listing, struct gi_job job)
                                    gi_member_position(listing->graph, stage, &job, member));
                 *GI_APPEND(needs, job.need_count) = need;
             }
+    const struct gi_node *node = &listing->graph->nodes[stage->result];
+    for (int i = 1; i < node->in_count && gi_stage_frame_op(listing->graph, stage); i++) {
+        int need = require(listing, node->in[i], job.position);
+        *GI_APPEND(needs, job.need_count) = need;
+    }
     if (job.extra >= 0)
         *GI_APPEND(needs, job.need_count) = job.extra;
 
@@ -90,7 +104,8 @@ static int add_group_jobs(struct listing *listing, int number, int position)
     struct gi_group group = node->groups[position];
     bool is_chained = stage->kind == GI_STAGE_FOLD && !node->grouping.window;
     int at_once = is_chained ? frames_in_a_fold_job(listing, stage) : group.count;
-    int total = node->in_count > 1 ? require(listing, node->in[1], 0) : -1;
+    int total =
+        stage->kind == GI_STAGE_FOLD && node->in_count > 1 ? require(listing, node->in[1], 0) : -1;
     for (int done = 0; done < group.count; done += at_once) {
         struct gi_job job = job_for(number, position);
         job.first_member = group.first + done;
@@ -118,12 +133,19 @@ static int require(struct listing *listing, gi_value value, int position)
     listing->too_deep |= listing->depth == MAX_DEPTH;
     if (listing->too_deep)
         return -1;
+    int rank = gi_node_rank(node, position);
     if (!node->is_series)
         position = 0;
+    else if (node->ranks) /* one job makes the whole group */
+        position = node->members[node->groups[position].first];
     if (!listing->materialized[stage])
         listing->materialized[stage] = GI_NEW(struct materialized_frame, (size_t)node->frame_count);
     struct materialized_frame *materialized = &listing->materialized[stage][position];
-    if (!can_reuse(listing, node, materialized)) {
+    /* Records are small, and a group is held until its last member has been used. */
+    bool is_held =
+        materialized->job > 0 && (node->kind == GI_NODE_MEASURE || rank > materialized->last_rank);
+    materialized->last_rank = rank;
+    if (!is_held && !can_reuse(listing, node, materialized)) {
         listing->depth++;
         materialized->job = 1 + (node->members ? add_group_jobs(listing, stage, position)
                                                : add_job(listing, job_for(stage, position)));
@@ -133,19 +155,60 @@ static int require(struct listing *listing, gi_value value, int position)
     return materialized->job - 1;
 }
 
-static void add_output_jobs(struct listing *listing, const struct gi_output *output, int number)
+static int add_page_job(struct listing *listing, int number, int page, int previous)
 {
+    const struct gi_output *output = &listing->outputs->all[number];
     const struct gi_sink *sink = output->sink;
-    int stage = listing->stages->first_sink + (int)(sink - listing->graph->sinks), previous = -1;
+    struct gi_job job = job_for(listing->stages->first_sink + (int)(sink - listing->graph->sinks),
+                                output->positions[page]);
+    job.output = number;
+    job.page = page;
+    if (sink->range != GI_NO_VALUE)
+        job.extra = require(listing, sink->range, job.position);
+    if (output->layout.format->table || gi_layout_is_ordered(&output->layout))
+        job.after = previous;
+    return add_job(listing, job);
+}
+
+/* Lists the rows of the open tables up to this position, and forgets the tables that end. */
+static void advance_tables(struct listing *listing, int last)
+{
+    while (listing->table_count > 0) {
+        struct open_table *next = NULL;
+        int position = INT32_MAX;
+        for (struct open_table *table = listing->tables;
+             table < listing->tables + listing->table_count; table++) {
+            int own = listing->outputs->all[table->output].positions[table->page];
+            if (own < position) {
+                position = own;
+                next = table;
+            }
+        }
+        if (!next || position > last)
+            return;
+        next->previous = add_page_job(listing, next->output, next->page++, next->previous);
+        if (next->page == listing->outputs->all[next->output].layout.page_count)
+            *next = listing->tables[--listing->table_count];
+    }
+}
+
+/* A table's rows are listed among the other outputs of its pass, so that a frame which both use is
+ * computed once. */
+static void add_output_jobs(struct listing *listing, int number)
+{
+    const struct gi_output *output = &listing->outputs->all[number];
+    int pass = listing->graph->nodes[output->sink->value].pass, previous = -1;
+    if (pass != listing->pass)
+        advance_tables(listing, INT32_MAX);
+    listing->pass = pass;
+    if (output->layout.format->table && output->layout.page_count > 1 &&
+        listing->table_count < MAX_OPEN_TABLES) {
+        listing->tables[listing->table_count++] = (struct open_table){ number, 0, -1 };
+        return;
+    }
     for (int page = 0; page < output->layout.page_count; page++) {
-        struct gi_job job = job_for(stage, output->positions[page]);
-        job.output = number;
-        job.page = page;
-        if (sink->range != GI_NO_VALUE)
-            job.extra = require(listing, sink->range, job.position);
-        if (gi_layout_is_ordered(&output->layout))
-            job.after = previous;
-        previous = add_job(listing, job);
+        advance_tables(listing, output->positions[page]);
+        previous = add_page_job(listing, number, page, previous);
     }
 }
 
@@ -154,7 +217,8 @@ bool gi_jobs_list(const struct gi_graph *graph, const struct gi_stages *stages,
                   struct gi_jobs *jobs, struct gi_error *err)
 {
     *jobs = (struct gi_jobs){ .stage_counts = GI_NEW(int, (size_t)stages->count) };
-    struct listing listing = { .graph = graph,
+    struct listing listing = { .outputs = outputs,
+                               .graph = graph,
                                .stages = stages,
                                .settings = settings,
                                .jobs = jobs,
@@ -162,7 +226,8 @@ bool gi_jobs_list(const struct gi_graph *graph, const struct gi_stages *stages,
                                    GI_NEW(struct materialized_frame *, (size_t)stages->count) };
     for (int i = 0; i < outputs->count; i++)
         if (outputs->all[i].state == GI_OUTPUT_DUE)
-            add_output_jobs(&listing, &outputs->all[i], i);
+            add_output_jobs(&listing, i);
+    advance_tables(&listing, INT32_MAX);
     for (int i = 0; i < stages->count; i++)
         free(listing.materialized[i]);
     free(listing.materialized);

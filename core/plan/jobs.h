@@ -13,8 +13,8 @@ struct gi_job {
     int first_member, frame_count;
     int output, page; /* that it saves; -1 if its result is for other jobs */
 
-    /* A range of gi_jobs.needs: the job behind each fetch of each member, and then `extra`, if any.
-     */
+    /* A range of gi_jobs.needs: the job behind each fetch of each member, then those behind a frame
+     * operation's further inputs, and then `extra`, if any. */
     size_t first_need;
     int need_count;
     int extra; /* the job that gives a fold's total so far, or a saved frame's range; or -1 */

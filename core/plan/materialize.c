@@ -103,7 +103,7 @@ static void cut_long_filter_chains(struct choosing *choosing)
         const struct gi_node *node = &graph->nodes[value];
         double own = halos[value] = own_halo(graph, node);
         double own_scale = scales[value] = fmax(gi_node_row_scale(graph, node), 1);
-        bool flows = !node->members && access_of(node) != GI_ACCESS_ACROSS;
+        bool flows = !node->members && !node->frame_op && access_of(node) != GI_ACCESS_ACROSS;
         for (int i = 0; i < node->in_count && flows; i++) {
             gi_value in = node->in[i];
             double halo = halos[in] + own * scales[in];
@@ -155,8 +155,8 @@ static bool should_materialize(const struct choosing *choosing, const struct gi_
     if (node->kind == GI_NODE_LOAD)
         return should_materialize_load(choosing, node, use);
     return crops_a_load(choosing, node, use) || use->row_classes > 1 || node->members ||
-           node->kind == GI_NODE_MEASURE || use->by_each_frame || use->in_windows ||
-           use->out_of_order || (use->by_several && !use->in_reduction && fits(choosing, node));
+           node->frame_op || use->by_each_frame || use->in_windows || use->out_of_order ||
+           (use->by_several && !use->in_reduction && fits(choosing, node));
 }
 
 static void note_use(struct use *use, int stage, int row_class, bool in_full)
@@ -169,12 +169,30 @@ static void note_use(struct use *use, int stage, int row_class, bool in_full)
     use->stage = stage;
 }
 
-static bool measures_in_rounds(const struct gi_node *node)
+/* One thread computes the bands of a frame operation's first input. With few runs, the other
+ * threads can only help if that input is a stage of its own. */
+static bool leaves_threads_idle(const struct choosing *choosing, const struct gi_node *node)
 {
-    struct gi_measure measure = node->measure;
-    return measure.statistic == GI_STATISTIC_PERCENTILE ||
-           measure.statistic == GI_STATISTIC_SUMMARY ||
-           (measure.statistic == GI_STATISTIC_RANGE && (measure.low > 0 || measure.high < 100));
+    const struct gi_node *in = &choosing->graph->nodes[node->in[0]];
+    int runs = node->ranks ? node->frame_count / node->depth : node->frame_count;
+    return !node->frame_op->streams && choosing->settings->device != GI_DEVICE_CUDA &&
+           2 * runs <= choosing->settings->threads &&
+           gi_node_bytes(in) * (uint64_t)GI_MAX(node->depth, 1) <=
+               gi_budget(choosing->settings->memory_bytes, GI_BUDGET_FRAMES) / 4;
+}
+
+static void note_frame_op_inputs(struct choosing *choosing, gi_value value)
+{
+    const struct gi_node *node = &choosing->graph->nodes[value];
+    const struct gi_frame_op *op = node->frame_op;
+    for (int i = 0; i < node->in_count; i++) {
+        note_use(&choosing->uses[node->in[i]], value, 0, true);
+        choosing->materialized[node->in[i]] |= i > 0 || leaves_threads_idle(choosing, node);
+    }
+    struct use *use = &choosing->uses[node->in[0]];
+    use->out_of_order |= (op->streams && op->streams(node->args) > 1) || op->use == GI_WITH_FIRST ||
+                         op->use == GI_WITH_PREVIOUS;
+    use->by_each_frame |= node->frame_count > 1 && !choosing->graph->nodes[node->in[0]].is_series;
 }
 
 static void note_inputs(struct choosing *choosing, gi_value value)
@@ -188,7 +206,7 @@ static void note_inputs(struct choosing *choosing, gi_value value)
         note_use(use, materialized || own->by_several ? value : own->stage, row_class,
                  !crops(node));
         use->in_reduction |= node->members || (!materialized && own->in_reduction);
-        use->out_of_order |= measures_in_rounds(node) || access_of(node) == GI_ACCESS_CYCLIC;
+        use->out_of_order |= access_of(node) == GI_ACCESS_CYCLIC;
         use->backward |= access_of(node) == GI_ACCESS_BACKWARD || (!materialized && own->backward);
         use->across |= access_of(node) == GI_ACCESS_ACROSS;
         use->in_windows |= node->grouping.window > 1;
@@ -219,11 +237,9 @@ bool *gi_choose_materialized(const struct gi_graph *graph, const struct gi_setti
             use->used && (choosing.materialized[value] ||
                           should_materialize(&choosing, &graph->nodes[value], use));
         if (use->used)
-            note_inputs(&choosing, value);
+            (graph->nodes[value].frame_op ? note_frame_op_inputs : note_inputs)(&choosing, value);
     }
-    for (int i = 0; i < graph->sink_count; i++) /* a table takes its numbers as they come */
-        if (graph->nodes[graph->sinks[i].value].kind == GI_NODE_MEASURE)
-            choosing.materialized[graph->sinks[i].value] = false;
+
     free(choosing.uses);
     return choosing.materialized;
 }

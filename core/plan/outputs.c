@@ -41,10 +41,10 @@ static struct claim *list_claims(const struct gi_graph *graph, size_t *count)
     *count = 0;
     for (const struct gi_sink *sink = graph->sinks; sink < graph->sinks + graph->sink_count;
          sink++) {
-        const struct gi_destination *args = step_of(graph, sink)->args;
+
         for (int position = 0; position < graph->nodes[sink->value].frame_count; position++) {
             struct claim claim = { .sink = sink, .position = position };
-            claim.path = gi_sink_path(graph, sink, args->path, position);
+            claim.path = gi_sink_path(graph, sink, sink->to->path, position);
             claim.resolved = gi_path_resolve(&resolver, claim.path);
             *GI_APPEND(claims, *count) = claim;
         }
@@ -66,7 +66,7 @@ static bool check_sharing(const struct gi_graph *graph, const struct claim *firs
                           const struct claim *other, const struct gi_format *format,
                           struct gi_error *err)
 {
-    const struct gi_destination *args = step_of(graph, first->sink)->args;
+    const struct gi_destination *args = first->sink->to;
     const struct gi_image_file *a = &graph->inputs->files[frame_of(graph, first)->file].image;
     const struct gi_image_file *b = &graph->inputs->files[frame_of(graph, other)->file].image;
     bool one_file =
@@ -143,7 +143,7 @@ static bool add_output(const struct gi_graph *graph, struct claim *claims, size_
                        struct gi_outputs *outputs, struct gi_error *err)
 {
     const struct gi_step *step = step_of(graph, claims->sink);
-    const struct gi_destination *to = step->args;
+    const struct gi_destination *to = claims->sink->to;
     struct gi_layout layout = { .format = gi_format_of_path(to->path) };
     if (step->op->role == GI_ROLE_SAVE)
         layout = gi_save_layout(step->args);

@@ -48,9 +48,8 @@ void gi_output_free(struct gi_output *output);
 char *gi_sink_path(const struct gi_graph *graph, const struct gi_sink *sink, const char *template,
                    int position);
 
-/* references.c. The first gives NULL for a step that writes no file. The second drops the outputs
- * that have no reference; with `update`, the others take their references' paths. */
-const struct gi_expectation *gi_step_expectation(const struct gi_step *step);
+/* references.c. Drops the outputs that have no reference. With `update`, the others take their
+ * references' paths. */
 bool gi_references_find(const struct gi_graph *graph, bool update, struct gi_outputs *outputs,
                         struct gi_error *err);
 

@@ -84,8 +84,9 @@ void gi_plan_free(struct gi_plan *plan)
 
 int gi_job_row_step(const struct gi_plan *plan, const struct gi_job *job)
 {
-    return job->output < 0 ? 1
-                           : gi_layout_row_step(&plan->outputs.all[job->output].layout, job->page);
+    return gi_job_stage(plan, job)->kind != GI_STAGE_SAVE
+               ? 1
+               : gi_layout_row_step(&plan->outputs.all[job->output].layout, job->page);
 }
 
 /* The tallest block of the input files, in rows of the result. Tasks are multiples of it, since two
@@ -131,7 +132,7 @@ int gi_job_split_rows(const struct gi_plan *plan, const struct gi_job *job, int 
     const struct gi_stage *stage = gi_job_stage(plan, job);
     const struct gi_stage_bands *bands = &plan->host_bands.stages[job->stage];
     struct gi_shape shape = gi_job_shape(plan, job);
-    if (gi_stage_measures(stage))
+    if (gi_stage_frame_op(&plan->graph, stage) || stage->kind == GI_STAGE_TABLE)
         return shape.height;
 
     int64_t row_bytes = row_weight(plan, job);

@@ -42,6 +42,16 @@ static inline struct gi_shape gi_job_shape(const struct gi_plan *plan, const str
     return gi_node_frame(&plan->graph.nodes[gi_job_stage(plan, job)->result], job->position)->shape;
 }
 
+/* The same, with the channels of all the frames that it stores. */
+static inline struct gi_shape gi_job_stored_shape(const struct gi_plan *plan,
+                                                  const struct gi_job *job)
+{
+    struct gi_shape shape = gi_job_shape(plan, job);
+    shape.channels *=
+        gi_node_results(&plan->graph.nodes[gi_job_stage(plan, job)->result], job->position);
+    return shape;
+}
+
 /* The job's bands start at multiples of this. */
 int gi_job_row_step(const struct gi_plan *plan, const struct gi_job *job);
 

@@ -5,11 +5,6 @@
 #include "core/base/text.h"
 #include "core/fs/paths.h"
 
-const struct gi_expectation *gi_step_expectation(const struct gi_step *step)
-{
-    return gi_op_writes(step->op) ? &((const struct gi_destination *)step->args)->expect : NULL;
-}
-
 static bool name_reference(const struct gi_graph *graph, const char *template,
                            struct gi_output *output, struct gi_error *err)
 {
@@ -81,8 +76,7 @@ bool gi_references_find(const struct gi_graph *graph, bool update, struct gi_out
     bool ok = true;
     for (int i = 0; i < outputs->count; i++) {
         struct gi_output *output = &outputs->all[i];
-        const char *template =
-            gi_step_expectation(&graph->pipeline->steps[output->sink->step])->path;
+        const char *template = output->sink->to->expect.path;
         if (!template) {
             gi_output_free(output);
             continue;

@@ -194,10 +194,11 @@ static void add_materializing_stage(struct compiling *compiling, struct gi_stage
 {
     const struct gi_node *node = &compiling->graph->nodes[value];
     struct gi_stage *stage = GI_APPEND(stages->all, stages->count);
-    stage->kind = node->kind == GI_NODE_FOLD      ? GI_STAGE_FOLD
-                  : node->kind == GI_NODE_GATHER  ? GI_STAGE_GATHER
-                  : node->kind == GI_NODE_MEASURE ? GI_STAGE_MEASURE
-                                                  : GI_STAGE_MATERIALIZE;
+    stage->kind = node->kind == GI_NODE_FOLD       ? GI_STAGE_FOLD
+                  : node->kind == GI_NODE_GATHER   ? GI_STAGE_GATHER
+                  : node->kind == GI_NODE_FRAME_OP ? GI_STAGE_FRAME_OP
+                  : node->kind == GI_NODE_MEASURE  ? GI_STAGE_MEASURE
+                                                   : GI_STAGE_MATERIALIZE;
     stage->result = value;
     stage->reduces = node->members != NULL;
     stage->pass = node->pass - gi_node_ends_pass(node);
@@ -228,7 +229,7 @@ void gi_stages_build(const struct gi_graph *graph, const bool *materialized,
                                     .result = sink->value,
                                     .sink = sink,
                                     .pass = node->pass };
-        compile(&compiling, stage, is_table ? node->in[0] : sink->value);
+        compile(&compiling, stage, sink->value);
     }
     free(compiling.reached);
     free(compiling.members);

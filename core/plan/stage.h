@@ -8,7 +8,7 @@
 enum gi_instruction_kind {
     GI_READ,          /* rows of a file */
     GI_FETCH,         /* rows of a frame that an earlier stage materialized */
-    GI_FETCH_NUMBERS, /* the numbers that an earlier stage measured */
+    GI_FETCH_NUMBERS, /* the records that an earlier stage gave */
     GI_WEIGHTS,       /* constant weights from the graph */
     GI_KERNEL,
 };
@@ -30,12 +30,13 @@ struct gi_instruction {
     struct gi_fused *fused; /* owned; set for pointwise nodes */
 };
 
-/* Which sink takes the stage's bands. The first three store a frame for later stages. */
+/* Which sink takes the stage's bands. The first four store frames for later stages. */
 enum gi_stage_kind {
     GI_STAGE_MATERIALIZE,
     GI_STAGE_FOLD,
     GI_STAGE_GATHER,
-    GI_STAGE_MEASURE,
+    GI_STAGE_FRAME_OP, /* the bands are the first input of a frame operation */
+    GI_STAGE_MEASURE,  /* likewise, but it gives records */
     GI_STAGE_TABLE,
     GI_STAGE_SAVE,
 };
@@ -78,12 +79,23 @@ static inline bool gi_holds_columns(const struct gi_stage *stage,
 
 static inline bool gi_stage_materializes(const struct gi_stage *stage)
 {
-    return stage->kind <= GI_STAGE_GATHER;
+    return stage->kind <= GI_STAGE_FRAME_OP;
 }
 
-static inline bool gi_stage_measures(const struct gi_stage *stage)
+/* NULL if the stage runs none. */
+static inline const struct gi_frame_op *gi_stage_frame_op(const struct gi_graph *graph,
+                                                          const struct gi_stage *stage)
 {
-    return stage->kind == GI_STAGE_MEASURE || stage->kind == GI_STAGE_TABLE;
+    return stage->kind == GI_STAGE_FRAME_OP || stage->kind == GI_STAGE_MEASURE
+               ? graph->nodes[stage->result].frame_op
+               : NULL;
+}
+
+/* Whether a worker holds whole frames for it, and so needs far more memory than for bands. */
+static inline bool gi_stage_holds_frames(const struct gi_graph *graph, const struct gi_stage *stage)
+{
+    const struct gi_frame_op *op = gi_stage_frame_op(graph, stage);
+    return op && !op->streams;
 }
 
 /* Sets the rows that each instruction must produce for the last to give `rows`. A negative

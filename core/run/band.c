@@ -7,16 +7,13 @@ static struct gi_program with_statistics(const struct gi_worker *worker,
                                          const struct gi_fused *fused, int member, int channel)
 {
     struct gi_program program = fused->program;
-    int position = gi_job_input(worker->plan, worker->job, member);
     for (int i = 0; i < program.constant_count; i++) {
         if (fused->measures[i] == GI_NO_VALUE)
             continue;
         const struct gi_instruction *instruction =
             &worker->stage->instructions[fused->measure_instructions[i]];
-        int channels =
-            gi_node_frame(&worker->plan->graph.nodes[instruction->node], position)->shape.channels;
-        program.constants[i] = (float)gi_worker_need(worker, member, instruction->source)
-                                   ->numbers[channels > 1 ? channel : 0];
+        const struct gi_records *records = gi_worker_records(worker, member, instruction);
+        program.constants[i] = (float)*gi_record(records, records->count > 1 ? (size_t)channel : 0);
     }
     return program;
 }
@@ -97,6 +94,7 @@ static bool run_instruction(struct gi_worker *worker, int at, int member,
     if (instruction->kind == GI_KERNEL)
         return run_kernel(worker, at, member, err);
     return gi_band_fetch(worker, gi_worker_needed_job(worker, member, instruction->source),
+                         gi_node_rank(&worker->plan->graph.nodes[instruction->node], position),
                          GI_STAGING_SOURCES + worker->stage->read_count + instruction->source, view,
                          err);
 }

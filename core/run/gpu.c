@@ -1,5 +1,6 @@
 #include "core/run/gpu.h"
 
+#include "core/backend/arena.h"
 #include "core/plan/budget.h"
 #include "core/run/cuda_start.h"
 
@@ -29,10 +30,7 @@ struct gi_queue *gi_gpu_worker_queue(const struct gi_gpu *gpu, const struct gi_s
                                      int worker, struct gi_error *err)
 {
     struct gi_queue_slabs slabs = gi_slabs_for(&gpu->slabs, worker);
-    /* compute-sanitizer cannot see an overrun within a slab. */
-    const char *use_slabs = getenv("GPUIMG_SLABS");
-    bool separate = use_slabs && strcmp(use_slabs, "0") == 0;
-    return gi_gpu_queue(settings->gpu, settings->reads, separate ? NULL : &slabs, err);
+    return gi_gpu_queue(settings->gpu, settings->reads, gi_separate_buffers() ? NULL : &slabs, err);
 }
 
 void gi_gpu_close(struct gi_gpu *gpu)

@@ -12,7 +12,7 @@ struct gi_output_progress {
     pthread_mutex_t lock;
     struct gi_output_file file;
     struct gi_writer *writer;
-    struct gi_table table; /* instead, for a table */
+    struct gi_table *table; /* instead, for a table */
     int pages_left;
     bool given_up;
     bool is_ready; /* complete and recorded, but not yet renamed */
@@ -79,7 +79,8 @@ void gi_output_files_end(struct gi_output_files *files, struct gi_outcome *outco
     for (int i = 0; i < files->plan->outputs.count; i++) {
         struct gi_output_progress *progress = &files->progress[i];
         gi_writer_free(progress->writer);
-        gi_table_free(&progress->table);
+        gi_table_free(progress->table);
+        progress->table = NULL;
         /* Its input may have been replaced already, so leave the file for --resume to rename. */
         if (progress->is_ready && files->has_replaced)
             free(progress->file.temporary);
@@ -104,16 +105,20 @@ static bool create_file(struct gi_output_files *files, int number, struct gi_err
                : gi_output_file_create(file, output->path, output->resolved, err);
 }
 
-static bool open_output(struct gi_output_files *files, int output, struct gi_error *err)
+static bool open_output(struct gi_output_files *files, int number, struct gi_error *err)
 {
-    struct gi_output_progress *progress = &files->progress[output];
+    struct gi_output_progress *progress = &files->progress[number];
+    const struct gi_output *output = &files->plan->outputs.all[number];
     size_t reorder =
         gi_budget(files->plan->settings->memory_bytes, GI_BUDGET_REORDER) / REORDER_BUFFERS;
-    if (create_file(files, output, err))
-        progress->writer = gi_writer_open(progress->file.fd, progress->file.name,
-                                          &files->plan->outputs.all[output].layout, reorder, err);
-    progress->given_up = !progress->writer;
-    return progress->writer != NULL;
+    bool is_created = create_file(files, number, err);
+    if (is_created && output->layout.format->table)
+        progress->table = gi_table_open(files->plan, output, progress->file.fd, reorder);
+    else if (is_created)
+        progress->writer =
+            gi_writer_open(progress->file.fd, progress->file.name, &output->layout, reorder, err);
+    progress->given_up = !progress->writer && !progress->table;
+    return !progress->given_up;
 }
 
 bool gi_output_write(struct gi_output_files *files, const struct gi_job *job, struct gi_rows rows,
@@ -137,21 +142,15 @@ void gi_output_add_counts(struct gi_output_files *files, const struct gi_job *jo
     pthread_mutex_unlock(&progress->lock);
 }
 
-void gi_output_add_numbers(struct gi_output_files *files, const struct gi_job *job, double *numbers)
+bool gi_output_add_records(struct gi_output_files *files, const struct gi_job *job,
+                           const struct gi_records *records, struct gi_error *err)
 {
     struct gi_output_progress *progress = &files->progress[job->output];
     pthread_mutex_lock(&progress->lock);
-    gi_table_add(&progress->table, files->plan, &files->plan->outputs.all[job->output], job->page,
-                 numbers);
+    bool ok = progress->table || progress->given_up || open_output(files, job->output, err);
+    struct gi_table *table = progress->given_up ? NULL : progress->table;
     pthread_mutex_unlock(&progress->lock);
-}
-
-static bool write_table(struct gi_output_files *files, int output, struct gi_error *err)
-{
-    struct gi_output_progress *progress = &files->progress[output];
-    return create_file(files, output, err) &&
-           gi_table_write(&progress->table, files->plan, &files->plan->outputs.all[output],
-                          progress->file.fd, err);
+    return table ? gi_table_add(table, job->page, records, err) : ok;
 }
 
 void gi_output_give_up(struct gi_output_files *files, int output)
@@ -161,6 +160,8 @@ void gi_output_give_up(struct gi_output_files *files, int output)
     progress->given_up = true;
     if (progress->writer)
         gi_writer_abandon(progress->writer);
+    if (progress->table)
+        gi_table_abandon(progress->table);
     pthread_mutex_unlock(&progress->lock);
 }
 
@@ -170,7 +171,7 @@ static bool make_ready(struct gi_output_files *files, int output)
     struct gi_output_progress *progress = &files->progress[output];
     struct gi_error err;
     bool ok = (progress->writer ? gi_writer_finish(progress->writer, &err)
-                                : write_table(files, output, &err)) &&
+                                : gi_table_finish(progress->table, &err)) &&
               gi_output_file_close(&progress->file, files->plan->settings->sync, &err) &&
               (!files->transaction ||
                gi_transaction_record(files->transaction, output, &progress->file, &err));
@@ -190,7 +191,8 @@ void gi_output_page_over(struct gi_output_files *files, int output)
     progress->is_ready = !progress->given_up && make_ready(files, output);
     gi_writer_free(progress->writer);
     progress->writer = NULL;
-    gi_table_free(&progress->table);
+    gi_table_free(progress->table);
+    progress->table = NULL;
     bool is_checked = files->plan->settings->purpose == GI_PURPOSE_CHECK;
     if (progress->is_ready && is_checked)
         files->callbacks->inspect(files->callbacks->context, output, progress->file.temporary);

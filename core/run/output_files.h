@@ -31,9 +31,9 @@ bool gi_output_write(struct gi_output_files *files, const struct gi_job *job, st
 void gi_output_add_counts(struct gi_output_files *files, const struct gi_job *job,
                           const uint64_t *counts);
 
-/* For a table. Takes over the numbers of the job's frame. */
-void gi_output_add_numbers(struct gi_output_files *files, const struct gi_job *job,
-                           double *numbers);
+/* For a table: adds the rows of the job's frame. */
+bool gi_output_add_records(struct gi_output_files *files, const struct gi_job *job,
+                           const struct gi_records *records, struct gi_error *err);
 
 /* Says that some rows will never come, so that no thread waits for them. */
 void gi_output_give_up(struct gi_output_files *files, int output);

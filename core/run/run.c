@@ -95,7 +95,7 @@ static void do_until_moved(struct pool *pool, int thread, struct gi_worker *work
 static bool do_next_task(struct pool *pool, int thread, struct gi_worker *worker,
                          struct gi_task *task)
 {
-    if (!gi_scheduler_next(&pool->scheduler, task))
+    if (!gi_scheduler_next(&pool->scheduler, thread < worker->bands->frame_workers, task))
         return false;
     if (gi_devices_may_move(&pool->devices, thread, worker))
         do_until_moved(pool, thread, worker, task);
@@ -170,6 +170,7 @@ void gi_run_execute(struct gi_run *run, const struct gi_callbacks *callbacks)
         gi_output_files_start(&pool.files);
         gi_run_threads(pool.devices.workers, work, &pool);
         gi_output_files_end(&pool.files, &run->outcome);
+        gi_warn_of_frames(&pool.scheduler, &run->outcome);
         gi_warn_of_losses(plan, &run->outcome);
     } else {
         fail(&pool, NULL, &err);

@@ -25,13 +25,34 @@ void gi_scheduler_start(struct gi_scheduler *scheduler, const struct gi_plan *pl
     };
 }
 
+static int count_records(const struct gi_scheduler *scheduler, int number)
+{
+    const struct gi_plan *plan = scheduler->plan;
+    const struct gi_job *job = &plan->jobs.all[number];
+    return scheduler->progress[number].result.records
+               ? gi_node_results(&plan->graph.nodes[gi_job_stage(plan, job)->result], job->position)
+               : 0;
+}
+
+static uint64_t record_bytes(const struct gi_scheduler *scheduler, int job)
+{
+    const struct gi_records *records = scheduler->progress[job].result.records;
+    uint64_t bytes = 0;
+    for (int i = 0; i < count_records(scheduler, job); i++)
+        bytes += records[i].count * (uint64_t)records[i].column_count * sizeof(double);
+    return bytes;
+}
+
 static void drop_result(struct gi_scheduler *scheduler, int job)
 {
     struct gi_result *result = &scheduler->progress[job].result;
     if (result->store)
         gi_store_give_back(&scheduler->stores, result->store);
-    free(result->numbers);
-    *result = (struct gi_result){ 0 };
+    scheduler->record_bytes -= record_bytes(scheduler, job);
+    for (int i = 0; i < count_records(scheduler, job); i++)
+        free(result->records[i].values);
+    free(result->records);
+    *result = (struct gi_result){ .warning = result->warning };
 }
 
 void gi_scheduler_end(struct gi_scheduler *scheduler)
@@ -73,15 +94,21 @@ static bool can_afford(const struct gi_scheduler *scheduler, int number)
     const struct gi_plan *plan = scheduler->plan;
     const struct gi_job *job = &plan->jobs.all[number];
     size_t row_bytes = stored_row_bytes(plan, job);
+    /* Records pile up while a table waits for an earlier frame. */
+    if (gi_job_stage(plan, job)->kind == GI_STAGE_MEASURE)
+        return number == scheduler->first_open ||
+               scheduler->record_bytes <=
+                   gi_budget(plan->settings->memory_bytes, GI_BUDGET_REORDER);
     if (row_bytes == 0 || scheduler->progress[number].task_rows > 0)
         return true;
-    uint64_t after = scheduler->stores.in_use + gi_store_bytes(gi_job_shape(plan, job), row_bytes);
+    uint64_t after =
+        scheduler->stores.in_use + gi_store_bytes(gi_job_stored_shape(plan, job), row_bytes);
     if (number > scheduler->first_open)
         return after <= scheduler->stores.budget / 4 * 3;
     return after <= scheduler->stores.budget || scheduler->running_users == 0;
 }
 
-static int find_job(struct gi_scheduler *scheduler)
+static int find_job(struct gi_scheduler *scheduler, bool holds_frames)
 {
     /* Looking further ahead would only hold more frames and files. */
     int window = 4 * scheduler->plan->host_bands.workers + 64;
@@ -90,7 +117,11 @@ static int find_job(struct gi_scheduler *scheduler)
     for (int number = scheduler->first_open; number < end; number++) {
         if (scheduler->progress[number].handed_out || !is_ready(scheduler, number))
             continue;
-        bool saves = scheduler->plan->jobs.all[number].output >= 0;
+        const struct gi_job *job = &scheduler->plan->jobs.all[number];
+        if (!holds_frames &&
+            gi_stage_holds_frames(&scheduler->plan->graph, gi_job_stage(scheduler->plan, job)))
+            continue;
+        bool saves = job->output >= 0;
         if (saves || (!memory_is_short && can_afford(scheduler, number)))
             return number;
         memory_is_short = true;
@@ -106,8 +137,8 @@ static void start_job(struct gi_scheduler *scheduler, struct gi_job_progress *pr
     progress->task_rows = gi_job_task_rows(plan, task->job);
     if (row_bytes == 0)
         return;
-    progress->result.store =
-        gi_store_take(&scheduler->stores, gi_job_shape(plan, task->job), row_bytes, &task->fault);
+    progress->result.store = gi_store_take(&scheduler->stores, gi_job_stored_shape(plan, task->job),
+                                           row_bytes, &task->fault);
     progress->failed = !progress->result.store;
 }
 
@@ -151,16 +182,28 @@ bool gi_scheduler_has_more(struct gi_scheduler *scheduler)
     return answer;
 }
 
-bool gi_scheduler_next(struct gi_scheduler *scheduler, struct gi_task *task)
+/* Waking one worker is enough if any of them can take the next job. */
+static void wake(struct gi_scheduler *scheduler)
+{
+    if (scheduler->frameless_waiters > 0)
+        pthread_cond_broadcast(&scheduler->changed);
+    else
+        pthread_cond_signal(&scheduler->changed);
+}
+
+bool gi_scheduler_next(struct gi_scheduler *scheduler, bool holds_frames, struct gi_task *task)
 {
     pthread_mutex_lock(&scheduler->lock);
     int number = -1;
-    while (has_more(scheduler) && (number = find_job(scheduler)) < 0)
+    while (has_more(scheduler) && (number = find_job(scheduler, holds_frames)) < 0) {
+        scheduler->frameless_waiters += !holds_frames;
         pthread_cond_wait(&scheduler->changed, &scheduler->lock);
+        scheduler->frameless_waiters -= !holds_frames;
+    }
     if (number >= 0)
         hand_out(scheduler, number, task);
     /* Each worker that finds work, or the end, wakes the next. */
-    pthread_cond_signal(&scheduler->changed);
+    wake(scheduler);
     pthread_mutex_unlock(&scheduler->lock);
     return number >= 0;
 }
@@ -170,6 +213,7 @@ static void complete(struct gi_scheduler *scheduler, const struct gi_job *job,
 {
     const struct gi_jobs *jobs = &scheduler->plan->jobs;
     progress->done = true;
+    scheduler->record_bytes += record_bytes(scheduler, (int)(job - jobs->all));
     for (int i = 0; i < job->need_count; i++) {
         int need = jobs->needs[job->first_need + (size_t)i];
         if (++scheduler->progress[need].users_done == jobs->all[need].users)
@@ -192,7 +236,7 @@ enum gi_job_outcome gi_scheduler_finish(struct gi_scheduler *scheduler, const st
         complete(scheduler, task->job, progress);
         outcome = progress->failed ? GI_JOB_FAILED : GI_JOB_DONE;
     }
-    pthread_cond_signal(&scheduler->changed);
+    wake(scheduler);
     pthread_mutex_unlock(&scheduler->lock);
     return outcome;
 }

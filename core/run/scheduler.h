@@ -12,7 +12,9 @@
 /* What a job leaves for the jobs that need it. */
 struct gi_result {
     struct gi_store *store;
-    double *numbers; /* of a measure; set by its worker */
+    /* Set by the worker of a frame operation. */
+    struct gi_records *records; /* one for each result */
+    const char *warning;        /* it outlasts the records */
 };
 
 struct gi_task {
@@ -32,16 +34,19 @@ struct gi_scheduler {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct gi_job_progress *progress;
-    int first_open;    /* all earlier jobs are wholly handed out */
-    int running_users; /* tasks under way whose jobs will free stores */
+    int first_open;        /* all earlier jobs are wholly handed out */
+    uint64_t record_bytes; /* of finished jobs */
+    int frameless_waiters; /* waiting workers that cannot take every job */
+    int running_users;     /* tasks under way whose jobs will free stores */
 };
 
 void gi_scheduler_start(struct gi_scheduler *scheduler, const struct gi_plan *plan,
                         const atomic_int *interrupt);
 void gi_scheduler_end(struct gi_scheduler *scheduler);
 
-/* Waits for a task. False when there are no more. */
-bool gi_scheduler_next(struct gi_scheduler *scheduler, struct gi_task *task);
+/* Waits for a task, which holds whole frames only if the worker `holds_frames`. False when there
+ * are no more. */
+bool gi_scheduler_next(struct gi_scheduler *scheduler, bool holds_frames, struct gi_task *task);
 
 enum gi_job_outcome { GI_JOB_GOES_ON, GI_JOB_DONE, GI_JOB_FAILED };
 enum gi_job_outcome gi_scheduler_finish(struct gi_scheduler *scheduler, const struct gi_task *task,

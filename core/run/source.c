@@ -168,29 +168,39 @@ bool gi_band_read(struct gi_worker *worker, const struct gi_instruction *instruc
     return unpack(worker, &worker->plan->inputs.files[frame->file], &args, &packed, view, err);
 }
 
-bool gi_band_fetch(struct gi_worker *worker, int job, int staging, struct gi_view *view,
-                   struct gi_error *err)
+bool gi_stored_frame(struct gi_worker *worker, int job, int rank, struct gi_view *whole,
+                     struct gi_error *err)
 {
     const struct gi_plan *plan = worker->plan;
-    const struct gi_stores *stores = &worker->scheduler->stores;
+    const struct gi_job *maker = &plan->jobs.all[job];
     struct gi_store *store = gi_scheduler_result(worker->scheduler, job)->store;
+    bool is_master =
+        maker->users > 1 && !plan->graph.nodes[gi_job_stage(plan, maker)->result].is_series;
+    *whole = worker->queue->on_host ? store->whole : (struct gi_view){ 0 };
+    if (!worker->queue->on_host && is_master && !gi_gpu_cache(worker->gpu, store, whole, err))
+        return false;
+    *whole = gi_view_part(*whole, rank, gi_job_shape(plan, maker).channels);
+    return true;
+}
+
+bool gi_band_fetch(struct gi_worker *worker, int job, int rank, int staging, struct gi_view *view,
+                   struct gi_error *err)
+{
+    const struct gi_stores *stores = &worker->scheduler->stores;
     struct gi_queue *queue = worker->queue;
     struct gi_rows rows = view->plane.rows;
-
-    struct gi_view whole = queue->on_host ? store->whole : (struct gi_view){ 0 };
-    const struct gi_job *maker = &plan->jobs.all[job];
-    bool shared =
-        maker->users > 1 && !plan->graph.nodes[gi_job_stage(plan, maker)->result].is_series;
-    if (!queue->on_host && shared && !gi_gpu_cache(worker->gpu, store, &whole, err))
+    struct gi_view whole, staged;
+    if (!gi_stored_frame(worker, job, rank, &whole, err))
         return false;
     if (whole.plane.data && rows.first >= 0 && rows.first + rows.count <= whole.plane.height) {
         *view = gi_view_rows(whole, rows);
         return true;
     }
+    struct gi_store store =
+        gi_store_part(gi_scheduler_result(worker->scheduler, job)->store, rank, whole.channels);
     if (queue->on_host)
-        return gi_store_read(stores, store, view, err);
-    struct gi_view staged;
+        return gi_store_read(stores, &store, view, err);
     return gi_stage_view(queue, staging, view, &staged, err) &&
-           gi_store_read(stores, store, &staged, err) &&
+           gi_store_read(stores, &store, &staged, err) &&
            gi_copy_view(queue, GI_TO_DEVICE, view, &staged, err);
 }

@@ -199,3 +199,12 @@ bool gi_store_write(const struct gi_stores *stores, const struct gi_store *store
 {
     return transfer_view(stores, store, from, true, err);
 }
+
+struct gi_store gi_store_part(const struct gi_store *store, int rank, int channels)
+{
+    struct gi_store part = { .whole = gi_view_part(store->whole, rank, channels) };
+    part.memory.data = part.whole.plane.data;
+    part.scratch_at =
+        store->scratch_at + (uint64_t)rank * (uint64_t)channels * store->whole.channel_stride;
+    return part;
+}

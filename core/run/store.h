@@ -33,6 +33,9 @@ struct gi_store *gi_store_take(struct gi_stores *stores, struct gi_shape shape, 
                                struct gi_error *err);
 void gi_store_give_back(struct gi_stores *stores, struct gi_store *store);
 
+/* One of the frames that lie in a store as further channels. It must not be given back. */
+struct gi_store gi_store_part(const struct gi_store *store, int rank, int channels);
+
 /* Copy the rows and columns of a view in host memory. Rows off the frame are read modulo its
  * height. */
 bool gi_store_read(const struct gi_stores *stores, const struct gi_store *store,

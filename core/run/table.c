@@ -1,120 +1,145 @@
 #include "core/run/table.h"
 
+#include <math.h>
+#include <pthread.h>
+
 #include "core/base/memory.h"
+#include "core/codec/reorder_buffer.h"
 #include "core/formats/tables/table.h"
-#include "kernels/measure/bins.h"
 
-enum { FILE_COLUMN = 1 };
-static const char *const columns[] = { "index",  "file",  "page",      "channel", "width",
-                                       "height", "count", "nan_count", "min",     "max",
-                                       "mean",   "std",   "sum",       "median" };
+struct gi_table {
+    const struct gi_plan *plan;
+    const struct gi_output *output;
+    struct gi_table_writer writer, empty_part;
+    struct gi_reorder_buffer *reorder;
 
-static struct gi_measure measure_of(const struct gi_plan *plan, const struct gi_output *output)
+    pthread_mutex_t lock; /* guards the totals */
+    struct gi_records totals;
+};
+
+static bool append(void *context, void *text, size_t length, struct gi_error *err)
 {
-    return plan->graph.nodes[output->sink->value].measure;
+    return gi_table_writer_append(&((struct gi_table *)context)->writer, text, length, err);
 }
 
-void gi_table_add(struct gi_table *table, const struct gi_plan *plan,
-                  const struct gi_output *output, int page, double *numbers)
+struct gi_table *gi_table_open(const struct gi_plan *plan, const struct gi_output *output, int fd,
+                               size_t reorder_bytes)
 {
-    int bins = measure_of(plan, output).bins;
-    if (!table->pages) {
-        table->page_count = bins ? 1 : output->layout.page_count;
-        table->pages = GI_NEW(double *, (size_t)table->page_count);
+    const struct gi_table_columns *columns = &output->sink->columns;
+    struct gi_table *table = GI_NEW(struct gi_table, 1);
+    *table = (struct gi_table){ .plan = plan,
+                                .output = output,
+                                .writer = { .format = output->layout.format->table,
+                                            .fd = fd,
+                                            .name = output->path,
+                                            .columns = columns->names,
+                                            .column_count = columns->count },
+                                .reorder = gi_reorder_new((size_t)output->layout.page_count,
+                                                          reorder_bytes, append, table),
+                                .lock = PTHREAD_MUTEX_INITIALIZER };
+    gi_table_writer_begin(&table->writer);
+    table->empty_part = gi_table_writer_part(&table->writer);
+    return table;
+}
+
+static struct gi_cell integer_cell(int64_t integer)
+{
+    return (struct gi_cell){ GI_CELL_INTEGER, .integer = integer };
+}
+
+static struct gi_cell record_cell(enum gi_column_type type, const struct gi_frame *frame,
+                                  double value)
+{
+    if (type == GI_COLUMN_CHANNEL && frame->shape.channels == 1 && frame->axes.channel >= 0)
+        return integer_cell(frame->axes.channel);
+    if (type == GI_COLUMN_REAL || !(fabs(value) < 0x1p63))
+        return (struct gi_cell){ GI_CELL_NUMBER, .number = value };
+    return integer_cell((int64_t)value);
+}
+
+static bool write_rows(const struct gi_table *table, int page, const struct gi_records *records,
+                       struct gi_table_writer *writer, struct gi_error *err)
+{
+    const struct gi_sink *sink = table->output->sink;
+    const struct gi_table_columns *columns = &sink->columns;
+    int position = table->output->positions[page];
+    const struct gi_frame *frame = gi_node_frame(&table->plan->graph.nodes[sink->value], position);
+    const char *path = table->plan->inputs.files[frame->file].image.path;
+    /* A spreadsheet would take a name that starts with one of these for a formula. */
+    char *file = gi_sprintf("%s%s", strchr("=+-@\t\r", path[0]) ? "./" : "", path);
+    struct gi_cell *cells = GI_NEW(struct gi_cell, (size_t)columns->count);
+    for (int i = 0; i < columns->count; i++) {
+        if (columns->sources[i] == GI_FROM_FILE)
+            cells[i] = (struct gi_cell){ GI_CELL_TEXT, .text = file };
+        else if (columns->sources[i] < 0)
+            cells[i] = integer_cell(columns->sources[i] == GI_FROM_PAGE ? frame->page : position);
     }
-    double **place = &table->pages[bins ? 0 : page];
-    for (int bin = 0; bin < bins && *place; bin++)
-        numbers[2 + bin] += (*place)[2 + bin]; /* whole numbers, so in any order */
-    free(*place);
-    *place = numbers;
+    bool ok = true;
+    for (size_t row = 0; row < records->count && ok; row++) {
+        for (int i = 0; i < columns->count; i++) {
+            int source = columns->sources[i];
+            if (source >= 0)
+                cells[i] = record_cell(columns->records.all[source].type, frame,
+                                       gi_record(records, row)[source]);
+        }
+        ok = gi_table_writer_row(writer, cells, err);
+    }
+    free(cells);
+    free(file);
+    return ok;
+}
+
+/* Totals are whole numbers, so the order of the frames does not matter. */
+static void add_to_totals(struct gi_table *table, const struct gi_records *records)
+{
+    const struct gi_column *columns = table->output->sink->columns.records.all;
+    struct gi_records *totals = &table->totals;
+    size_t width = (size_t)records->column_count, count = records->count * width;
+    pthread_mutex_lock(&table->lock);
+    if (!totals->values)
+        *totals =
+            (struct gi_records){ GI_NEW(double, count), records->count, records->column_count };
+    for (size_t i = 0; i < count; i++)
+        totals->values[i] = columns[i % width].type == GI_COLUMN_TOTAL
+                                ? totals->values[i] + records->values[i]
+                                : records->values[i];
+    pthread_mutex_unlock(&table->lock);
+}
+
+bool gi_table_add(struct gi_table *table, int page, const struct gi_records *records,
+                  struct gi_error *err)
+{
+    if (table->output->sink->columns.adds_up) {
+        add_to_totals(table, records);
+        return true;
+    }
+    struct gi_table_writer part = table->empty_part;
+    gi_text_add(&part.pending.text, "", 0); /* a frame without rows takes its turn too */
+    bool ok = write_rows(table, page, records, &part, err) &&
+              gi_reorder_submit(table->reorder, (size_t)page, part.pending.text.chars,
+                                part.pending.text.length, err);
+    gi_table_writer_free(&part);
+    return ok;
+}
+
+void gi_table_abandon(struct gi_table *table)
+{
+    gi_reorder_stop(table->reorder, NULL);
+}
+
+bool gi_table_finish(struct gi_table *table, struct gi_error *err)
+{
+    return write_rows(table, 0, &table->totals, &table->writer, err) &&
+           gi_table_writer_end(&table->writer, err);
 }
 
 void gi_table_free(struct gi_table *table)
 {
-    for (int page = 0; page < table->page_count; page++)
-        free(table->pages[page]);
-    free(table->pages);
-    *table = (struct gi_table){ 0 };
-}
-
-struct row {
-    char *file;
-    double numbers[GI_COUNT(columns)];
-};
-
-/* A spreadsheet would take a name with one of these in front for a formula. */
-static char *as_text(const char *path)
-{
-    return gi_sprintf("%s%s", strchr("=+-@\t\r", path[0]) ? "./" : "", path);
-}
-
-static struct row stats_row(const struct gi_plan *plan, const struct gi_frame *frame, int position,
-                            int channel, const double *own)
-{
-    struct gi_shape shape = frame->shape;
-    bool is_hyperstack = shape.channels == 1 && frame->axes.channel >= 0;
-    return (struct row){ as_text(plan->inputs.files[frame->file].image.path),
-                         { position, 0, frame->page, is_hyperstack ? frame->axes.channel : channel,
-                           shape.width, shape.height, own[GI_STATISTIC_COUNT],
-                           (double)shape.width * shape.height - own[GI_STATISTIC_COUNT],
-                           own[GI_STATISTIC_MIN], own[GI_STATISTIC_MAX], own[GI_STATISTIC_MEAN],
-                           own[GI_STATISTIC_STD], own[GI_STATISTIC_SUM],
-                           own[GI_STATISTIC_PERCENTILE] } };
-}
-
-static bool write_stats(const struct gi_table *table, const struct gi_plan *plan,
-                        const struct gi_output *output, struct gi_table_writer *writer,
-                        struct gi_error *err)
-{
-    bool ok = true;
-    for (int page = 0; page < table->page_count; page++) {
-        int position = output->positions[page];
-        const struct gi_frame *frame =
-            gi_node_frame(&plan->graph.nodes[output->sink->value], position);
-        for (int channel = 0; channel < frame->shape.channels && ok; channel++) {
-            struct row row = stats_row(plan, frame, position, channel,
-                                       table->pages[page] + (size_t)channel * GI_SUMMARY_NUMBERS);
-            struct gi_cell cells[GI_COUNT(columns)];
-            for (size_t i = 0; i < GI_COUNT(columns); i++)
-                cells[i] = (struct gi_cell){ .number = row.numbers[i] };
-            cells[FILE_COLUMN] = (struct gi_cell){ GI_CELL_TEXT, .text = row.file };
-            ok = gi_table_writer_row(writer, cells, err);
-            free(row.file);
-        }
-    }
-    return ok;
-}
-
-static bool write_histogram(const double *numbers, int count, struct gi_table_writer *writer,
-                            struct gi_error *err)
-{
-    struct gi_bins bins = gi_bins_over(count, numbers[0], numbers[1]);
-    for (int bin = 0; bin < count; bin++) {
-        struct gi_cell cells[] = { { .number = gi_bin_edge(&bins, bin) },
-                                   { .number = gi_bin_edge(&bins, bin + 1) },
-                                   { GI_CELL_INTEGER, .integer = (int64_t)numbers[2 + bin] } };
-        if (!gi_table_writer_row(writer, cells, err))
-            return false;
-    }
-    return true;
-}
-
-bool gi_table_write(const struct gi_table *table, const struct gi_plan *plan,
-                    const struct gi_output *output, int fd, struct gi_error *err)
-{
-    static const char *const bin_columns[] = { "low", "high", "count" };
-    int bins = measure_of(plan, output).bins;
-    struct gi_table_writer writer = {
-        .format = output->layout.format->table,
-        .fd = fd,
-        .name = output->path,
-        .columns = bins ? bin_columns : columns,
-        .column_count = bins ? GI_COUNT(bin_columns) : GI_COUNT(columns),
-    };
-    gi_table_writer_begin(&writer);
-    bool ok = (bins ? write_histogram(table->pages[0], bins, &writer, err)
-                    : write_stats(table, plan, output, &writer, err)) &&
-              gi_table_writer_end(&writer, err);
-    gi_table_writer_free(&writer);
-    return ok;
+    if (!table)
+        return;
+    gi_reorder_free(table->reorder);
+    gi_table_writer_free(&table->writer);
+    pthread_mutex_destroy(&table->lock);
+    free(table->totals.values);
+    free(table);
 }

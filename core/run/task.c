@@ -1,20 +1,10 @@
 #include "core/run/task.h"
 
+#include "core/run/sinks/frame_op.h"
 #include "core/run/sinks/materialize.h"
-#include "core/run/sinks/measure.h"
+
 #include "core/run/sinks/reduce.h"
 #include "core/run/sinks/save.h"
-
-static bool tabulate(struct gi_worker *worker, struct gi_error *err)
-{
-    double *numbers;
-    bool ok = gi_measure_frame(worker, &numbers, err);
-    if (ok)
-        gi_output_add_numbers(worker->files, worker->job, numbers);
-    else
-        free(numbers);
-    return ok;
-}
 
 static bool run_rows(struct gi_worker *worker, struct gi_rows rows, struct gi_error *err)
 {
@@ -25,10 +15,15 @@ static bool run_rows(struct gi_worker *worker, struct gi_rows rows, struct gi_er
         return gi_each_band(worker, rows, gi_fold_band, NULL, err);
     case GI_STAGE_GATHER:
         return gi_each_band(worker, rows, gi_gather_band, NULL, err);
+    case GI_STAGE_FRAME_OP:
     case GI_STAGE_MEASURE:
-        return gi_measure_frame(worker, &gi_worker_result(worker)->numbers, err);
+        return gi_run_frame_op(worker, err);
     case GI_STAGE_TABLE:
-        return tabulate(worker, err);
+        gi_worker_enter(worker, GI_PHASE_WRITE);
+        worker->failed_file = worker->plan->outputs.all[worker->job->output].path;
+        return gi_output_add_records(worker->files, worker->job,
+                                     gi_worker_records(worker, 0, worker->stage->instructions),
+                                     err);
     default:
         return gi_save_rows(worker, rows, err);
     }

@@ -10,6 +10,7 @@ enum {
     GI_SLOT_SAMPLES, /* a file's rows, on their way in or out */
     GI_SLOT_COUNTS,
     GI_SLOT_ROUNDED,
+    GI_SLOT_ARENA,
     GI_SLOT_TOTALS, /* two: a fold's ping-pong, or a gather's frames and result */
     GI_SLOT_BANDS = GI_SLOT_TOTALS + 2,
 };
@@ -17,6 +18,7 @@ enum {
 /* Staging buffers on the host. */
 enum {
     GI_STAGING_ROUNDED,
+    GI_STAGING_ARENA,
     GI_STAGING_RESULT, /* two, so that one chunk is written while the next downloads */
     /* One for each read of the stage, and then one for each fetch. */
     GI_STAGING_SOURCES = GI_STAGING_RESULT + 2,

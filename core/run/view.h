@@ -29,6 +29,16 @@ static inline struct gi_view gi_view_rows(struct gi_view view, struct gi_rows ro
     return view;
 }
 
+/* One of the frames that lie in a view as further channels. A view without data stays so. */
+static inline struct gi_view gi_view_part(struct gi_view view, int rank, int channels)
+{
+    if (view.plane.data)
+        view.plane.data =
+            (char *)view.plane.data + (size_t)rank * (size_t)channels * view.channel_stride;
+    view.channels = channels;
+    return view;
+}
+
 static inline struct gi_block gi_view_block(const struct gi_view *view, int channel)
 {
     return (struct gi_block){ gi_view_plane(view, channel).data, view->plane.pitch, view->row_bytes,

@@ -82,3 +82,37 @@ void gi_warn_of_losses(const struct gi_plan *plan, struct gi_outcome *outcome)
                 warn(steps[step].name, loss, &tallies[step][loss], &outcome->warnings);
     free(tallies);
 }
+
+/* Gives one warning for this job and the later ones of its stage with the same cause. */
+static void warn_of_cause(struct gi_scheduler *scheduler, int first, struct gi_outcome *outcome)
+{
+    const struct gi_plan *plan = scheduler->plan;
+    const struct gi_job *jobs = plan->jobs.all;
+    const struct gi_node *node = &plan->graph.nodes[gi_job_stage(plan, &jobs[first])->result];
+    const char *cause = gi_scheduler_result(scheduler, first)->warning;
+    bool *counted = GI_NEW(bool, (size_t)node->frame_count); /* a frame may be computed twice */
+    int others = -1;
+    for (int job = first; job < plan->jobs.count; job++) {
+        struct gi_result *result = gi_scheduler_result(scheduler, job);
+        if (jobs[job].stage != jobs[first].stage || result->warning != cause)
+            continue;
+        result->warning = NULL;
+        others += !counted[jobs[job].position];
+        counted[jobs[job].position] = true;
+    }
+    char *label = gi_frame_label(&plan->inputs, gi_node_frame(node, jobs[first].position));
+    char *more = others ? gi_sprintf(" and %d more frame%s", others, gi_plural((uint64_t)others))
+                        : gi_copy("");
+    gi_messages_add(&outcome->warnings, "[%s] %s%s: %s", plan->pipeline->steps[node->step].name,
+                    label, more, cause);
+    free(more);
+    free(label);
+    free(counted);
+}
+
+void gi_warn_of_frames(struct gi_scheduler *scheduler, struct gi_outcome *outcome)
+{
+    for (int job = 0; job < scheduler->plan->jobs.count; job++)
+        if (gi_scheduler_result(scheduler, job)->warning)
+            warn_of_cause(scheduler, job, outcome);
+}

@@ -56,10 +56,14 @@ static inline int gi_worker_needed_job(const struct gi_worker *worker, int membe
     return worker->plan->jobs.needs[worker->job->first_need + need];
 }
 
-static inline struct gi_result *gi_worker_need(const struct gi_worker *worker, int member,
-                                               int fetch)
+/* The records that a GI_FETCH_NUMBERS instruction stands for. */
+static inline const struct gi_records *gi_worker_records(const struct gi_worker *worker, int member,
+                                                         const struct gi_instruction *fetch)
 {
-    return gi_scheduler_result(worker->scheduler, gi_worker_needed_job(worker, member, fetch));
+    int job = gi_worker_needed_job(worker, member, fetch->source);
+    int rank = gi_node_rank(&worker->plan->graph.nodes[fetch->node],
+                            gi_job_input(worker->plan, worker->job, member));
+    return &gi_scheduler_result(worker->scheduler, job)->records[rank];
 }
 
 /* Where the current job leaves its result. */

@@ -1,9 +1,14 @@
-/* What can be measured of a frame. NaN is always left out. */
+/* Statistics of whole frames, as frame operations. NaN is always left out. */
 #ifndef GI_KERNELS_MEASURE_STATISTIC_H
 #define GI_KERNELS_MEASURE_STATISTIC_H
 
+#include "kernels/common.h"
+
+GI_BEGIN_C
+
+struct gi_frame_op;
+
 enum gi_statistic {
-    /* One number for each channel. */
     GI_STATISTIC_COUNT,
     GI_STATISTIC_MIN,
     GI_STATISTIC_MAX,
@@ -11,22 +16,29 @@ enum gi_statistic {
     GI_STATISTIC_STD,
     GI_STATISTIC_SUM,
     GI_STATISTIC_PERCENTILE,
-    /* All of those, in that order, for each channel. */
-    GI_STATISTIC_SUMMARY,
-    /* Two percentiles of the finite samples of all channels together; NaN if there are none. */
-    GI_STATISTIC_RANGE,
-    /* The widest of a series' ranges. */
-    GI_STATISTIC_SPAN,
-    /* The low and high ends, and then the count of each bin, for all channels together. */
-    GI_STATISTIC_HISTOGRAM,
 };
-
-enum { GI_SUMMARY_NUMBERS = GI_STATISTIC_SUMMARY };
 
 struct gi_measure {
     enum gi_statistic statistic;
-    double low, high; /* the percentile is `low`; a histogram's ends, unless a span gives them */
-    int bins;
+    double percent; /* of a percentile */
 };
+
+/* Args are a struct gi_measure. It gives one number for each channel. */
+extern const struct gi_frame_op gi_statistic_op;
+
+/* Args are a struct gi_percent_range. It gives one record: those two percentiles of the finite
+ * samples of all channels together, or NaN if there are none. */
+struct gi_percent_range {
+    double low, high;
+};
+extern const struct gi_frame_op gi_range_op;
+/* Takes the ranges of a series, and gives the one that covers them all. */
+extern const struct gi_frame_op gi_span_op;
+
+struct gi_moments;
+/* Any statistic but a percentile. */
+double gi_moments_statistic(const struct gi_moments *moments, enum gi_statistic statistic);
+
+GI_END_C
 
 #endif

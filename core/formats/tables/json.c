@@ -34,6 +34,7 @@ static const struct gi_table_format table = {
     .begin = begin,
     .row = add_row,
     .end = end,
+    .separates_rows = true,
     .holds_records = true,
     .separators = ",:[]{}",
     .ignored = " \t\r\n",

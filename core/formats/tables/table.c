@@ -25,6 +25,26 @@ bool gi_table_writer_row(struct gi_table_writer *writer, const struct gi_cell *c
 {
     writer->format->row(writer, cells);
     writer->row_count++;
+    return writer->fd < 0 || writer->pending.text.length < FLUSH_BYTES || flush(writer, err);
+}
+
+struct gi_table_writer gi_table_writer_part(const struct gi_table_writer *writer)
+{
+    struct gi_table_writer part = *writer;
+    part.fd = -1;
+    part.pending.text = (struct gi_text){ 0 };
+    part.pending.has_items = true;
+    return part;
+}
+
+bool gi_table_writer_append(struct gi_table_writer *writer, const char *text, size_t length,
+                            struct gi_error *err)
+{
+    if (length == 0)
+        return true;
+    size_t skipped = writer->format->separates_rows && !writer->pending.has_items;
+    writer->pending.has_items = true;
+    gi_text_add(&writer->pending.text, text + skipped, length - skipped);
     return writer->pending.text.length < FLUSH_BYTES || flush(writer, err);
 }
 

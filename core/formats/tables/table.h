@@ -32,6 +32,7 @@ struct gi_table_format {
     void (*begin)(struct gi_table_writer *writer);
     void (*row)(struct gi_table_writer *writer, const struct gi_cell *cells);
     void (*end)(struct gi_table_writer *writer);
+    bool separates_rows;  /* each row but the first starts with a separator of one byte */
     bool holds_records;   /* any columns */
     bool holds_histogram; /* the numbers low and high, and the integer count */
 
@@ -45,6 +46,11 @@ void gi_table_writer_begin(struct gi_table_writer *writer);
 /* Takes one cell for each column. */
 bool gi_table_writer_row(struct gi_table_writer *writer, const struct gi_cell *cells,
                          struct gi_error *err);
+/* So that threads can format rows side by side: a copy of a writer that has just begun, whose rows
+ * only collect in its pending text, and a way to add such a text to the real writer. */
+struct gi_table_writer gi_table_writer_part(const struct gi_table_writer *writer);
+bool gi_table_writer_append(struct gi_table_writer *writer, const char *text, size_t length,
+                            struct gi_error *err);
 bool gi_table_writer_end(struct gi_table_writer *writer, struct gi_error *err);
 void gi_table_writer_free(struct gi_table_writer *writer);
 

@@ -23,7 +23,7 @@ static bool starting_total(struct gi_worker *worker, struct gi_rows rows, struct
     if (!reserve_total(worker, 0, shape, rows, total, err))
         return false;
     return earlier < 0 ? worker->queue->api->clear(worker->queue, gi_view_block(total, 0), err)
-                       : gi_band_fetch(worker, earlier, GI_STAGING_RESULT, total, err);
+                       : gi_band_fetch(worker, earlier, 0, GI_STAGING_RESULT, total, err);
 }
 
 /* The total goes back and forth between two buffers, as no launch may write what it reads. */

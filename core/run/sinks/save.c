@@ -24,7 +24,8 @@ static struct gi_pack_args pack_args(const struct gi_worker *worker)
                                  .low = save->range.low,
                                  .high = save->range.high };
     if (worker->job->extra >= 0) {
-        const double *range = gi_scheduler_result(worker->scheduler, worker->job->extra)->numbers;
+        const double *range =
+            gi_scheduler_result(worker->scheduler, worker->job->extra)->records->values;
         args.low = isnan(range[0]) ? 0 : range[0];
         args.high = isnan(range[1]) ? 0 : range[1];
     }
