@@ -17,6 +17,12 @@ struct gi_operand {
     float number;
 };
 
+/* Different images, from a list of names. With one more they are still a kernel's inputs. */
+struct gi_operand_list {
+    struct gi_operand all[GI_MAX_INPUTS - 1];
+    int count;
+};
+
 /* A number that may be absent, or be the word `none`. */
 struct gi_optional {
     enum { GI_OPTIONAL_ABSENT, GI_OPTIONAL_NONE, GI_OPTIONAL_NUMBER } kind;
@@ -75,6 +81,7 @@ enum gi_param_type {
     GI_PARAM_PATH,     /* const char *, not empty, owned by the pipeline */
     GI_PARAM_TEMPLATE, /* a path with valid {placeholders} */
     GI_PARAM_IMAGE,    /* struct gi_operand, an image's name */
+    GI_PARAM_IMAGES,   /* struct gi_operand_list */
     GI_PARAM_RESULT,   /* struct gi_operand, a name for a second result */
     GI_PARAM_OPTIONAL, /* struct gi_optional */
     GI_PARAM_SLICE,    /* struct gi_slice */

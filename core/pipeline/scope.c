@@ -119,6 +119,34 @@ struct gi_operand gi_scope_find_name(struct gi_scope *scope, const char *name, i
     return (struct gi_operand){ 0 };
 }
 
+static bool add_to_list(struct gi_scope *scope, const char *key, const char *name, int line,
+                        struct gi_operand_list *list)
+{
+    if (list->count == GI_COUNT(list->all))
+        return gi_fault(scope->faults, line, "%s takes at most %d images", key, list->count);
+    struct gi_operand operand = gi_scope_find(scope, name, line);
+    if (operand.kind != GI_OPERAND_IMAGE)
+        return false;
+    for (int i = 0; i < list->count; i++)
+        if (list->all[i].image == operand.image)
+            return gi_fault(scope->faults, line, "%s lists " GI_TYPED " twice", key, name);
+    list->all[list->count++] = operand;
+    return true;
+}
+
+bool gi_scope_read_list(struct gi_scope *scope, const char *key, const char *text, int line,
+                        struct gi_operand_list *list)
+{
+    char *copy = text ? gi_copy(text) : NULL;
+    bool ok = copy != NULL;
+    for (char *rest = copy; ok && rest;)
+        ok = add_to_list(scope, key, gi_trim(strsep(&rest, ",")), line, list);
+    free(copy);
+    if (!ok)
+        gi_scope_use_all(scope);
+    return ok;
+}
+
 static struct gi_operand read_operand(struct gi_scope *scope, const struct gi_op *op,
                                       const char *text, int line)
 {

@@ -30,6 +30,9 @@ char *gi_scope_advice(const struct gi_scope *scope, const char *name,
 struct gi_operand gi_scope_find(struct gi_scope *scope, const char *name, int line);
 /* Likewise where a number would also do, so that a name which is one is a fault. */
 struct gi_operand gi_scope_find_name(struct gi_scope *scope, const char *name, int line);
+/* Reads the names that `key` lists. `text` is NULL after an earlier fault. */
+bool gi_scope_read_list(struct gi_scope *scope, const char *key, const char *text, int line,
+                        struct gi_operand_list *list);
 /* Fills in the step's operands from its `in`, or from the default if that is NULL. */
 void gi_scope_read_in(struct gi_scope *scope, struct gi_step *step, const struct gi_entry *in);
 

@@ -86,7 +86,8 @@ static void bind_known_key(struct draft *draft, struct slot *slot, const struct 
         gi_fault(draft->faults, entry->line, "repeated key %s, first on line %d", slot->key,
                  slot->entry->line);
         if (!slot->param || slot->param->type == GI_PARAM_IMAGE ||
-            slot->param->type == GI_PARAM_MATRIX || slot->param->type == GI_PARAM_FORMULA)
+            slot->param->type == GI_PARAM_IMAGES || slot->param->type == GI_PARAM_MATRIX ||
+            slot->param->type == GI_PARAM_FORMULA)
             gi_scope_use_all(draft->scope);
         return;
     }
@@ -229,6 +230,9 @@ static bool read_param(struct draft *draft, const struct gi_param *param,
         return read_second_result(draft, param, entry);
     if (param->type == GI_PARAM_IMAGE)
         return read_image_param(draft, param, text, line);
+    if (param->type == GI_PARAM_IMAGES)
+        return gi_scope_read_list(draft->scope, param->name, text, line,
+                                  (void *)((char *)step->args + param->offset));
     if (param->type == GI_PARAM_MATRIX && text && names_image(draft, text))
         return read_matrix_image(draft, param, text, line);
     if (param->type == GI_PARAM_FORMULA)

@@ -234,6 +234,7 @@ static const struct {
     [GI_PARAM_PATH] = { "path", "a path", read_path, false },
     [GI_PARAM_TEMPLATE] = { "template", "a path", read_template, false },
     [GI_PARAM_IMAGE] = { "image", "an image's name", NULL, false },
+    [GI_PARAM_IMAGES] = { "images", "images' names, separated by commas", NULL, false },
     [GI_PARAM_RESULT] = { "name", "a name for the image", NULL, false },
     [GI_PARAM_OPTIONAL] = { "optional", "a number, nan, inf or none", read_optional, true },
     [GI_PARAM_SLICE] = { "slice", "START:STOP:STEP or N, in whole numbers", read_slice, true },
