@@ -4,20 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/backend/backend.h"
-
 enum {
     POISON = 0x7b, /* every byte of a value that is finite, and huge as float32 and as float64 */
     RANDOM_BANDS = 3,
     OUT_SLOT = GI_MAX_INPUTS,
     TEMP_SLOT,
-};
-
-struct queues {
-    struct gi_queue *queue[GI_SIMD_LEVELS];
-    const char *name[GI_SIMD_LEVELS];
-    int count;
-    struct gi_error why_none;
 };
 
 /* A trial on one queue, with its whole frames on the host. */
@@ -315,7 +306,7 @@ static void check_random_bands(struct run *run, int most_rows)
     }
 }
 
-static void skip_without_queues(const struct queues *queues)
+void skip_without_queues(const struct queues *queues)
 {
     if (queues->count)
         return;

@@ -12,7 +12,7 @@
 
 #include <cmocka.h>
 
-#include "kernels/kernel.h"
+#include "core/backend/backend.h"
 #include "tests/c/support/random.h"
 
 struct trial {
@@ -34,6 +34,17 @@ void trial_check(void **state, const struct trial *trial);
 
 /* `usual` scaled by GPUIMG_TRIALS, and at least 1. */
 int trial_count(int usual);
+
+/* A test's `state`. */
+struct queues {
+    struct gi_queue *queue[GI_SIMD_LEVELS];
+    const char *name[GI_SIMD_LEVELS];
+    int count;
+    struct gi_error why_none;
+};
+
+/* Skips or fails the test if there is no GPU. */
+void skip_without_queues(const struct queues *queues);
 
 int trial_open_cpu(void **state);
 int trial_open_gpu(void **state);
