@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 #include "core/bench/bench.h"
 #include "core/bench/cases.h"
+#include "core/bench/frame_cases.h"
 
 static const char *const outcome_names[] = {
     [GI_BENCH_TIMED] = "ok",
@@ -15,12 +16,15 @@ static const char *const outcome_names[] = {
 static bool check_op(const char *op, struct gi_error *err)
 {
     struct gi_text names = { 0 };
-    bool found = false;
+    bool found = gi_bench_frame_case_of(op) != NULL;
     for (const struct gi_bench_case *next = gi_bench_cases; next->label; next++) {
         found |= gi_bench_case_matches(next, op);
         if (next == gi_bench_cases || !gi_bench_case_matches(next - 1, next->op))
             gi_text_printf(&names, "%s%s", names.length ? ", " : "", next->op);
     }
+    for (const struct gi_bench_frame_case *next = gi_bench_frame_cases; next->label; next++)
+        if (next == gi_bench_frame_case_of(next->op))
+            gi_text_printf(&names, ", %s", next->op);
     if (!found)
         gi_error_set(err, GI_BAD_USAGE, "no benchmark for '%s'; choose from %s", op, names.chars);
     free(names.chars);

@@ -4,6 +4,7 @@
 
 #include "core/base/system.h"
 #include "core/base/text.h"
+#include "core/bench/frame_cases.h"
 
 enum {
     GPU_SIDE = 16384, /* far past any L2 cache */
@@ -121,6 +122,20 @@ static bool run_case(struct gi_bench_report *report, const struct gi_bench_case 
     return ok;
 }
 
+/* Frame operations make no use of textures, so they have one variant. */
+static bool run_frame_case(struct gi_bench_report *report,
+                           const struct gi_bench_frame_case *bench_case,
+                           const struct device *device, uint64_t budget, struct gi_error *err)
+{
+    struct variant variant = device->variants[device->variant_count - 1];
+    struct gi_bench_row *row = GI_APPEND(report->rows, report->row_count);
+    *row = (struct gi_bench_row){ .label = bench_case->label,
+                                  .op = bench_case->op,
+                                  .variant = variant.name };
+    return gi_bench_measure_frames(bench_case, report->size, variant.queue, budget, row, err) ||
+           gi_error_wrap(err, "%s:", row->label);
+}
+
 bool gi_bench_run(const struct gi_settings *settings, bool on_gpu, const char *op,
                   struct gi_size size, struct gi_bench_report *report, struct gi_error *err)
 {
@@ -133,11 +148,16 @@ bool gi_bench_run(const struct gi_settings *settings, bool on_gpu, const char *o
         open_cpu(settings, &device, report);
 
     uint64_t budget = GI_MIN(device.free_bytes, settings->memory_bytes);
-    ok = ok && choose_size(&report->size, on_gpu ? GPU_SIDE : CPU_SIDE, budget, err) &&
+    const struct gi_bench_frame_case *frame_cases = gi_bench_frame_case_of(op);
+    int side = on_gpu ? GPU_SIDE : CPU_SIDE;
+    ok = ok && choose_size(&report->size, frame_cases ? frame_cases->side : side, budget, err) &&
          run_case(report, &gi_bench_copy, &device, err);
     for (const struct gi_bench_case *next = gi_bench_cases; ok && next->label; next++)
         if (gi_bench_case_matches(next, op))
             ok = run_case(report, next, &device, err);
+    for (const struct gi_bench_frame_case *next = frame_cases;
+         ok && next && gi_bench_frame_case_of(next->op) == frame_cases; next++)
+        ok = run_frame_case(report, next, &device, budget, err);
 
     for (int i = 0; i < device.variant_count; i++)
         device.variants[i].queue->api->destroy(device.variants[i].queue);

@@ -20,12 +20,13 @@ static bool launch(void *context, struct gi_error *err)
     return gi_trial_launch(work->queue, work->kernel, &call, err);
 }
 
-static bool time_once(struct work *work, double *seconds, struct gi_error *err)
+static bool time_once(struct gi_queue *queue, gi_bench_work *work, void *context, double *seconds,
+                      struct gi_error *err)
 {
-    if (!work->queue->on_host)
-        return gi_gpu_time(work->queue, launch, work, seconds, err);
+    if (!queue->on_host)
+        return gi_gpu_time(queue, work, context, seconds, err);
     double start = gi_seconds();
-    bool ok = launch(work, err) && work->queue->api->finish(work->queue, err);
+    bool ok = work(context, err) && queue->api->finish(queue, err);
     *seconds = gi_seconds() - start;
     return ok;
 }
@@ -36,16 +37,13 @@ static int compare_times(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* The checked run is also the warm-up: it takes the page faults and loads the kernel's code. */
-static bool check_and_time(struct gi_trial *trial, struct work *work, struct gi_bench_row *row,
-                           struct gi_error *err)
+bool gi_bench_time(struct gi_queue *queue, gi_bench_work *work, void *context,
+                   struct gi_bench_row *row, struct gi_error *err)
 {
-    if (!launch(work, err) || !gi_trial_check(trial, work->queue, &work->call, err))
-        return false;
     double times[MAX_RUNS], total = 0;
     int runs = 0;
     do {
-        if (!time_once(work, &times[runs], err))
+        if (!time_once(queue, work, context, &times[runs], err))
             return false;
         total += times[runs++];
     } while (runs < MAX_RUNS && total < enough_seconds);
@@ -53,6 +51,16 @@ static bool check_and_time(struct gi_trial *trial, struct work *work, struct gi_
     qsort(times, (size_t)runs, sizeof *times, compare_times);
     row->runs = runs;
     row->seconds = (times[(runs - 1) / 2] + times[runs / 2]) / 2;
+    return true;
+}
+
+/* The checked run is also the warm-up: it takes the page faults and loads the kernel's code. */
+static bool check_and_time(struct gi_trial *trial, struct work *work, struct gi_bench_row *row,
+                           struct gi_error *err)
+{
+    if (!launch(work, err) || !gi_trial_check(trial, work->queue, &work->call, err) ||
+        !gi_bench_time(work->queue, launch, work, row, err))
+        return false;
     row->bytes_per_second = gi_trial_bytes(trial) / row->seconds;
     return true;
 }
@@ -86,6 +94,11 @@ bool gi_bench_measure(struct gi_trial *trial, struct gi_queue *queue, const stru
 {
     bool timed = measure(trial, queue, study, row, err);
     queue->api->release(queue);
+    return gi_bench_conclude(timed, row, err);
+}
+
+bool gi_bench_conclude(bool timed, struct gi_bench_row *row, const struct gi_error *err)
+{
     if (timed) {
         row->outcome = GI_BENCH_TIMED;
         return true;

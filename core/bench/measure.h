@@ -21,4 +21,12 @@ struct gi_bench_row {
 bool gi_bench_measure(struct gi_trial *trial, struct gi_queue *queue, const struct gi_study *study,
                       struct gi_bench_row *row, struct gi_error *err);
 
+/* Sets the row's `runs` and `seconds` from the time that the queue spends on what `work` queues. */
+typedef bool gi_bench_work(void *context, struct gi_error *err);
+bool gi_bench_time(struct gi_queue *queue, gi_bench_work *work, void *context,
+                   struct gi_bench_row *row, struct gi_error *err);
+
+/* Sets the row's outcome. False if `err` is a failure of the whole benchmark, not of this row. */
+bool gi_bench_conclude(bool timed, struct gi_bench_row *row, const struct gi_error *err);
+
 #endif
