@@ -4,7 +4,7 @@
 #include "cli/cli.h"
 #include "cli/info_metadata.h"
 #include "core/base/memory.h"
-#include "core/formats/reader.h"
+#include "core/formats/reading.h"
 #include "kernels/samples/value.h"
 
 enum { BAND_BYTES = 1 << 20 };
@@ -22,14 +22,15 @@ struct summary {
     bool uniform; /* every frame has the first one's shape, type, compression and nodata */
 };
 
-static void tally_samples(struct tally *tally, const struct gi_page *page, const void *samples,
-                          size_t count)
+static void tally_samples(struct tally *tally, const struct gi_reading *reading, size_t channels,
+                          const void *samples, size_t count)
 {
-    struct gi_nodata nodata = gi_nodata_for(page->has_nodata ? page->nodata : NAN, page->type);
     struct tally band = { .min = tally->min, .max = tally->max };
     for (size_t i = 0; i < count; i++) {
-        double value = gi_sample_float(samples, i, page->type);
-        if (isnan(value) || gi_sample_is_nodata(samples, i, page->type, nodata))
+        double value = reading->scales ? (float)gi_sample_scaled(samples, i, reading->type,
+                                                                 reading->scales[i % channels])
+                                       : gi_sample_float(samples, i, reading->type);
+        if (isnan(value) || gi_sample_is_nodata(samples, i, reading->type, reading->nodata))
             continue;
         band.count++;
         band.sum += value;
@@ -45,15 +46,17 @@ static bool tally_page(struct summary *summary, struct gi_reader *reader, int in
 {
     const struct gi_page *page = &summary->file.pages[index];
     struct gi_shape shape = page->shape;
-    size_t row_bytes = gi_row_bytes(shape, page->type);
+    struct gi_reading reading = gi_page_reading(page, (struct gi_reading_choices){ 0 });
+    size_t row_bytes = gi_row_bytes(shape, reading.type);
     int step = (int)GI_MIN((size_t)shape.height, GI_MAX(1, BAND_BYTES / row_bytes));
     if (!gi_buffer_reserve(band, (size_t)step * row_bytes, err))
         return gi_error_wrap(err, "%s:", summary->file.path);
     for (int row = 0; row < shape.height; row += step) {
         struct gi_rows rows = { row, GI_MIN(step, shape.height - row) };
-        if (!gi_reader_read(reader, index, rows, band->data, err))
+        if (!gi_read_with_holes(reader, index, &reading, rows, (struct gi_span){ 0, shape.width },
+                                band->data, err))
             return false;
-        tally_samples(&summary->tally, page, band->data,
+        tally_samples(&summary->tally, &reading, (size_t)shape.channels, band->data,
                       (size_t)rows.count * (size_t)shape.width * (size_t)shape.channels);
     }
     return true;

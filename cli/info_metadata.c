@@ -75,6 +75,26 @@ static void print_items(const struct gi_page_tags *tags)
     gi_gdal_items_free(&items);
 }
 
+static void print_scales(const struct gi_page *page)
+{
+    struct gi_text factors = { 0 }, offsets = { 0 };
+    for (int i = 0; i < page->shape.channels; i++) {
+        gi_text_printf(&factors, "%s%.10g", i ? ", " : "", page->scales[i].factor);
+        gi_text_printf(&offsets, "%s%.10g", i ? ", " : "", page->scales[i].offset);
+    }
+    gi_text_printf(&factors, "%s", page->scales->power == 2 ? ", of the sample's square" : "");
+    gi_text_printf(&offsets, "%s",
+                   page->scaling == GI_SCALE_ALWAYS ? ""
+                                                    : " (applied only by load's scaled = true)");
+    print_row("scale", gi_text_take(&factors));
+    print_row("offset", gi_text_take(&offsets));
+}
+
+static bool has_mask(const struct gi_page *page)
+{
+    return page->mask || page->colour_is_mask;
+}
+
 void cli_print_metadata(const struct gi_image_file *file)
 {
     const struct gi_page *page = file->pages;
@@ -91,6 +111,12 @@ void cli_print_metadata(const struct gi_image_file *file)
         print_hyperstack(file, page->hyperstack);
     if (gi_is_georeferenced(page->tags))
         print_georeference(page->tags);
+    if (page->scales)
+        print_scales(page);
+    if (has_mask(page))
+        print_row("mask", gi_copy("yes (applied only by load's mask = apply)"));
+    if (file->caution)
+        print_row("note", gi_copy(file->caution));
     print_items(page->tags);
 }
 
@@ -181,6 +207,19 @@ static void add_items(struct gi_json *json, const struct gi_page_tags *tags)
     gi_gdal_items_free(&items);
 }
 
+static void add_scales(struct gi_json *json, const char *key, const struct gi_page *page,
+                       bool offsets)
+{
+    if (!page->scales) {
+        gi_json_string(json, key, NULL);
+        return;
+    }
+    gi_json_array(json, key);
+    for (int i = 0; i < page->shape.channels; i++)
+        gi_json_number(json, NULL, offsets ? page->scales[i].offset : page->scales[i].factor);
+    gi_json_close(json);
+}
+
 void cli_add_metadata(struct gi_json *json, const struct gi_image_file *file)
 {
     const struct gi_page *page = file->pages;
@@ -193,4 +232,7 @@ void cli_add_metadata(struct gi_json *json, const struct gi_image_file *file)
     add_hyperstack(json, file);
     add_georeference(json, page->tags);
     add_items(json, page->tags);
+    add_scales(json, "scale", page, false);
+    add_scales(json, "offset", page, true);
+    gi_json_bool(json, "mask", has_mask(page));
 }

@@ -15,7 +15,7 @@ COMPRESSIONS = ("none", "deflate", "zstd", "lzw")
 CHANNELS = (1, 2, 3, 4, 5, 17)
 HEIGHT, WIDTH = 6, 11
 PILLOW_LAYOUTS = {(kind, 1) for kind in ("float32", "uint16", "int16", "uint32", "int32")} | {
-    ("uint8", channels) for channels in (1, 2, 3, 4)
+    ("uint8", channels) for channels in (1, 3)
 }
 
 

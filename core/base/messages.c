@@ -48,3 +48,13 @@ char *gi_file_tally_label(const struct gi_file_tally *tally)
                                gi_plural((uint64_t)others))
                   : gi_copy(tally->first_path);
 }
+
+void gi_messages_add_tally(struct gi_messages *messages, const char *step,
+                           const struct gi_file_tally *tally, const char *text)
+{
+    if (tally->count == 0)
+        return;
+    char *files = gi_file_tally_label(tally);
+    gi_messages_add(messages, "[%s] %s: %s", step, files, text);
+    free(files);
+}

@@ -28,4 +28,8 @@ static inline void gi_file_tally_add(struct gi_file_tally *tally, const char *pa
 /* "a.tif and 2 more files". The caller frees it. */
 char *gi_file_tally_label(const struct gi_file_tally *tally);
 
+/* Adds "[step] a.tif and 2 more files: text", unless the tally is empty. */
+void gi_messages_add_tally(struct gi_messages *messages, const char *step,
+                           const struct gi_file_tally *tally, const char *text);
+
 #endif

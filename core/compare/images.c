@@ -44,9 +44,21 @@ static char *describe_misfit(const struct gi_image_file *result,
     return NULL;
 }
 
-/* Describes how the pages' georeference or pixel size differ, or returns NULL. */
+/* Those that a format always applies are in the compared values already. */
+static struct gi_scale pending_scale(const struct gi_page *page, int channel)
+{
+    return page->scales && page->scaling != GI_SCALE_ALWAYS ? page->scales[channel]
+                                                            : gi_scale_of(1, 0);
+}
+
+/* Describes how the pages' metadata differ, or returns NULL. */
 static char *describe_drift(const char *name, const struct gi_page *a, const struct gi_page *b)
 {
+    for (int channel = 0; channel < a->shape.channels && (a->scales || b->scales); channel++)
+        if (!gi_scales_equal(pending_scale(a, channel), pending_scale(b, channel)))
+            return gi_sprintf("%s: the scale or offset differs from the reference's, and stored "
+                              "values were compared",
+                              name);
     if (!gi_geo_agree(a->tags, b->tags, (struct gi_size){ a->shape.width, a->shape.height }))
         return gi_sprintf("%s: the georeferencing differs from the reference's", name);
     struct gi_resolution resolutions[] = { gi_page_resolution(a), gi_page_resolution(b) };

@@ -6,7 +6,16 @@
 #include "core/fs/file_bytes.h"
 #include "core/meta/page_tags.h"
 #include "kernels/op.h"
-#include "kernels/samples/type.h"
+#include "kernels/samples/scale.h"
+
+enum gi_scaling {
+    GI_SCALE_ON_REQUEST, /* by load's `scaled` */
+    GI_SCALE_ALWAYS,     /* the format defines its values so */
+    GI_SCALE_UNKNOWN,    /* the file has a calibration that no gi_scale expresses */
+};
+
+/* What a page's last channel is. The values are those of TIFF's ExtraSamples tag. */
+enum gi_alpha { GI_NO_ALPHA, GI_PREMULTIPLIED_ALPHA, GI_ALPHA };
 
 /* One frame of a file. A run has one for every frame, so it stays small. */
 struct gi_page {
@@ -18,6 +27,14 @@ struct gi_page {
     const char *codec; /* the compression's usual name: "none", "deflate", "lzw"... */
     int block_rows;    /* rows that decode together, from row 0 on; 1 if any row is cheap to read */
     int tile_width;    /* or 0 */
+
+    /* What the samples mean. The arrays have an item for each channel: see gi_image_file_keep. */
+    const struct gi_scale *scales; /* or NULL */
+    const double *hole_colour;     /* a pixel is a hole if all its channels match; or NULL */
+    const struct gi_page *mask;    /* of the same size, and 0 at holes; or NULL */
+    bool colour_is_mask;           /* `hole_colour` needs load's `mask`, as a mask does */
+    enum gi_scaling scaling;
+    enum gi_alpha alpha;
 
     const struct gi_page_tags *tags;        /* or NULL */
     const struct gi_hyperstack *hyperstack; /* or NULL; a file may have several */
@@ -46,6 +63,10 @@ struct gi_image_file {
     struct gi_tag_pool tag_pool;
     struct gi_hyperstack *hyperstacks;
     int hyperstack_count;
+    struct gi_kept *kept;
+    const char
+        *caution;      /* static text for a warning: what the file has that is not read; or NULL */
+    bool is_read_anew; /* 0.1.0 misread it, so that release's resume records do not count */
     bool description_unfit; /* its OME-XML is damaged, or does not match some page */
 };
 
@@ -58,6 +79,7 @@ struct gi_layout {
     enum gi_compression compression;
     bool has_nodata;
     double nodata;
+    enum gi_alpha alpha;
     int page_count;
     const struct gi_shape *shapes;          /* one for each page */
     const struct gi_page_tags *const *tags; /* likewise; the list or any of them may be NULL */
@@ -145,7 +167,9 @@ struct gi_format {
     const char *types_note, *compressions_note;
     int max_channels;
     bool holds_series, holds_nodata, always_compressed;
-    bool needs_one_shape;         /* of all the pages of an output */
+    bool holds_display;   /* a page's `colours` and `orientation` */
+    bool implies_alpha;   /* the last of two or four channels is always alpha, and no other is */
+    bool needs_one_shape; /* of all the pages of an output */
     const char *dropped_texts[4]; /* for bits 0 to 3 of gi_inheritance.dropped */
 };
 

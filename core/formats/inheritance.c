@@ -5,6 +5,44 @@
 #include "core/meta/gdal_items.h"
 #include "core/meta/georeference.h"
 
+static bool colours_hold(const struct gi_inheritance *inheritance,
+                         const struct gi_page_source *source)
+{
+    const struct gi_page *page = source->page;
+    enum gi_colours colours = page->tags->colours;
+    bool has_all_channels = source->shape.channels == page->shape.channels;
+    if (colours == GI_MIN_IS_WHITE)
+        return inheritance->keeps_order && (has_all_channels || source->shape.channels == 1);
+    return inheritance->keeps_units && has_all_channels &&
+           (colours == GI_CMYK || inheritance->layout->type == page->type);
+}
+
+void gi_inherit_display(struct gi_inheritance *inheritance, const struct gi_page_source *source,
+                        struct gi_page_tags *tags)
+{
+    const struct gi_page_tags *from = source->page->tags;
+    if (!from)
+        return;
+    bool holds = inheritance->layout->format->holds_display;
+    /* One channel of a colour space is a plain grey image, and loses nothing. */
+    bool is_one_channel = from->colours > GI_MIN_IS_WHITE && source->shape.channels == 1;
+    tags->colours = holds && colours_hold(inheritance, source) ? from->colours : GI_PLAIN_COLOURS;
+    tags->orientation = holds && gi_affine_is_upright(source->map) ? from->orientation : 0;
+    gi_drop(inheritance, GI_DROPPED_COLOURS, tags->colours != from->colours && !is_one_channel);
+    gi_drop(inheritance, GI_DROPPED_ORIENTATION, tags->orientation != from->orientation);
+}
+
+/* Holes are written as 0 where no nodata value marks them. */
+static bool hole_colour_holds(const struct gi_layout *layout, const struct gi_page_source *source)
+{
+    const struct gi_page *page = source->page;
+    bool holds = page->hole_colour && source->picked_channel < 0 && !layout->has_nodata &&
+                 !gi_sample_traits[layout->type].is_float;
+    for (int i = 0; holds && i < page->shape.channels; i++)
+        holds = page->hole_colour[i] == 0;
+    return holds;
+}
+
 struct gi_page_tags gi_inherit_tags(struct gi_inheritance *inheritance,
                                     const struct gi_page_source *source)
 {
@@ -12,9 +50,16 @@ struct gi_page_tags gi_inherit_tags(struct gi_inheritance *inheritance,
     struct gi_gdal_items items = gi_gdal_items_read(&tags);
     int loaded_channels = source->picked_channel < 0 ? source->page->shape.channels : 1;
     if (!inheritance->keeps_units || source->shape.channels != loaded_channels) {
-        gi_drop(inheritance, GI_DROPPED_UNITS, gi_gdal_items_have_units(&items));
+        gi_drop_units(inheritance, source, gi_gdal_items_have_units(&items));
         gi_gdal_items_free(&items);
     }
+    if (source->is_scaled) {
+        gi_gdal_items_remove(&items, "scale");
+        gi_gdal_items_remove(&items, "offset");
+    }
+    if (!hole_colour_holds(inheritance->layout, source))
+        gi_gdal_items_remove(&items, GI_GDAL_HOLE_COLOUR);
+    gi_inherit_display(inheritance, source, &tags);
     gi_gdal_items_write(&items, source->picked_channel, &tags);
     gi_gdal_items_free(&items);
     tags.resolution = gi_resolution_move(tags.resolution, source->map);
@@ -36,8 +81,8 @@ static struct gi_hyperstack hyperstack_of(struct gi_inheritance *inheritance,
     }
     if (hyperstack.lengths.t > 1 && source->axes.t < 0)
         hyperstack.interval = (struct gi_quantity){ 0 };
-    if (!inheritance->keeps_units) {
-        gi_drop(inheritance, GI_DROPPED_UNITS, *hyperstack.value_scale);
+    if (!inheritance->keeps_units || source->is_scaled) {
+        gi_drop_units(inheritance, source, *hyperstack.value_scale);
         *hyperstack.value_scale = '\0';
     }
     return hyperstack;

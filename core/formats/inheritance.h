@@ -14,6 +14,12 @@ enum gi_dropped {
     GI_DROPPED_AXES,
     GI_DROPPED_STEPS,
     GI_DROPPED_ORIGIN,
+    GI_DROPPED_COLOURS,
+    GI_DROPPED_ORIENTATION,
+    GI_DROPPED_UNKNOWN_UNIT,
+    /* These two are kept, but ImageJ will not use them. */
+    GI_IMAGEJ_IGNORES_SCALE,
+    GI_IMAGEJ_CANNOT_READ,
     GI_DROPPED_KINDS,
 };
 
@@ -25,11 +31,15 @@ struct gi_page_source {
     const struct gi_page *page; /* in that file */
     struct gi_affine map;       /* from the output's pixel coordinates to that page's */
     int picked_channel;         /* the only one of that page's that was loaded, or -1 */
+    bool is_scaled;             /* `load` applied the page's scale and offset */
+    bool scale_is_settled;      /* `load` has the key `scaled`, so their loss needs no warning */
 };
 
 struct gi_inheritance {
     const struct gi_page_source *sources; /* one for each page */
     bool keeps_units;                     /* the samples are still on their source's scale */
+    bool keeps_order;                     /* they are, or have only been stretched */
+    const struct gi_layout *layout;
     unsigned dropped;
     const struct gi_page_tags **tags; /* for `describe` to set, for each page, from the pool */
     struct gi_tag_pool *tag_pool;
@@ -39,6 +49,16 @@ static inline void gi_drop(struct gi_inheritance *inheritance, int kind, bool ha
 {
     inheritance->dropped |= (unsigned)had_any << kind;
 }
+
+static inline void gi_drop_units(struct gi_inheritance *inheritance,
+                                 const struct gi_page_source *source, bool had_any)
+{
+    gi_drop(inheritance, GI_DROPPED_UNITS, had_any && !source->scale_is_settled);
+}
+
+/* Sets the `colours` and `orientation` that are still true, and that the format holds. */
+void gi_inherit_display(struct gi_inheritance *inheritance, const struct gi_page_source *source,
+                        struct gi_page_tags *tags);
 
 /* The source's resolution, georeferencing and GDAL items, made true of the output's page. */
 struct gi_page_tags gi_inherit_tags(struct gi_inheritance *inheritance,

@@ -16,7 +16,7 @@ enum { WORTH_SKIPPING_BYTES = 8 << 10 };
 struct gi_reader {
     int fd;
     const struct gi_image_file *file;
-    void *state; /* the decoder's, made when first needed */
+    void *state, *mask_state; /* the decoder's, made when first needed */
 };
 
 /* Stamping all of its files again would cost too much, so this finds only a replaced folder. */
@@ -80,11 +80,11 @@ static bool read_in_place(const struct gi_reader *reader, const struct gi_page *
     return true;
 }
 
-static void close_decoder(struct gi_reader *reader)
+static void close_decoder(const struct gi_reader *reader, void **state)
 {
-    if (reader->state)
-        reader->file->format->decoder->close(reader->state);
-    reader->state = NULL;
+    if (*state)
+        reader->file->format->decoder->close(*state);
+    *state = NULL;
 }
 
 struct gi_span gi_reader_columns(const struct gi_page *page, struct gi_span wanted)
@@ -105,25 +105,49 @@ bool gi_reader_read(struct gi_reader *reader, int page, struct gi_rows rows, voi
     return gi_reader_read_part(reader, page, rows, all, samples, err);
 }
 
-bool gi_reader_read_part(struct gi_reader *reader, int page, struct gi_rows rows,
-                         struct gi_span columns, void *samples, struct gi_error *err)
+const struct gi_page *gi_reader_page(const struct gi_reader *reader, int page)
 {
     assert(page >= 0 && page < reader->file->page_count);
-    const struct gi_page *source = &reader->file->pages[page];
+    return &reader->file->pages[page];
+}
+
+static bool read_page(const struct gi_reader *reader, void **state, const struct gi_page *source,
+                      struct gi_rows rows, struct gi_span columns, void *samples,
+                      struct gi_error *err)
+{
     assert(rows.first >= 0 && rows.count >= 0 && rows.first + rows.count <= source->shape.height);
     if (rows.count == 0)
         return true;
     if (source->pixels_at) {
-        close_decoder(reader);
+        close_decoder(reader, state);
         return read_in_place(reader, source, rows, columns, samples, err);
     }
     const struct gi_decoder *decoder = reader->file->format->decoder;
-    if (!reader->state)
-        reader->state = decoder->open(reader->fd, reader->file);
-    if (decoder->read(reader->state, source, rows, columns, samples, err))
+    if (!*state)
+        *state = decoder->open(reader->fd, reader->file);
+    if (decoder->read(*state, source, rows, columns, samples, err))
         return true;
-    close_decoder(reader);
+    close_decoder(reader, state);
     return false;
+}
+
+bool gi_reader_read_part(struct gi_reader *reader, int page, struct gi_rows rows,
+                         struct gi_span columns, void *samples, struct gi_error *err)
+{
+    return read_page(reader, &reader->state, gi_reader_page(reader, page), rows, columns, samples,
+                     err);
+}
+
+bool gi_reader_read_mask(struct gi_reader *reader, int page, struct gi_rows rows, void *samples,
+                         struct gi_error *err)
+{
+    const struct gi_page *mask = gi_reader_page(reader, page)->mask;
+    if (!mask->address)
+        return gi_fail(err, GI_BAD_FILE,
+                       "%s: its mask is damaged, or of a kind that is not supported",
+                       reader->file->path);
+    struct gi_span all = { 0, mask->shape.width };
+    return read_page(reader, &reader->mask_state, mask, rows, all, samples, err);
 }
 
 size_t gi_reader_memory(const struct gi_page *page)
@@ -135,7 +159,8 @@ void gi_reader_close(struct gi_reader *reader)
 {
     if (!reader)
         return;
-    close_decoder(reader);
+    close_decoder(reader, &reader->state);
+    close_decoder(reader, &reader->mask_state);
     close(reader->fd);
     free(reader);
 }

@@ -22,6 +22,12 @@ struct gi_span gi_reader_columns(const struct gi_page *page, struct gi_span want
 bool gi_reader_read_part(struct gi_reader *reader, int page, struct gi_rows rows,
                          struct gi_span columns, void *samples, struct gi_error *err);
 
+/* As gi_reader_read, for the page's mask. */
+bool gi_reader_read_mask(struct gi_reader *reader, int page, struct gi_rows rows, void *samples,
+                         struct gi_error *err);
+
+const struct gi_page *gi_reader_page(const struct gi_reader *reader, int page);
+
 /* The most memory that a reader holds while it reads this page. */
 size_t gi_reader_memory(const struct gi_page *page);
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/base/text.h"
+#include "core/formats/kept.h"
 #include "core/fs/folders.h"
 
 #define FORMATS(X) \
@@ -136,6 +137,7 @@ void gi_image_file_free(struct gi_image_file *file)
     free(file->path);
     free(file->pages);
     free(file->hyperstacks);
+    gi_kept_free(file->kept);
     gi_tag_pool_free(&file->tag_pool);
     *file = (struct gi_image_file){ 0 };
 }

@@ -3,7 +3,6 @@
 #include "core/base/memory.h"
 #include "core/base/text.h"
 #include "core/base/threads.h"
-#include "core/formats/reader.h"
 #include "core/fs/file_list.h"
 #include "core/fs/paths.h"
 
@@ -161,9 +160,10 @@ static void note_costs(const struct gi_inputs *inputs, struct gi_source *source)
 {
     for (int i = 0; i < source->frame_count; i++) {
         const struct gi_page *page = gi_frame_page(inputs, &source->frames[i]);
-        size_t row_bytes = gi_row_bytes(page->shape, page->type);
+        struct gi_reading reading = gi_frame_reading(inputs, &source->frames[i]);
+        size_t row_bytes = gi_row_bytes(page->shape, reading.type);
         size_t block_bytes = row_bytes * (size_t)GI_MIN(page->block_rows, page->shape.height);
-        size_t reader_bytes = gi_reader_memory(page);
+        size_t reader_bytes = gi_reading_memory(&reading, page);
         source->in_blocks |= page->compressed || page->block_rows > 1;
         source->needs_decoder |= page->compressed || page->reader_bytes > 0;
         source->row_bytes = GI_MAX(source->row_bytes, row_bytes);
@@ -253,4 +253,16 @@ bool gi_frame_nodata(const struct gi_inputs *inputs, const struct gi_frame *fram
     const struct gi_page *page = gi_frame_page(inputs, frame);
     *nodata = given->kind == GI_OPTIONAL_NUMBER ? given->number : page->nodata;
     return given->kind == GI_OPTIONAL_ABSENT ? page->has_nodata : given->kind == GI_OPTIONAL_NUMBER;
+}
+
+struct gi_reading gi_frame_reading(const struct gi_inputs *inputs, const struct gi_frame *frame)
+{
+    const struct gi_load_args *args = inputs->files[frame->file].args;
+    struct gi_reading_choices choices = {
+        .scaled = args->scaled,
+        .masked = args->mask == GI_MASK_APPLY,
+        .overrides_nodata = args->nodata.kind != GI_OPTIONAL_ABSENT,
+        .nodata = args->nodata.kind == GI_OPTIONAL_NUMBER ? args->nodata.number : NAN,
+    };
+    return gi_page_reading(gi_frame_page(inputs, frame), choices);
 }

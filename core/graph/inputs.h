@@ -3,7 +3,7 @@
 #define GI_CORE_GRAPH_INPUTS_H
 
 #include "core/base/failures.h"
-#include "core/formats/registry.h"
+#include "core/formats/reading.h"
 #include "core/graph/frame.h"
 #include "core/pipeline/pipeline.h"
 
@@ -46,6 +46,9 @@ int gi_frame_picked_channel(const struct gi_inputs *inputs, const struct gi_fram
 
 /* The nodata value that a page is read with, given the `load` step's override. */
 bool gi_frame_nodata(const struct gi_inputs *inputs, const struct gi_frame *frame, double *nodata);
+
+/* How a page's samples become values, given the `load` step's keys. */
+struct gi_reading gi_frame_reading(const struct gi_inputs *inputs, const struct gi_frame *frame);
 
 /* "a.tif" or "a.tif page 3". The caller frees it. */
 char *gi_frame_label(const struct gi_inputs *inputs, const struct gi_frame *frame);

@@ -33,13 +33,17 @@ struct gi_gdal_items gi_gdal_items_read(const struct gi_page_tags *tags)
     return items;
 }
 
+static void free_item(struct gi_gdal_item *item)
+{
+    free(item->name);
+    free(item->role);
+    free(item->value);
+}
+
 void gi_gdal_items_free(struct gi_gdal_items *items)
 {
-    for (size_t i = 0; i < items->count; i++) {
-        free(items->all[i].name);
-        free(items->all[i].role);
-        free(items->all[i].value);
-    }
+    for (size_t i = 0; i < items->count; i++)
+        free_item(&items->all[i]);
     free(items->all);
     *items = (struct gi_gdal_items){ 0 };
 }
@@ -54,6 +58,52 @@ bool gi_gdal_items_have_units(const struct gi_gdal_items *items)
             return true;
     }
     return false;
+}
+
+struct gi_scale gi_gdal_items_scale(const struct gi_gdal_items *items, int channel)
+{
+    struct gi_scale scale = gi_scale_of(1, 0);
+    for (size_t i = 0; i < items->count; i++) {
+        const struct gi_gdal_item *item = &items->all[i];
+        char *end;
+        double value = item->channel == channel ? strtod(item->value, &end) : NAN;
+        if (!isfinite(value) || end == item->value)
+            continue;
+        if (strcmp(item->role, "scale") == 0)
+            scale.factor = value;
+        if (strcmp(item->role, "offset") == 0)
+            scale.offset = value;
+    }
+    return scale;
+}
+
+bool gi_gdal_items_hole_colour(const struct gi_gdal_items *items, int channels, double *colour)
+{
+    for (size_t i = 0; i < items->count; i++) {
+        if (items->all[i].channel >= 0 || strcmp(items->all[i].name, GI_GDAL_HOLE_COLOUR) != 0)
+            continue;
+        char *at = items->all[i].value, *end;
+        for (int channel = 0; channel < channels; channel++, at = end) {
+            colour[channel] = strtod(at, &end);
+            if (end == at)
+                return false;
+        }
+        return at[strspn(at, " \t\r\n")] == '\0';
+    }
+    return false;
+}
+
+void gi_gdal_items_remove(struct gi_gdal_items *items, const char *role_or_name)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < items->count; i++) {
+        struct gi_gdal_item *item = &items->all[i];
+        if (strcmp(*item->role ? item->role : item->name, role_or_name) == 0)
+            free_item(item);
+        else
+            items->all[kept++] = *item;
+    }
+    items->count = kept;
 }
 
 static void add_item(struct gi_text *text, const struct gi_gdal_item *item, int channel)

@@ -3,6 +3,7 @@
 #define GI_CORE_META_GDAL_ITEMS_H
 
 #include "core/meta/page_tags.h"
+#include "kernels/samples/scale.h"
 
 struct gi_gdal_item {
     char *name, *role, *value; /* the role may be empty */
@@ -21,6 +22,15 @@ void gi_gdal_items_free(struct gi_gdal_items *items);
 
 /* Whether any of them turns samples into measurements: a scale, an offset or a unit. */
 bool gi_gdal_items_have_units(const struct gi_gdal_items *items);
+
+struct gi_scale gi_gdal_items_scale(const struct gi_gdal_items *items, int channel);
+
+/* NODATA_VALUES has a value for each channel, and marks the pixels that match in all of them. */
+#define GI_GDAL_HOLE_COLOUR "NODATA_VALUES"
+bool gi_gdal_items_hole_colour(const struct gi_gdal_items *items, int channels, double *colour);
+
+/* Removes the items with this role, or else with this name. */
+void gi_gdal_items_remove(struct gi_gdal_items *items, const char *role_or_name);
 
 /* Replaces the tag. A `channel` other than -1 is the only one that the image still has. */
 void gi_gdal_items_write(const struct gi_gdal_items *items, int channel, struct gi_page_tags *tags);

@@ -105,12 +105,17 @@ static struct gi_affine to_raster(const struct gi_page_tags *tags)
     return gi_affine_shift(shift, shift);
 }
 
+/* GDAL takes a negative ScaleY for a writer's mistake, and keeps north up. */
 static struct gi_affine tied_transform(const struct gi_page_tags *tags)
 {
     const double *scale = tags->all[GI_TAG_PIXEL_SCALE].items;
     const struct tiepoint *tie = tags->all[GI_TAG_TIEPOINTS].items;
-    return (struct gi_affine){ scale[0], 0,         tie->x - tie->column * scale[0],
-                               0,        -scale[1], tie->y + tie->row * scale[1] };
+    return (struct gi_affine){ scale[0],
+                               0,
+                               tie->x - tie->column * scale[0],
+                               0,
+                               -fabs(scale[1]),
+                               tie->y + tie->row * fabs(scale[1]) };
 }
 
 bool gi_geo_transform(const struct gi_page_tags *tags, struct gi_affine *transform)
@@ -165,7 +170,8 @@ static void move_matrix(double *matrix, struct gi_affine map)
 static void move_tiepoints(struct gi_page_tags *tags, struct gi_affine map)
 {
     struct tiepoint *ties = tags->all[GI_TAG_TIEPOINTS].items;
-    if (tiepoint_count(tags) == 1 && has_scale(tags) && tied_transform(tags).yy < 0) {
+    if (tiepoint_count(tags) == 1 && has_scale(tags) &&
+        ((const double *)tags->all[GI_TAG_PIXEL_SCALE].items)[1] > 0) {
         struct gi_point place =
             gi_affine_apply(gi_affine_compose(tied_transform(tags), map), ties->column, ties->row);
         ties->x = place.x;

@@ -98,17 +98,3 @@ bool gi_quantities_agree(const struct gi_quantity *a, const struct gi_quantity *
     /* ImageJ rounds a resolution to six decimals. */
     return fabs(first - second) <= 1e-5 * fabs(second);
 }
-
-void gi_text_add_unit(struct gi_text *text, const char *unit, enum gi_dialect dialect)
-{
-    while (*unit) {
-        int length = gi_utf8_length(unit);
-        unsigned code = (unsigned char)*unit++ & (length == 1 ? 0x7fu : 0x7fu >> length);
-        for (int i = 1; i < length; i++)
-            code = code << 6 | ((unsigned char)*unit++ & 0x3fu);
-        if (code < 0x7f && !strchr("\\&<>\"", (int)code))
-            gi_text_printf(text, "%c", (int)code);
-        else
-            gi_text_printf(text, dialect == GI_OME ? "&#%u;" : "\\u%04X", code);
-    }
-}

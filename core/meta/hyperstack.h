@@ -60,7 +60,4 @@ double gi_quantity_metres(const struct gi_quantity *quantity);
 /* Allows for rounding, and for other units of length. */
 bool gi_quantities_agree(const struct gi_quantity *a, const struct gi_quantity *b);
 
-/* Adds the unit in ASCII, with the dialect's escapes for other characters. */
-void gi_text_add_unit(struct gi_text *text, const char *unit, enum gi_dialect dialect);
-
 #endif

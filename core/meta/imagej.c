@@ -109,6 +109,13 @@ static void read_axes(const char *text, int page_count, struct gi_hyperstack *hy
 {
     hyperstack->lengths = (struct gi_axes){ length_of(text, "channels"), length_of(text, "slices"),
                                             length_of(text, "frames") };
+    /* A plain stack has only `images`, and its spacing or interval tells along which axis. */
+    bool is_plain_stack =
+        gi_hyperstack_plane_count(hyperstack) == 1 && number_of(text, "images") == page_count;
+    if (is_plain_stack && hyperstack->z_spacing.value != 0)
+        hyperstack->lengths.z = page_count;
+    else if (is_plain_stack && hyperstack->interval.value != 0)
+        hyperstack->lengths.t = page_count;
     if (gi_hyperstack_plane_count(hyperstack) != page_count)
         hyperstack->lengths = (struct gi_axes){ 1, 1, 1 };
     const char *order = find_value(text, "order");
@@ -143,6 +150,47 @@ bool gi_imagej_parse(const char *text, int page_count, struct gi_point pixel,
     return true;
 }
 
+/* ImageJ itself converts only "um". With other units, a size that would make pixels over 0.1 mm
+ * wide is taken to be in that unit already, as ImageJ takes it. */
+static void take_centimetres(struct gi_quantity *size)
+{
+    struct gi_quantity one = gi_quantity_of(1, size->unit);
+    double metres = gi_quantity_metres(&one);
+    if (metres != 0 && (strcmp(size->unit, "um") == 0 || size->value < 0.01))
+        size->value /= metres * 100;
+}
+
+void gi_imagej_take_centimetres(struct gi_hyperstack *hyperstack)
+{
+    take_centimetres(&hyperstack->pixel_width);
+    take_centimetres(&hyperstack->pixel_height);
+}
+
+bool gi_imagej_scale(const char *text, struct gi_scale *scale)
+{
+    enum { STRAIGHT_LINE = 0, NONE = 20 };
+    const char *clips = find_value(text, "zeroclip");
+    *scale = gi_scale_of(1, 0);
+    if (!find_value(text, "cf") || number_of(text, "cf") == NONE)
+        return true;
+    if (number_of(text, "cf") != STRAIGHT_LINE || (clips && strncmp(clips, "true", 4) == 0))
+        return false;
+    if (find_value(text, "c1"))
+        *scale = gi_scale_of(number_of(text, "c1"), number_of(text, "c0"));
+    return true;
+}
+
+uint64_t gi_imagej_frame_count(const char *text)
+{
+    if (strncmp(text, "ImageJ=", 7) != 0)
+        return 0;
+    double count = find_value(text, "images")
+                       ? number_of(text, "images")
+                       : (double)length_of(text, "channels") * length_of(text, "slices") *
+                             length_of(text, "frames");
+    return count >= 1 ? (uint64_t)fmin(count, 0x1p62) : 0;
+}
+
 static void add_length(struct gi_text *text, const char *key, int length)
 {
     if (length > 1)
@@ -155,13 +203,28 @@ static void add_number(struct gi_text *text, const char *key, double number)
         gi_text_printf(text, "%s=%s\n", key, gi_number_label(number).chars);
 }
 
+/* In ASCII, with Java's escapes for other characters. */
+static void add_escaped(struct gi_text *text, const char *unit)
+{
+    while (*unit) {
+        int length = gi_utf8_length(unit);
+        unsigned code = (unsigned char)*unit++ & (length == 1 ? 0x7fu : 0x7fu >> length);
+        for (int i = 1; i < length; i++)
+            code = code << 6 | ((unsigned char)*unit++ & 0x3fu);
+        if (code < 0x7f && !strchr("\\&<>\"", (int)code))
+            gi_text_printf(text, "%c", (int)code);
+        else
+            gi_text_printf(text, "\\u%04X", code);
+    }
+}
+
 static void add_unit(struct gi_text *text, const char *key, const struct gi_quantity *quantity,
                      const char *default_value)
 {
     if (quantity->value == 0 || strcmp(quantity->unit, default_value) == 0)
         return;
     gi_text_printf(text, "%s=", key);
-    gi_text_add_unit(text, quantity->unit, GI_IMAGEJ);
+    add_escaped(text, quantity->unit);
     gi_text_add(text, "\n", 1);
 }
 

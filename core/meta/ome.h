@@ -33,6 +33,9 @@ void gi_ome_free(struct gi_ome *ome);
 /* Whether OME has a name for the type. */
 bool gi_ome_holds(enum gi_sample_type type);
 
+/* Whether OME has a name for each of its units. A quantity without one is left out. */
+bool gi_ome_has_units_of(const struct gi_hyperstack *hyperstack);
+
 /* Adds image `number`, from 0, whose planes are in these pages, in the hyperstack's order. */
 void gi_ome_add_image(struct gi_text *text, int number, const struct gi_hyperstack *hyperstack,
                       struct gi_shape shape, enum gi_sample_type type, const int *pages);

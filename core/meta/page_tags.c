@@ -24,6 +24,8 @@ struct gi_page_tags gi_page_tags_copy(const struct gi_page_tags *tags)
     if (!tags)
         return copy;
     copy.resolution = tags->resolution;
+    copy.colours = tags->colours;
+    copy.orientation = tags->orientation;
     for (enum gi_tag_name name = 0; name < GI_TAGS; name++)
         gi_page_tags_set(&copy, name, tags->all[name].items, tags->all[name].count);
     return copy;
@@ -43,7 +45,8 @@ static bool equal(const struct gi_page_tags *a, const struct gi_page_tags *b)
             (bytes > 0 && memcmp(a->all[name].items, b->all[name].items, bytes) != 0))
             return false;
     }
-    return memcmp(&a->resolution, &b->resolution, sizeof a->resolution) == 0;
+    return a->colours == b->colours && a->orientation == b->orientation &&
+           memcmp(&a->resolution, &b->resolution, sizeof a->resolution) == 0;
 }
 
 const struct gi_page_tags *gi_tag_pool_add(struct gi_tag_pool *pool, struct gi_page_tags *tags)

@@ -28,9 +28,14 @@ struct gi_tag {
     uint32_t count;
 };
 
+/* How samples become colours, where that is not as grey from black to white, or as RGB. */
+enum gi_colours { GI_PLAIN_COLOURS, GI_MIN_IS_WHITE, GI_CMYK, GI_CIELAB, GI_YCBCR };
+
 /* Start it zeroed. */
 struct gi_page_tags {
     struct gi_resolution resolution;
+    enum gi_colours colours;
+    int orientation; /* 2 to 8 as in TIFF and Exif, or 0 if rows are shown as they are stored */
     struct gi_tag all[GI_TAGS];
 };
 

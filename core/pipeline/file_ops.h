@@ -12,7 +12,12 @@ struct gi_load_args {
     int channel;
     bool has_channel;
     struct gi_optional nodata;
+    bool scaled, has_scaled;
+    int mask; /* enum gi_masking */
+    bool has_mask;
 };
+
+enum gi_masking { GI_MASK_IGNORE, GI_MASK_APPLY };
 
 struct gi_save_args {
     struct gi_destination to;
@@ -21,6 +26,7 @@ struct gi_save_args {
     struct gi_optional nodata;
     struct gi_range range;
     int compression; /* enum gi_compression */
+    bool alpha, has_alpha;
     bool replace_input;
     const char *dataset;
     /* The formats' own keys, in the order of gi_formats. */

@@ -2,6 +2,8 @@
 
 #define AT(field) offsetof(struct gi_load_args, field)
 
+static const char *const mask_names[] = { "ignore", "apply", NULL };
+
 static const struct gi_param params[] = {
     { .name = "path",
       .type = GI_PARAM_PATH,
@@ -33,6 +35,19 @@ static const struct gi_param params[] = {
       .type = GI_PARAM_OPTIONAL,
       .offset = AT(nodata),
       .help = "the value that reads as NaN, or none; by default the file's own" },
+    { .name = "scaled",
+      .type = GI_PARAM_BOOL,
+      .offset = AT(scaled),
+      .has_given = true,
+      .given_offset = AT(has_scaled),
+      .help = "apply the file's scale and offset; by default the stored values are used" },
+    { .name = "mask",
+      .type = GI_PARAM_CHOICE,
+      .offset = AT(mask),
+      .choices = mask_names,
+      .has_given = true,
+      .given_offset = AT(has_mask),
+      .help = "whether pixels that the file masks read as NaN; by default not, with a warning" },
     { 0 },
 };
 

@@ -6,12 +6,24 @@
 
 static const char *const dropped_texts[GI_DROPPED_KINDS] = {
     [GI_DROPPED_CAMERA_MODEL] = "the RPC camera model, as the pixels have moved",
-    [GI_DROPPED_UNITS] = "the samples' scale, offset and unit, which may no longer hold",
+    [GI_DROPPED_UNITS] = "the samples' scale, offset and unit, which may no longer hold; load's "
+                         "scaled = true applies them first",
     [GI_DROPPED_DESCRIPTION] = "the source's OME description, which does not describe its pages",
     [GI_DROPPED_SCALES] = "the stack's pixel size, z spacing or interval, as its pages differ",
     [GI_DROPPED_AXES] = "the channel, z and t axes, as the pages do not fill a hyperstack",
     [GI_DROPPED_STEPS] = "the z spacing or interval, as the frames do not advance evenly",
     [GI_DROPPED_ORIGIN] = "ImageJ's origin, which no longer holds",
+    [GI_DROPPED_COLOURS] = "the colour space (min-is-white, CMYK, CIELAB or YCbCr), so viewers "
+                           "will show other shades than the source's",
+    [GI_DROPPED_ORIENTATION] =
+        "the orientation tag, so viewers will show the rows as they are stored",
+    [GI_DROPPED_UNKNOWN_UNIT] =
+        "a pixel size, z spacing or interval, as OME does not have its unit",
+    [GI_IMAGEJ_IGNORES_SCALE] = "ImageJ applies the source's calibration only to uint8 and uint16; "
+                                "load's scaled = true applies it to the samples",
+    [GI_IMAGEJ_CANNOT_READ] =
+        "ImageJ cannot read this type or compression, although the file has its description; it "
+        "reads uint8, uint16, int16 and float32, but not with zstd",
 };
 
 /* Neighbouring outputs mostly say the same, and then share the text. */
@@ -38,6 +50,8 @@ static unsigned describe(const struct gi_graph *graph, struct gi_outputs *output
     struct gi_inheritance inheritance = {
         .sources = sources,
         .keeps_units = node->keeps_units && args->range.kind == GI_RANGE_ABSENT,
+        .keeps_order = node->keeps_units,
+        .layout = layout,
         .tags = outputs->tags + (output->positions - outputs->positions),
         .tag_pool = &outputs->tag_pool,
     };
@@ -51,7 +65,10 @@ static unsigned describe(const struct gi_graph *graph, struct gi_outputs *output
             .page = gi_frame_page(graph->inputs, frame),
             .map = gi_frame_map(graph, frame),
             .picked_channel = gi_frame_picked_channel(graph->inputs, frame),
+            .is_scaled = gi_frame_reading(graph->inputs, frame).scales != NULL,
+            .scale_is_settled = graph->inputs->files[frame->file].args->has_scaled,
         };
+        gi_inherit_display(&inheritance, &sources[page], &(struct gi_page_tags){ 0 });
         gi_drop(&inheritance, GI_DROPPED_DESCRIPTION, sources[page].file->description_unfit);
     }
     layout->description =
@@ -81,7 +98,8 @@ void gi_outputs_add_metadata(const struct gi_graph *graph, struct gi_outputs *ou
                 continue;
             const struct gi_destination *to = pipeline->steps[step].args;
             char *files = gi_file_tally_label(&tallies[step][kind]);
-            gi_messages_add(warnings, "[%s] %s: dropped %s", pipeline->steps[step].name, files,
+            gi_messages_add(warnings, "[%s] %s: %s%s", pipeline->steps[step].name, files,
+                            kind < GI_IMAGEJ_IGNORES_SCALE ? "dropped " : "",
                             dropped_texts[kind] ? dropped_texts[kind]
                                                 : gi_format_of_path(to->path)->dropped_texts[kind]);
             free(files);

@@ -1,12 +1,9 @@
 #include "core/plan/outputs.h"
 
-#include <math.h>
-
 #include "core/base/memory.h"
 #include "core/base/text.h"
 #include "core/fs/paths.h"
 #include "core/pipeline/path_template.h"
-#include "kernels/samples/value.h"
 
 /* One frame that a step saves. */
 struct claim {
@@ -109,24 +106,6 @@ static bool choose_type(const struct gi_graph *graph, const struct claim *claim,
                    format->name);
 }
 
-static void choose_nodata(const struct gi_graph *graph, const struct claim *claim,
-                          struct gi_layout *layout)
-{
-    const struct gi_save_args *args = step_of(graph, claim->sink)->args;
-    if (args->nodata.kind != GI_OPTIONAL_ABSENT) {
-        layout->has_nodata = args->nodata.kind == GI_OPTIONAL_NUMBER;
-        layout->nodata = args->nodata.number;
-        return;
-    }
-    if (!layout->format->holds_nodata ||
-        !gi_frame_nodata(graph->inputs, frame_of(graph, claim), &layout->nodata))
-        return;
-    if (gi_sample_traits[layout->type].is_float)
-        layout->nodata = NAN;
-    layout->has_nodata = gi_sample_traits[layout->type].is_float ||
-                         gi_nodata_for(layout->nodata, layout->type).matches;
-}
-
 static bool check_shapes(const char *path, const struct gi_layout *layout, struct gi_error *err)
 {
     for (int page = 1; page < layout->page_count && layout->format->needs_one_shape; page++)
@@ -167,7 +146,6 @@ static bool add_output(const struct gi_graph *graph, struct claim *claims, size_
 
         if (!choose_type(graph, claims, &layout, err) || !check_shapes(claims->path, &layout, err))
             return gi_step_blame(graph->pipeline, step, "path", err);
-        choose_nodata(graph, claims, &layout);
     }
     *GI_APPEND(outputs->all, outputs->count) =
         (struct gi_output){ .state = failed ? GI_OUTPUT_FAILED : GI_OUTPUT_DUE,

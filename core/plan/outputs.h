@@ -19,6 +19,8 @@ struct gi_output {
     char *resolved; /* absolute, through any links */
     const struct gi_sink *sink;
     struct gi_layout layout;
+    bool inherits_nodata; /* an integer value, which the user did not choose */
+    bool is_made_anew; /* 0.1.0 may have written it wrongly, so its resume record does not count */
     char *reference, *resolved_reference; /* NULL in a plain run */
     const int *positions;                 /* of each page's frame in the series */
 };

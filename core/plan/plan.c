@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/graph/meanings.h"
+#include "core/plan/markers.h"
 #include "core/plan/materialize.h"
 #include "core/plan/output_metadata.h"
 #include "core/plan/shard.h"
@@ -33,8 +35,10 @@ bool gi_plan_resolve(const struct gi_pipeline *pipeline, const struct gi_setting
     int threads = threads_within_open_files(settings, 1);
     if (!gi_inputs_find(pipeline, threads, &plan->inputs, err) ||
         !gi_graph_build(pipeline, &plan->inputs, &plan->graph, warnings, err) ||
+        !gi_check_meanings(&plan->graph, warnings, err) ||
         !gi_outputs_find(&plan->graph, settings->purpose, &plan->outputs, err) ||
-        (is_shard && !gi_take_shard(&plan->graph, settings, &plan->outputs, err)))
+        (is_shard && !gi_take_shard(&plan->graph, settings, &plan->outputs, err)) ||
+        !gi_outputs_choose_markers(&plan->graph, &plan->outputs, warnings, err))
         return false;
     for (int step = 0; step < pipeline->step_count; step++) {
         const struct gi_source *source = &plan->inputs.sources[step];

@@ -74,7 +74,8 @@ static struct gi_fingerprint *fingerprint(const struct review *review, bool for_
         uint64_t hash = gi_hash_string(0, plan->inputs.files[file].resolved);
         if (output < 0 || !for_replacing)
             hash = gi_hash_number(gi_hash_number(hash, stamp.size), (uint64_t)stamp.modified_ns) +
-                   plan->inputs.files[file].image.linked_stamp;
+                   plan->inputs.files[file].image.linked_stamp +
+                   plan->inputs.files[file].image.is_read_anew;
         bool is_at_stake = output >= 0 && plan->outputs.all[output].state != GI_OUTPUT_FAILED;
         files[file] = (struct gi_fingerprint){ hash, for_replacing ? is_at_stake : is_gone };
     }
@@ -178,7 +179,7 @@ static bool review_outputs(struct review *review, struct gi_messages *warnings)
     for (int i = 0; i < plan->outputs.count && ok; i++) {
         struct gi_transaction_entry *entry = &review->transaction->entries[i];
         if (entry->replaces < 0) {
-            entry->fingerprint = prints[i].hash;
+            entry->fingerprint = prints[i].hash + plan->outputs.all[i].is_made_anew;
             entry->pipeline_hash = review->pipeline_hashes[plan->outputs.all[i].sink->step];
         }
         if (plan->settings->resume && plan->outputs.all[i].state == GI_OUTPUT_DUE)

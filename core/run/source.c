@@ -51,11 +51,12 @@ static bool fill_cursor(struct gi_worker *worker, const struct gi_instruction *i
     }
     if (!cursor->samples || !open_cursor(worker, cursor, frame, err))
         return false;
+    struct gi_reading reading = gi_frame_reading(&worker->plan->inputs, frame);
     struct gi_rows piece;
     for (int done = carry_over(cursor, rows, row_bytes); done < rows.count; done += piece.count) {
         piece = gi_rows_piece(rows, rows.first + done, frame->shape.height);
-        if (!gi_reader_read_part(cursor->reader, frame->page, piece, columns,
-                                 (char *)cursor->samples + (size_t)done * row_bytes, err))
+        if (!gi_read_with_holes(cursor->reader, frame->page, &reading, piece, columns,
+                                (char *)cursor->samples + (size_t)done * row_bytes, err))
             return false;
         worker->bytes += (size_t)piece.count * row_bytes;
     }
@@ -70,14 +71,13 @@ static struct gi_unpack_args unpack_args(const struct gi_inputs *inputs, const s
 {
     const struct gi_page *page = gi_frame_page(inputs, frame);
     int picked = gi_frame_picked_channel(inputs, frame);
-    struct gi_unpack_args args = { .type = page->type,
-                                   .channels = page->shape.channels,
-                                   .first_channel = GI_MAX(picked, 0),
-                                   .f64 = node->f64 };
-    double nodata;
-    if (gi_frame_nodata(inputs, frame, &nodata))
-        args.nodata = gi_nodata_for(nodata, page->type);
-    return args;
+    struct gi_reading reading = gi_frame_reading(inputs, frame);
+    return (struct gi_unpack_args){ .type = reading.type,
+                                    .channels = page->shape.channels,
+                                    .first_channel = GI_MAX(picked, 0),
+                                    .nodata = reading.nodata,
+                                    .f64 = node->f64,
+                                    .scales = reading.scales };
 }
 
 /* Samples cross the bus in their stored type. */
@@ -125,8 +125,9 @@ bool gi_band_read_samples(struct gi_worker *worker, const struct gi_instruction 
 {
     const struct gi_frame *frame =
         gi_node_frame(&worker->plan->graph.nodes[instruction->node], position);
+    struct gi_reading reading = gi_frame_reading(&worker->plan->inputs, frame);
     size_t row_bytes =
-        gi_page_row_bytes(gi_frame_page(&worker->plan->inputs, frame), columns.count);
+        gi_reading_row_bytes(&reading, gi_frame_page(&worker->plan->inputs, frame), columns.count);
     gi_worker_enter(worker, GI_PHASE_READ);
     if (!fill_cursor(worker, instruction, frame, rows, columns, row_bytes, err)) {
         worker->failed_file = worker->plan->inputs.files[frame->file].image.path;
@@ -152,7 +153,7 @@ bool gi_band_read(struct gi_worker *worker, const struct gi_instruction *instruc
         return false;
 
     struct gi_unpack_args args = unpack_args(&worker->plan->inputs, node, frame);
-    bool is_plain = args.channels == 1 && !args.nodata.matches;
+    bool is_plain = args.channels == 1 && !args.nodata.matches && !args.scales;
     view->holds_uint16 =
         is_plain && queue->on_host && args.type == GI_UINT16 && instruction->feeds_only_formulas;
     if (view->holds_uint16 || (is_plain && args.type == (node->f64 ? GI_FLOAT64 : GI_FLOAT32))) {

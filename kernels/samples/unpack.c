@@ -7,10 +7,25 @@ void gi_unpack_note_rounding(const struct gi_call *call, int y)
             call->counts[0] = 1;
 }
 
+void gi_unpack_scaled_row(const struct gi_call *call, int y)
+{
+    struct gi_scale scale = gi_unpack_scale(call->args, call->channel);
+    for (int x = 0; x < call->out.width; x++)
+        if (gi_unpack_scaled_pixel(call->args, scale, gi_plane_row(&call->in[0], y), call->channel,
+                                   x, gi_plane_row(&call->out, y)) &&
+            call->counts)
+            call->counts[0] = 1;
+}
+
 void gi_unpack_reference(const struct gi_call *call)
 {
+    const struct gi_unpack_args *args = call->args;
     const struct gi_plane *out = &call->out;
     for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++) {
+        if (args->scales) {
+            gi_unpack_scaled_row(call, y);
+            continue;
+        }
         for (int x = 0; x < out->width; x++)
             gi_unpack_pixel(call->args, gi_plane_row(&call->in[0], y), call->channel, x,
                             gi_plane_row(out, y));

@@ -4,7 +4,7 @@
 #define GI_KERNELS_SAMPLES_UNPACK_H
 
 #include "kernels/kernel.h"
-#include "kernels/samples/value.h"
+#include "kernels/samples/scale.h"
 
 GI_BEGIN_C
 
@@ -13,7 +13,9 @@ struct gi_unpack_args {
     int channels;      /* in the rows */
     int first_channel; /* which of them the call's channel 0 is */
     struct gi_nodata nodata;
-    bool f64; /* gives float64; only float64 samples keep more than float32's precision */
+    bool
+        f64; /* gives float64; only float64 and scaled samples keep more than float32's precision */
+    const struct gi_scale *scales; /* NULL, or one for each of `channels`; in host memory */
 };
 
 /* For args without and with `f64`. */
@@ -21,6 +23,8 @@ extern const struct gi_kernel gi_unpack_kernel, gi_unpack_f64_kernel;
 GI_DECLARE_PATHS(gi_unpack);
 /* On the host: sets counts[0] if a sample of row y had to be rounded. */
 void gi_unpack_note_rounding(const struct gi_call *call, int y);
+/* The reference for row y of a call with `scales`. */
+void gi_unpack_scaled_row(const struct gi_call *call, int y);
 
 /* Between float32 and float64 planes, with the args beside them. */
 extern const struct gi_kernel gi_widen_kernel, gi_narrow_kernel;
@@ -62,6 +66,27 @@ GI_SHARED void gi_unpack_pixel(const struct gi_unpack_args *args, const void *sa
         ((double *)result)[x] = ((const double *)samples)[at];
     else
         ((double *)result)[x] = value;
+}
+
+static inline struct gi_scale gi_unpack_scale(const struct gi_unpack_args *args, int channel)
+{
+    return args->scales[gi_unpack_index(args, channel, 0)];
+}
+
+/* For args with `scales`. Returns true if an integer was only offset, and then had to be rounded.
+ */
+GI_SHARED bool gi_unpack_scaled_pixel(const struct gi_unpack_args *args, struct gi_scale scale,
+                                      const void *samples, int channel, int x, void *result)
+{
+    size_t at = gi_unpack_index(args, channel, x);
+    double value = gi_sample_scaled(samples, at, args->type, scale);
+    bool hole = gi_sample_is_nodata(samples, at, args->type, args->nodata) | (value != value);
+    if (args->f64) {
+        ((double *)result)[x] = hole ? gi_nan() : value;
+        return false;
+    }
+    ((float *)result)[x] = hole ? gi_nan() : (float)value;
+    return !hole && scale.factor == 1 && fabs(value) > 0x1p24 && (float)value != value;
 }
 
 GI_END_C

@@ -92,8 +92,9 @@ GI_SHARED float gi_sample_float(const void *samples, size_t at, enum gi_sample_t
 
 /* The stored sample value that marks a missing pixel (a hole). */
 struct gi_nodata {
-    bool matches;  /* false if there is none, or if the type cannot hold it */
-    uint64_t bits; /* the sample, zero-extended */
+    bool matches;     /* false if there is none, or if the type cannot hold it */
+    uint64_t bits;    /* the sample, zero-extended */
+    double low, high; /* float32 and float64 match from one to the other */
 };
 
 GI_SHARED bool gi_sample_is_nodata(const void *samples, size_t at, enum gi_sample_type type,
@@ -103,15 +104,14 @@ GI_SHARED bool gi_sample_is_nodata(const void *samples, size_t at, enum gi_sampl
         return false;
     if (type == GI_UINT64 || type == GI_INT64)
         return ((const uint64_t *)samples)[at] == nodata.bits;
-    union {
-        uint64_t bits;
-        float single;
-        double f64;
-    } marker = { nodata.bits };
-    if (type == GI_FLOAT32)
-        return ((const float *)samples)[at] == marker.single;
-    if (type == GI_FLOAT64)
-        return ((const double *)samples)[at] == marker.f64;
+    if (type == GI_FLOAT32) {
+        float value = ((const float *)samples)[at];
+        return (value >= (float)nodata.low) & (value <= (float)nodata.high);
+    }
+    if (type == GI_FLOAT64) {
+        double value = ((const double *)samples)[at];
+        return (value >= nodata.low) & (value <= nodata.high);
+    }
     if (type == GI_FLOAT16)
         return gi_sample_double(samples, at, type) == gi_half_to_float((uint16_t)nodata.bits);
     if (type == GI_UINT8 || type == GI_INT8)
@@ -123,7 +123,8 @@ GI_SHARED bool gi_sample_is_nodata(const void *samples, size_t at, enum gi_sampl
 
 GI_BEGIN_C
 /* A float type takes the value rounded to it, an integer type only a value that it holds. NaN needs
- * no marker. */
+ * no marker. A value that is no float32 may have been printed with too few digits, so in a float
+ * type it also matches its neighbours, as in GDAL. */
 struct gi_nodata gi_nodata_for(double value, enum gi_sample_type type);
 double gi_nodata_value(struct gi_nodata nodata, enum gi_sample_type type);
 GI_END_C

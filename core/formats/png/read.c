@@ -4,6 +4,7 @@
 
 #include "core/base/memory.h"
 #include "core/codec/stored_samples.h"
+#include "core/formats/kept.h"
 #include "core/formats/png/fast_rows.h"
 
 enum {
@@ -23,6 +24,8 @@ struct reader {
     png_structp png;
     png_infop info;
     struct gi_page page;
+    bool has_key;
+    png_color_16 key; /* the colour that tRNS makes transparent */
     int passes, next_row;
     struct gi_buffer whole; /* an interlaced image has no row finished before its last pass */
 
@@ -55,10 +58,11 @@ static void on_error(png_structp png, const char *message)
     png_longjmp(png, 1);
 }
 
+/* libpng only warns of a wrong Adler-32 that it meets after the last row's data. */
 static void on_warning(png_structp png, const char *message)
 {
-    (void)png;
-    (void)message;
+    if (strstr(message, "IDAT: incorrect data check") || strstr(message, "IDAT: ADLER32"))
+        on_error(png, message);
 }
 
 static bool refill(struct reader *reader)
@@ -96,6 +100,7 @@ static bool read_header(struct reader *reader)
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* skip ancillary chunks */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "pHYs", 1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep) "acTL", 1);
     png_read_info(png, info);
     if (!gi_accept_shape(reader->file->path, png_get_image_width(png, info),
                          png_get_image_height(png, info), png_get_channels(png, info), &page->shape,
@@ -105,7 +110,11 @@ static bool read_header(struct reader *reader)
     if (stored_bytes / DEFLATE_BEST_RATIO > reader->file->identity.size)
         return gi_fail_too_few_bytes(reader->err, reader->file->path);
 
+    png_color_16p key = NULL;
     bool palette = png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE;
+    reader->has_key = !palette && png_get_tRNS(png, info, NULL, NULL, &key) && key;
+    if (reader->has_key)
+        reader->key = *key;
     page->bits = palette ? 8 : png_get_bit_depth(png, info);
     page->type = page->bits == 16 ? GI_UINT16 : GI_UINT8;
     if (palette)
@@ -164,6 +173,21 @@ static struct gi_resolution resolution_of(const struct reader *reader)
                             unit == PNG_RESOLUTION_METER ? GI_PER_CENTIMETRE : GI_PER_ANY_UNIT);
 }
 
+static void note_meaning(const struct reader *reader, struct gi_image_file *file,
+                         struct gi_page *page)
+{
+    page->alpha = page->shape.channels % 2 == 0 ? GI_ALPHA : GI_NO_ALPHA;
+    const double colour[] = { page->shape.channels == 1 ? reader->key.gray : reader->key.red,
+                              reader->key.green, reader->key.blue };
+    page->colour_is_mask = reader->has_key;
+    if (reader->has_key)
+        page->hole_colour = gi_image_file_keep(file, colour, sizeof colour);
+    png_unknown_chunkp animation = NULL;
+    if (png_get_unknown_chunks(reader->png, reader->info, &animation) > 0 && animation->size >= 4 &&
+        png_get_uint_32(animation->data) > 1)
+        file->caution = "of an animated PNG, only the first frame is read";
+}
+
 static bool probe(int fd, struct gi_image_file *file, struct gi_error *err)
 {
     struct reader *reader = open_reader(fd, file);
@@ -174,6 +198,7 @@ static bool probe(int fd, struct gi_image_file *file, struct gi_error *err)
         *page = reader->page;
         struct gi_page_tags tags = { .resolution = resolution_of(reader) };
         page->tags = gi_tag_pool_add(&file->tag_pool, &tags);
+        note_meaning(reader, file, page);
         page->compressed = true;
         page->codec = "deflate";
         page->block_rows = page->shape.height;

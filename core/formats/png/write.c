@@ -81,8 +81,8 @@ static char *describe(const struct gi_layout *layout, struct gi_inheritance *inh
     gi_drop(inheritance, DROPPED_GEOREFERENCE, gi_is_georeferenced(page->tags));
     gi_drop(inheritance, DROPPED_SIZE,
             tags.resolution.unit == GI_NO_RESOLUTION && !says_only_square);
-    gi_drop(inheritance, GI_DROPPED_UNITS,
-            *hyperstack.value_scale || gi_gdal_items_have_units(&items));
+    gi_drop_units(inheritance, inheritance->sources,
+                  *hyperstack.value_scale || gi_gdal_items_have_units(&items));
     gi_gdal_items_free(&items);
     inheritance->tags[0] = gi_tag_pool_add(inheritance->tag_pool, &tags);
     return NULL;
@@ -116,6 +116,11 @@ static bool write_header(struct writer *writer, const struct gi_layout *layout)
         png_set_pHYs(png, writer->info, tags->resolution.x.numerator, tags->resolution.y.numerator,
                      tags->resolution.unit == GI_PER_CENTIMETRE ? PNG_RESOLUTION_METER
                                                                 : PNG_RESOLUTION_UNKNOWN);
+    if (layout->has_nodata && gi_nodata_for(layout->nodata, layout->type).matches &&
+        shape.channels % 2 == 1) {
+        png_uint_16 value = (png_uint_16)layout->nodata;
+        png_set_tRNS(png, writer->info, NULL, 0, &(png_color_16){ 0, value, value, value, value });
+    }
     png_write_info(png, writer->info);
     if (GI_LITTLE_ENDIAN)
         png_set_swap(png); /* has no effect before png_write_info */
@@ -176,6 +181,7 @@ const struct gi_format gi_format_png = {
     .compressions_note = "a PNG is always compressed with deflate",
     .max_channels = 4,
     .always_compressed = true,
+    .implies_alpha = true,
     .dropped_texts = { "the georeferencing, as a PNG cannot hold it",
                        "the pixel size, as a PNG holds only whole pixels for each metre" },
 };

@@ -3,6 +3,7 @@
 #include "core/codec/decompress.h"
 #include "core/codec/predictor.h"
 #include "core/codec/stored_samples.h"
+#include "core/formats/tiff/lsm.h"
 
 /* A handle's place in a streamed plane. Planes that shared a handle would keep restarting. */
 struct gi_tiff_stream {
@@ -39,6 +40,7 @@ static bool open_at_page(struct gi_tiff_blocks *blocks, struct gi_tiff *tiff, st
     gi_tiff_close(tiff);
     if (!gi_tiff_open(tiff, blocks->fd, file->path, file->identity.size, page->address, err))
         return false;
+    gi_lsm_mend_strips(tiff, page->address);
     if (!gi_tiff_describe(tiff, &found, &blocks->grid, err))
         return false;
     tiff->decoding = true;
@@ -106,7 +108,17 @@ static bool fetch_whole(struct gi_tiff_blocks *blocks, struct gi_tiff_piece piec
     }
     tmsize_t got = (grid->tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
         blocks->tiff.tif, piece.block, stored, (tmsize_t)bytes);
-    return gi_tiff_check(&blocks->tiff, got == (tmsize_t)bytes, err);
+    if (gi_tiff_check(&blocks->tiff, got == (tmsize_t)bytes, err))
+        return true;
+    if (grid->codec->tag == COMPRESSION_LERC && grid->block_channels > 1 &&
+        gi_sample_traits[blocks->page->type].is_float && blocks->tiff.damaged)
+        gi_error_set(
+            err, GI_BAD_FILE,
+            "%s: libtiff cannot decode this LERC block: before 4.7 it lacks the masks that "
+            "mark NaN in interleaved bands. If the file is sound, rewrite it with "
+            "gdal_translate -co INTERLEAVE=BAND",
+            blocks->file->path);
+    return false;
 }
 
 /* libtiff turns YCbCr whose samples make no plain grid, such as subsampled ones, into RGB. */

@@ -51,9 +51,10 @@ static char *describe_as_one(struct gi_inheritance *inheritance, enum gi_sample_
         gi_drop(inheritance, GI_DROPPED_AXES, gi_hyperstack_plane_count(&hyperstack) > 1);
     } else if (pages && gi_ome_holds(type) && (needs_ome || hyperstack.dialect == GI_OME)) {
         struct gi_text text = { 0 };
-        gi_drop(inheritance, GI_DROPPED_UNITS, *hyperstack.value_scale);
+        gi_drop_units(inheritance, sources, *hyperstack.value_scale);
         gi_drop(inheritance, GI_DROPPED_ORIGIN,
                 hyperstack.origin.x != 0 || hyperstack.origin.y != 0 || hyperstack.z_origin != 0);
+        gi_drop(inheritance, GI_DROPPED_UNKNOWN_UNIT, !gi_ome_has_units_of(&hyperstack));
         gi_ome_add_image(&text, 0, &hyperstack, sources->shape, type, pages);
         description = gi_ome_finish(&text);
     } else if (pages || says_anything(&hyperstack)) {
@@ -61,6 +62,9 @@ static char *describe_as_one(struct gi_inheritance *inheritance, enum gi_sample_
             gi_drop_axes(inheritance, &hyperstack, hyperstack.lengths);
         description = gi_imagej_describe(&hyperstack, count);
         *imagej = hyperstack;
+        gi_drop(inheritance, GI_IMAGEJ_IGNORES_SCALE,
+                *hyperstack.value_scale && type != GI_UINT8 && type != GI_UINT16 &&
+                    !sources->scale_is_settled);
     }
     free(pages);
     return description;

@@ -37,6 +37,24 @@ static ssize_t read_through_window(struct gi_tiff *tiff, void *data, size_t byte
     return (ssize_t)bytes;
 }
 
+/* Zeiss's LSM stores the bit depths of two channels behind an offset, although they fit in their
+ * entry. libtiff reads a directory's count and then its entries, which are corrected here. */
+static void mend_lsm_directory(struct gi_tiff *tiff, uint8_t *entries, size_t bytes)
+{
+    enum { ENTRY_BYTES = 12, VALUE_AT = 8 };
+    static const uint8_t two_depths[VALUE_AT] = { 2, 1, TIFF_SHORT, 0, 2 };
+    uint8_t *value = NULL;
+    for (uint8_t *entry = entries; entry + ENTRY_BYTES <= entries + bytes; entry += ENTRY_BYTES) {
+        tiff->is_lsm |= (entry[0] | entry[1] << 8) == GI_TIFFTAG_LSM_INFO;
+        if (memcmp(entry, two_depths, VALUE_AT) == 0)
+            value = entry + VALUE_AT;
+    }
+    /* The probe has already accepted a page that is opened by its address. */
+    if (value && (tiff->is_lsm || tiff->first_at) && memcmp(value, value + 2, 2) != 0)
+        gi_read_up_to(tiff->fd, value, 4,
+                      value[0] | value[1] << 8 | value[2] << 16 | (uint64_t)value[3] << 24);
+}
+
 static tmsize_t read_proc(thandle_t handle, void *data, tmsize_t bytes)
 {
     struct gi_tiff *tiff = handle;
@@ -52,7 +70,10 @@ static tmsize_t read_proc(thandle_t handle, void *data, tmsize_t bytes)
         return 0;
     }
     tiff->cut_short |= got < bytes;
+    if (tiff->at == tiff->entries_at && !tiff->decoding && !is_writing(tiff))
+        mend_lsm_directory(tiff, data, (size_t)got);
     tiff->at += (uint64_t)got;
+    tiff->entries_at = got == 2 ? tiff->at : UINT64_MAX;
     return got;
 }
 
@@ -150,13 +171,17 @@ static bool attach(struct gi_tiff *tiff, const char *mode, struct gi_error *err)
 bool gi_tiff_open(struct gi_tiff *tiff, int fd, const char *path, uint64_t size,
                   uint64_t directory_at, struct gi_error *err)
 {
-    *tiff = (struct gi_tiff){ .path = path, .fd = fd, .size = size, .first_at = directory_at };
+    *tiff = (struct gi_tiff){
+        .path = path, .fd = fd, .size = size, .first_at = directory_at, .entries_at = UINT64_MAX
+    };
     return attach(tiff, "rmc", err); /* unmapped, with strips as they are stored */
 }
 
 bool gi_tiff_create(struct gi_tiff *tiff, int fd, const char *path, bool big, struct gi_error *err)
 {
-    *tiff = (struct gi_tiff){ .path = path, .fd = fd, .skips_writes = fd < 0 };
+    *tiff = (struct gi_tiff){
+        .path = path, .fd = fd, .skips_writes = fd < 0, .entries_at = UINT64_MAX
+    };
     return attach(tiff, big ? "w8" : "w", err);
 }
 
@@ -182,6 +207,32 @@ uint64_t gi_tiff_find_entry(struct gi_tiff *tiff, uint64_t directory_at, uint16_
         if (gi_tiff_number_at(tiff, at, 2) == tag)
             return at + 4 + word;
     return 0;
+}
+
+uint64_t gi_tiff_entry_count(struct gi_tiff *tiff, uint64_t directory_at, uint16_t tag)
+{
+    int word = TIFFIsBigTIFF(tiff->tif) ? 8 : 4;
+    uint64_t at = gi_tiff_find_entry(tiff, directory_at, tag);
+    return at ? gi_tiff_number_at(tiff, at - (uint64_t)word, word) : 0;
+}
+
+uint64_t gi_tiff_entry_number(struct gi_tiff *tiff, uint64_t directory_at, uint16_t tag)
+{
+    uint64_t word = TIFFIsBigTIFF(tiff->tif) ? 8 : 4;
+    uint64_t at = gi_tiff_find_entry(tiff, directory_at, tag);
+    if (!at)
+        return 0;
+    int size = TIFFDataWidth((TIFFDataType)gi_tiff_number_at(tiff, at - word - 2, 2));
+    if (gi_tiff_number_at(tiff, at - word, (int)word) * (uint64_t)size > word)
+        at = gi_tiff_number_at(tiff, at, (int)word);
+    return gi_tiff_number_at(tiff, at, size);
+}
+
+uint64_t gi_tiff_next_directory(struct gi_tiff *tiff, uint64_t directory_at)
+{
+    uint64_t word = TIFFIsBigTIFF(tiff->tif) ? 8 : 4, count_size = word == 8 ? 8 : 2;
+    uint64_t count = gi_tiff_number_at(tiff, directory_at, (int)count_size);
+    return gi_tiff_number_at(tiff, directory_at + count_size + count * (4 + 2 * word), (int)word);
 }
 
 bool gi_tiff_claim(struct gi_tiff *tiff, uint64_t bytes, struct gi_error *err)

@@ -8,14 +8,17 @@
 #include "core/base/error.h"
 
 enum { GI_TIFFTAG_NODATA = 42113 }; /* GDAL's */
+enum { GI_TIFFTAG_LSM_INFO = 34412 };
 
 struct gi_tiff {
     TIFF *tif;
     const char *path;
     int fd;
     uint64_t at, size;
-    uint64_t claimed;  /* see gi_tiff_claim */
-    uint64_t first_at; /* if not 0, libtiff is told that this directory is the first */
+    uint64_t claimed;    /* see gi_tiff_claim */
+    uint64_t first_at;   /* if not 0, libtiff is told that this directory is the first */
+    bool is_lsm;         /* see mend_lsm_directory */
+    uint64_t entries_at; /* where the last read of two bytes ended */
 
     bool skips_writes; /* writes take up their place in the file, but do not reach it */
     uint8_t *capture;  /* if set, skipped writes land here */
@@ -43,6 +46,13 @@ bool gi_tiff_create(struct gi_tiff *tiff, int fd, const char *path, bool big, st
 /* These two bypass libtiff. The first gives the offset of a tag's value field, or 0. */
 uint64_t gi_tiff_find_entry(struct gi_tiff *tiff, uint64_t directory_at, uint16_t tag);
 uint64_t gi_tiff_number_at(struct gi_tiff *tiff, uint64_t at, int size);
+
+/* The count of a tag's items, or 0 if it is absent. */
+uint64_t gi_tiff_entry_count(struct gi_tiff *tiff, uint64_t directory_at, uint16_t tag);
+/* The first number of a tag of integers, or 0. */
+uint64_t gi_tiff_entry_number(struct gi_tiff *tiff, uint64_t directory_at, uint16_t tag);
+/* 0 after the last. */
+uint64_t gi_tiff_next_directory(struct gi_tiff *tiff, uint64_t directory_at);
 
 /* Counts bytes that the file must hold, over all its pages, and fails once they pass its size. */
 bool gi_tiff_claim(struct gi_tiff *tiff, uint64_t bytes, struct gi_error *err);

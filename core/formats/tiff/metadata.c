@@ -1,7 +1,5 @@
 #include "core/formats/tiff/metadata.h"
 
-#include <math.h>
-
 #include "core/base/memory.h"
 
 enum { ENTRY_BYTES = 20 }; /* BigTIFF's, the larger */
@@ -67,9 +65,34 @@ static struct gi_resolution get_resolution(struct gi_tiff *tiff)
                             get_ratio(tiff, TIFFTAG_YRESOLUTION, y), unit);
 }
 
+static const uint16_t photometrics[] = {
+    [GI_PLAIN_COLOURS] = PHOTOMETRIC_MINISBLACK,
+    [GI_MIN_IS_WHITE] = PHOTOMETRIC_MINISWHITE,
+    [GI_CMYK] = PHOTOMETRIC_SEPARATED,
+    [GI_CIELAB] = PHOTOMETRIC_CIELAB,
+    [GI_YCBCR] = PHOTOMETRIC_YCBCR,
+};
+
+static enum gi_colours get_colours(struct gi_tiff *tiff)
+{
+    static const uint16_t fewest_channels[] = { 1, 1, 4, 3, 3 };
+    uint16_t photometric = PHOTOMETRIC_MINISBLACK, channels = 1;
+    TIFFGetField(tiff->tif, TIFFTAG_PHOTOMETRIC, &photometric);
+    TIFFGetField(tiff->tif, TIFFTAG_SAMPLESPERPIXEL, &channels);
+    for (enum gi_colours colours = 0; colours < GI_COUNT(photometrics); colours++)
+        if (photometrics[colours] == photometric && channels >= fewest_channels[colours])
+            return colours;
+    return GI_PLAIN_COLOURS;
+}
+
 struct gi_page_tags gi_tiff_get_page_tags(struct gi_tiff *tiff)
 {
-    struct gi_page_tags tags = { .resolution = get_resolution(tiff) };
+    uint16_t orientation = 0;
+    TIFFGetField(tiff->tif, TIFFTAG_ORIENTATION, &orientation);
+    struct gi_page_tags tags = { .resolution = get_resolution(tiff),
+                                 .colours = get_colours(tiff),
+                                 .orientation =
+                                     orientation > ORIENTATION_TOPLEFT ? orientation : 0 };
     for (enum gi_tag_name name = 0; name < GI_TAGS; name++)
         get_tag(tiff, name, &tags);
     return tags;
@@ -107,6 +130,37 @@ static bool write_with_resolution(struct gi_tiff *tiff, struct gi_resolution res
            put_ratio(tif, locate_ratio(tiff, directory_at, TIFFTAG_YRESOLUTION), resolution.y);
 }
 
+/* Four channels of a picture's type are RGB even without alpha, as in a four-band aerial photo. */
+static int colour_channels(enum gi_colours colours, int channels, enum gi_sample_type type,
+                           bool has_alpha)
+{
+    if (colours != GI_PLAIN_COLOURS)
+        return colours == GI_MIN_IS_WHITE ? 1 : colours == GI_CMYK ? 4 : 3;
+    bool is_picture = has_alpha || type == GI_UINT8 || type == GI_UINT16;
+    return (channels == 3 && !has_alpha) || (channels == 4 && is_picture) ? 3 : 1;
+}
+
+bool gi_tiff_tag_display(TIFF *tif, const struct gi_layout *layout, int page)
+{
+    const struct gi_page_tags *tags = gi_layout_tags(layout, page);
+    enum gi_colours colours = tags ? tags->colours : GI_PLAIN_COLOURS;
+    int channels = layout->shapes[page].channels;
+    int colour_count = colour_channels(colours, channels, layout->type, layout->alpha);
+    int extra_count = channels - colour_count;
+    uint16_t extras[GI_MAX_CHANNELS];
+    for (int i = 0; i < extra_count; i++)
+        extras[i] = i == extra_count - 1 ? (uint16_t)layout->alpha : EXTRASAMPLE_UNSPECIFIED;
+    bool is_rgb = colours == GI_PLAIN_COLOURS && colour_count == 3;
+    return TIFFSetField(tif, TIFFTAG_SAMPLESPERPIXEL, channels) &&
+           TIFFSetField(tif, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) &&
+           TIFFSetField(tif, TIFFTAG_PHOTOMETRIC,
+                        is_rgb ? PHOTOMETRIC_RGB : photometrics[colours]) &&
+           (!tags || !tags->orientation ||
+            TIFFSetField(tif, TIFFTAG_ORIENTATION, tags->orientation)) &&
+           (colours != GI_YCBCR || TIFFSetField(tif, TIFFTAG_YCBCRSUBSAMPLING, 1, 1)) &&
+           (extra_count == 0 || TIFFSetField(tif, TIFFTAG_EXTRASAMPLES, extra_count, extras));
+}
+
 bool gi_tiff_write_directory(struct gi_tiff *tiff, const struct gi_page_tags *tags)
 {
     for (enum gi_tag_name name = 0; tags && name < GI_TAGS; name++)
@@ -121,7 +175,7 @@ uint64_t gi_tiff_page_tags_bytes(const struct gi_page_tags *tags)
 {
     if (!tags)
         return 0;
-    uint64_t bytes = (uint64_t)(GI_TAGS + 3) * (ENTRY_BYTES + sizeof(struct gi_ratio));
+    uint64_t bytes = (uint64_t)(GI_TAGS + 5) * (ENTRY_BYTES + sizeof(struct gi_ratio));
     for (enum gi_tag_name name = 0; name < GI_TAGS; name++)
         bytes += (uint64_t)tags->all[name].count * gi_tag_traits[name].item_bytes;
     return bytes;
@@ -147,61 +201,4 @@ char *gi_tiff_text(struct gi_tiff *tiff, uint32_t tag)
         return TIFFGetField(tif, tag, &text) && text ? gi_copy(text) : NULL;
     return TIFFGetField(tif, tag, &count, &text) && text ? gi_copy_part(text, strnlen(text, count))
                                                          : NULL;
-}
-
-static double round_to_float24(double value)
-{
-    int exponent = 0;
-    double fraction = frexp(value, &exponent);
-    return ldexp(rint(ldexp(fraction, 17)), exponent - 17);
-}
-
-static bool parse_nodata(char *text, struct gi_page *page)
-{
-    char *comma = strchr(text, ','), *end; /* some writers follow their locale */
-    if (comma)
-        *comma = '.';
-    page->nodata = strtod(text, &end);
-    page->has_nodata = end != text;
-    if (page->type == GI_FLOAT32 && page->bits == 24)
-        page->nodata = round_to_float24(page->nodata);
-    if (*end == '#') { /* old Windows run-times print 1.#INF and 1.#QNAN */
-        page->nodata = strncmp(end, "#INF", 4) == 0 ? copysign(INFINITY, page->nodata) : NAN;
-        return true;
-    }
-    return end[strspn(end, " \t\r\n")] == '\0';
-}
-
-bool gi_tiff_read_tags(struct gi_tiff *tiff, struct gi_page *page, struct gi_error *err)
-{
-    char *nodata = gi_tiff_text(tiff, GI_TIFFTAG_NODATA);
-    bool ok =
-        !nodata || parse_nodata(nodata, page) ||
-        gi_fail(err, GI_BAD_FILE, "%s: the nodata tag '%.40s' is not a number", tiff->path, nodata);
-    free(nodata);
-    return ok;
-}
-
-/* `sizes` is the inside of a JSON array, from its bracket on. */
-static uint64_t frames_in_shape(const char *sizes, struct gi_shape shape)
-{
-    double samples = 1;
-    for (char *end; *sizes == '[' || *sizes == ','; sizes = end)
-        samples *= (double)strtoull(sizes + 1, &end, 10);
-    double frames = samples / ((double)shape.width * shape.height * shape.channels);
-    return frames >= 1 ? (uint64_t)fmin(frames, 0x1p62) : 1;
-}
-
-uint64_t gi_tiff_promised_frames(struct gi_tiff *tiff, const struct gi_page *page)
-{
-    static const char images[] = "\nimages=", shaped[] = "{\"shape\": [";
-    const char *text = NULL;
-    if (!TIFFGetField(tiff->tif, TIFFTAG_IMAGEDESCRIPTION, &text) || !text)
-        return 1;
-    const char *count = strncmp(text, "ImageJ=", 7) == 0 ? strstr(text, images) : NULL;
-    if (count)
-        return strtoull(count + strlen(images), NULL, 10);
-    if (strncmp(text, shaped, strlen(shaped)) == 0 && strstr(text, "\"truncated\": true"))
-        return frames_in_shape(strchr(text, '['), page->shape);
-    return 1;
 }

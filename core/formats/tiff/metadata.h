@@ -8,6 +8,9 @@
 /* Reads them from the current directory. The caller frees them. */
 struct gi_page_tags gi_tiff_get_page_tags(struct gi_tiff *tiff);
 
+/* Before any strip: sets the channels, which of them are colours or alpha, and the orientation. */
+bool gi_tiff_tag_display(TIFF *tif, const struct gi_layout *layout, int page);
+
 /* Sets the tags and calls TIFFWriteDirectory. `tags` may be NULL. */
 bool gi_tiff_write_directory(struct gi_tiff *tiff, const struct gi_page_tags *tags);
 
@@ -19,12 +22,5 @@ bool gi_tiff_is_frame(struct gi_tiff *tiff);
 
 /* A copy of a text tag, or NULL. */
 char *gi_tiff_text(struct gi_tiff *tiff, uint32_t tag);
-
-/* Adds to a page that gi_tiff_describe has filled. */
-bool gi_tiff_read_tags(struct gi_tiff *tiff, struct gi_page *page, struct gi_error *err);
-
-/* The frames that the description promises, where ImageJ or tifffile may have put them all behind
- * this one directory. Otherwise 1. */
-uint64_t gi_tiff_promised_frames(struct gi_tiff *tiff, const struct gi_page *page);
 
 #endif

@@ -1,105 +1,15 @@
 /* Finds the pages of a TIFF, and defines the format. */
 #include "core/base/memory.h"
+#include "core/formats/kept.h"
+#include "core/formats/tiff/dialect.h"
+#include "core/formats/tiff/lsm.h"
+#include "core/formats/tiff/meaning.h"
 #include "core/formats/tiff/metadata.h"
 #include "core/formats/tiff/read.h"
+#include "core/formats/tiff/survey.h"
 #include "core/fs/paths.h"
 #include "core/meta/imagej.h"
 #include "core/meta/ome.h"
-
-enum { MAX_PAGES = 1 << 24 };
-
-/* Totals over a page's blocks. */
-struct survey {
-    uint64_t first_at, decoded_bytes, largest_block;
-    bool side_by_side;
-};
-
-static bool survey_block(struct gi_tiff *tiff, const struct gi_codec *codec, uint32_t block,
-                         uint64_t decoded_bytes, struct survey *survey, struct gi_error *err)
-{
-    uint64_t at = TIFFGetStrileOffset(tiff->tif, block);
-    uint64_t bytes = TIFFGetStrileByteCount(tiff->tif, block);
-    survey->side_by_side &= bytes > 0 && at == survey->first_at + survey->decoded_bytes;
-    if (bytes == 0)
-        return gi_tiff_claim(tiff, 1, err); /* its entry in the table */
-    if (at == 0)
-        return gi_fail(err, GI_BAD_FILE, "%s: damaged TIFF: block %u has no place in the file",
-                       tiff->path, block);
-    uint32_t ratio = codec->best_ratio;
-    if (ratio && decoded_bytes / ratio > bytes)
-        return gi_fail_too_few_bytes(err, tiff->path);
-    if (codec->tag == COMPRESSION_NONE)
-        bytes = decoded_bytes; /* some writers count a last strip as a full one */
-    if (at > tiff->size || bytes > tiff->size - at)
-        return gi_fail(err, GI_BAD_FILE,
-                       "%s: the file is cut short: it claims more pixels than it holds",
-                       tiff->path);
-    survey->decoded_bytes += decoded_bytes;
-    survey->largest_block = GI_MAX(survey->largest_block, bytes);
-    /* Refuses a small file whose blocks all point to the same bytes. */
-    return gi_tiff_claim(tiff, ratio ? GI_MAX(decoded_bytes / ratio, 1) : 1, err);
-}
-
-static bool survey_blocks(struct gi_tiff *tiff, const struct gi_tiff_grid *grid,
-                          struct gi_page *page, struct gi_error *err)
-{
-    struct survey survey = { .first_at = TIFFGetStrileOffset(tiff->tif, 0), .side_by_side = true };
-    for (int plane = 0; plane < grid->planes; plane++) {
-        for (int down = 0; down < grid->down; down++) {
-            int rows =
-                grid->tiled ? grid->block_height : gi_tiff_block_rows(grid, page, down).count;
-            for (int across = 0; across < grid->across; across++)
-                if (!survey_block(tiff, grid->codec, gi_tiff_block(grid, plane, down, across),
-                                  gi_tiff_block_bytes(tiff, grid, rows), &survey, err))
-                    return false;
-        }
-    }
-    if (survey.side_by_side && !page->compressed && !grid->bits_reversed &&
-        gi_tiff_is_direct(grid, page))
-        page->pixels_at = survey.first_at;
-    else
-        page->reader_bytes = gi_tiff_reader_memory(page, grid, survey.largest_block);
-    page->tile_width = grid->tiled ? grid->block_width : 0;
-    page->block_rows = page->compressed ? GI_MIN(grid->block_height, page->shape.height) : 1;
-    return true;
-}
-
-static bool add_page(struct gi_tiff *tiff, struct gi_image_file *file, struct gi_error *err)
-{
-    struct gi_page *page = GI_APPEND(file->pages, file->page_count);
-    struct gi_tiff_grid grid;
-    page->address = TIFFCurrentDirOffset(tiff->tif);
-    struct gi_page_tags tags = gi_tiff_get_page_tags(tiff);
-    page->tags = gi_tag_pool_add(&file->tag_pool, &tags);
-    return gi_tiff_describe(tiff, page, &grid, err) && survey_blocks(tiff, &grid, page, err) &&
-           gi_tiff_read_tags(tiff, page, err) && gi_tiff_check(tiff, true, err);
-}
-
-/* ImageJ saves a big stack as one directory, with the other frames right behind the first. A frame
- * that another program took from a stack may still have that stack's description. */
-static bool add_promised_pages(struct gi_image_file *file, uint64_t promised, struct gi_error *err)
-{
-    struct gi_page page = file->pages[0];
-    if (promised < 2 || !page.pixels_at)
-        return true;
-    uint64_t frame_bytes = gi_row_bytes(page.shape, page.type) * (uint64_t)page.shape.height;
-    uint64_t room = file->identity.size - page.pixels_at;
-    bool directory_in_the_way =
-        page.address > page.pixels_at && (page.address - page.pixels_at) / frame_bytes < promised;
-    if (room == frame_bytes || directory_in_the_way)
-        return true;
-    if (room / frame_bytes < promised)
-        return gi_fail(err, GI_BAD_FILE,
-                       "%s: the file is cut short: it holds %ju of its %ju frames", file->path,
-                       (uintmax_t)(room / frame_bytes), (uintmax_t)promised);
-    if (promised > MAX_PAGES)
-        return gi_fail(err, GI_BAD_FILE, "%s: has more than %d frames", file->path, MAX_PAGES);
-    while ((uint64_t)file->page_count < promised) {
-        page.pixels_at += frame_bytes;
-        *GI_APPEND(file->pages, file->page_count) = page;
-    }
-    return true;
-}
 
 /* Each directory's page, or -1 for a preview or mask. */
 struct directories {
@@ -107,24 +17,88 @@ struct directories {
     int count;
 };
 
-static bool add_pages(struct gi_tiff *tiff, struct gi_image_file *file,
-                      struct directories *directories, struct gi_error *err)
+static bool add_page(struct gi_tiff *tiff, const struct gi_tiff_dialect *dialect,
+                     struct gi_image_file *file, struct gi_error *err)
+{
+    uint64_t address = TIFFCurrentDirOffset(tiff->tif);
+    if (dialect->kind == GI_TIFF_LSM && file->page_count < dialect->frame_count &&
+        (uint32_t)dialect->frames[file->page_count] == address)
+        address = dialect->frames[file->page_count];
+    gi_lsm_mend_strips(tiff, address);
+    struct gi_page *page = GI_APPEND(file->pages, file->page_count);
+    struct gi_tiff_grid grid;
+    page->address = address;
+    if (!gi_tiff_describe(tiff, page, &grid, err))
+        return false;
+    struct gi_page_tags tags = gi_tiff_get_page_tags(tiff);
+    if (tags.colours == GI_YCBCR && (grid.to_rgb || grid.codec->tag == COMPRESSION_JPEG))
+        tags.colours = GI_PLAIN_COLOURS;
+    page->tags = gi_tag_pool_add(&file->tag_pool, &tags);
+    return gi_tiff_survey_blocks(tiff, &grid, page, err) &&
+           gi_tiff_read_meaning(tiff, file, page, err) && gi_tiff_check(tiff, true, err);
+}
+
+/* GDAL puts a page's mask in a later directory. A bad mask gets no address, and fails only when
+ * it is read. */
+static void add_mask(struct gi_tiff *tiff, struct gi_image_file *file)
+{
+    uint64_t at = TIFFCurrentDirOffset(tiff->tif);
+    struct gi_page *page = &file->pages[file->page_count - 1], mask = { .address = at };
+    if (page->mask || gi_tiff_entry_number(tiff, at, TIFFTAG_SUBFILETYPE) != FILETYPE_MASK)
+        return;
+    struct gi_tiff own;
+    struct gi_tiff_grid grid;
+    struct gi_error unused;
+    bool ok = gi_tiff_open(&own, tiff->fd, tiff->path, tiff->size, at, &unused) &&
+              gi_tiff_describe(&own, &mask, &grid, &unused) &&
+              gi_tiff_survey_blocks(&own, &grid, &mask, &unused) && mask.type == GI_UINT8 &&
+              mask.shape.width == page->shape.width && mask.shape.height == page->shape.height &&
+              (mask.shape.channels == 1 || mask.shape.channels == page->shape.channels);
+    gi_tiff_close(&own);
+    if (!ok)
+        mask = (struct gi_page){ .shape = page->shape, .type = GI_UINT8 };
+    page->mask = gi_image_file_keep(file, &mask, sizeof mask);
+}
+
+static void note_sub_images(struct gi_tiff *tiff, struct gi_image_file *file)
+{
+    uint16_t count = 0;
+    uint64_t *offsets = NULL, width = (uint64_t)file->pages[file->page_count - 1].shape.width;
+    TIFFGetField(tiff->tif, TIFFTAG_SUBIFD, &count, &offsets);
+    for (int i = 0; i < GI_MIN(count, 16); i++)
+        if (gi_tiff_entry_number(tiff, offsets[i], TIFFTAG_IMAGEWIDTH) >= width &&
+            !(gi_tiff_entry_number(tiff, offsets[i], TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE))
+            file->caution = "full-size images in SubIFDs were not read";
+}
+
+static bool add_pages(struct gi_tiff *tiff, const struct gi_tiff_dialect *dialect,
+                      struct gi_image_file *file, struct directories *directories,
+                      struct gi_error *err)
 {
     file->byte_swapped = TIFFIsByteSwapped(tiff->tif);
-    for (bool first = true;; first = false) {
-        bool is_frame = gi_tiff_is_frame(tiff);
+    for (;;) {
+        bool is_full_size = gi_tiff_is_frame(tiff);
+        bool is_frame =
+            is_full_size && gi_tiff_dialect_takes(tiff, dialect, file, directories->count);
+        file->is_read_anew |= is_full_size && !is_frame;
         *GI_APPEND(directories->pages, directories->count) = is_frame ? file->page_count : -1;
-        if (is_frame && !add_page(tiff, file, err))
+        if (is_frame &&
+            !(add_page(tiff, dialect, file, err) && gi_tiff_add_unlisted_frames(tiff, file, err)))
             return false;
-        bool last = TIFFLastDirectory(tiff->tif);
-        if (last && file->page_count == 0)
-            return gi_fail(err, GI_BAD_FILE, "%s: holds only previews or masks", file->path);
-        if (last)
-            return !first ||
-                   add_promised_pages(file, gi_tiff_promised_frames(tiff, file->pages), err);
+        if (is_frame)
+            note_sub_images(tiff, file);
+        else if (file->pages)
+            add_mask(tiff, file);
+        if (TIFFLastDirectory(tiff->tif) || dialect->kind == GI_TIFF_GEL)
+            break;
         if (!gi_tiff_check(tiff, TIFFReadDirectory(tiff->tif), err))
             return false;
     }
+    if (file->page_count == 0)
+        return gi_fail(err, GI_BAD_FILE,
+                       "%s: holds only previews or masks; images in SubIFDs are not read",
+                       file->path);
+    return gi_tiff_finish_dialect(tiff, dialect, file, err);
 }
 
 static void apply_imagej(struct gi_image_file *file, const char *text)
@@ -137,9 +111,16 @@ static void apply_imagej(struct gi_image_file *file, const char *text)
     struct gi_hyperstack hyperstack;
     if (!gi_imagej_parse(text, file->page_count, pixel, &hyperstack))
         return;
+    if (resolution.unit == GI_PER_CENTIMETRE)
+        gi_imagej_take_centimetres(&hyperstack);
+    struct gi_scale scale;
+    bool is_linear = gi_imagej_scale(text, &scale);
     file->hyperstacks = GI_NEW(struct gi_hyperstack, 1);
     file->hyperstacks[file->hyperstack_count++] = hyperstack;
     for (int i = 0; i < file->page_count; i++) {
+        gi_page_set_scale(file, &file->pages[i], scale, GI_SCALE_ON_REQUEST);
+        if (!is_linear)
+            file->pages[i].scaling = GI_SCALE_UNKNOWN;
         file->pages[i].hyperstack = file->hyperstacks;
         file->pages[i].axes = gi_hyperstack_place(&hyperstack, i);
     }
@@ -192,11 +173,14 @@ static bool probe(int fd, struct gi_image_file *file, struct gi_error *err)
     struct directories directories = { 0 };
     bool ok = gi_tiff_open(&tiff, fd, file->path, file->identity.size, 0, err);
     char *description = ok ? gi_tiff_text(&tiff, TIFFTAG_IMAGEDESCRIPTION) : NULL;
-    ok = ok && add_pages(&tiff, file, &directories, err);
+    struct gi_tiff_dialect dialect = { 0 };
+    ok = ok && gi_tiff_find_dialect(&tiff, &dialect, err) &&
+         add_pages(&tiff, &dialect, file, &directories, err);
     if (ok && description)
         apply_description(file, description, directories.pages, directories.count);
     free(description);
     free(directories.pages);
+    free(dialect.frames);
     gi_tiff_close(&tiff);
     return ok;
 }
@@ -223,4 +207,5 @@ const struct gi_format gi_format_tiff = {
     .max_channels = GI_MAX_CHANNELS,
     .holds_series = true,
     .holds_nodata = true,
+    .holds_display = true,
 };

@@ -62,21 +62,6 @@ static bool tag_samples(TIFF *tif, enum gi_sample_type type)
                         traits->is_float ? SAMPLEFORMAT_IEEEFP : integer_format);
 }
 
-/* A last channel counts as alpha only in 8-bit pictures: GDAL would mask measurements by it. */
-static bool tag_channels(TIFF *tif, int channels, enum gi_sample_type type)
-{
-    bool rgb = channels == 3 || (channels == 4 && (type == GI_UINT8 || type == GI_UINT16));
-    int extra_count = channels - (rgb ? 3 : 1);
-    uint16_t extras[GI_MAX_CHANNELS];
-    for (int i = 0; i < extra_count; i++)
-        extras[i] =
-            extra_count == 1 && type == GI_UINT8 ? EXTRASAMPLE_UNASSALPHA : EXTRASAMPLE_UNSPECIFIED;
-    return TIFFSetField(tif, TIFFTAG_SAMPLESPERPIXEL, channels) &&
-           TIFFSetField(tif, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) &&
-           TIFFSetField(tif, TIFFTAG_PHOTOMETRIC, rgb ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK) &&
-           (extra_count == 0 || TIFFSetField(tif, TIFFTAG_EXTRASAMPLES, extra_count, extras));
-}
-
 static bool tag_compression(TIFF *tif, const struct gi_layout *layout)
 {
     static const uint16_t codecs[] = {
@@ -113,7 +98,7 @@ static bool begin_page(struct writer *writer)
     return TIFFSetField(tif, TIFFTAG_IMAGEWIDTH, shape.width) &&
            TIFFSetField(tif, TIFFTAG_IMAGELENGTH, shape.height) &&
            TIFFSetField(tif, TIFFTAG_ROWSPERSTRIP, rows) && tag_samples(tif, layout->type) &&
-           tag_channels(tif, shape.channels, layout->type) && tag_compression(tif, layout) &&
+           gi_tiff_tag_display(tif, layout, writer->page) && tag_compression(tif, layout) &&
            (writer->page > 0 || !layout->description ||
             TIFFSetField(tif, TIFFTAG_IMAGEDESCRIPTION, layout->description)) &&
            (!layout->has_nodata || tag_nodata(tif, layout->nodata));

@@ -129,10 +129,10 @@ static bool passes_through(const struct gi_worker *worker, const struct gi_pack_
     const struct gi_frame *frame = gi_node_frame(gi_worker_node(worker), worker->job->position);
     const struct gi_page *page = gi_frame_page(&worker->plan->inputs, frame);
     struct gi_sample_traits traits = gi_sample_traits[args->type];
-    double nodata;
+    struct gi_reading reading = gi_frame_reading(&worker->plan->inputs, frame);
     return !traits.is_float && traits.bytes <= 2 && page->type == args->type &&
            page->shape.channels == args->channels && !args->stretch && !args->has_nodata &&
-           !gi_frame_nodata(&worker->plan->inputs, frame, &nodata);
+           gi_reading_is_plain(&reading);
 }
 
 static bool pass_band(struct gi_worker *worker, struct gi_rows rows, void *context,
