@@ -100,8 +100,10 @@ struct gi_param {
     enum gi_param_type type;
     size_t offset;
     bool required;
+    bool is_main; /* a bare value on a command line sets it; see core/pipeline/main_keys.h */
     const char *default_value; /* the default, as a user would type it */
     double min, max;
+    bool takes_nan;                    /* GI_PARAM_NUMBER: nan is valid too */
     const char *const *choices;        /* ends with NULL */
     const struct gi_refusal *refusals; /* ends with a NULL word */
     bool changes_image; /* GI_PARAM_IMAGE: the result replaces this image, unless `out` is given */
@@ -110,6 +112,8 @@ struct gi_param {
     size_t given_offset;
     /* Marks the path of a table. The field is the start of a struct gi_destination. */
     enum { GI_WRITES_NOTHING, GI_WRITES_RECORDS, GI_WRITES_HISTOGRAM } writes;
+    /* Optional. If the key was typed, this sets what it implies for the others, before `check`. */
+    void (*implies)(void *args);
     const char *help;
 };
 

@@ -24,7 +24,8 @@ SCALAR = {"GPUIMG_SIMD": "scalar"}
 
 def draw_value(rng, key, image):
     def whole():
-        return min(key["max"], key["min"] + rng.choice([0, 1, 2, 2, 3, 4, 4, 6, 8, 20, 60]))
+        least = max(key["min"], -2)
+        return min(key["max"], least + rng.choice([0, 1, 2, 2, 3, 4, 4, 6, 8, 20, 60]))
 
     def number():
         value = round(rng.choice([rng.uniform(0, 2), rng.uniform(-40, 40)]), rng.choice([0, 2]))

@@ -137,6 +137,41 @@ def test_elementary_functions(evaluate, device):
     assert pixel_hash(results.values()) == "0879c93c09b8fa6a"
 
 
+def test_inverse_functions_and_remainders(evaluate, device):
+    shape = (2, 500, len(SPECIAL))
+    any_float = np.random.PCG64(4).random_raw(shape).astype(np.uint32).view(F)
+    a, b = np.concatenate([np.meshgrid(SPECIAL, SPECIAL), noise(4, shape), any_float], 1)
+    p, q = a.astype(np.float64), b.astype(np.float64)
+    functions = {"tan": np.tan, "asin": np.arcsin, "acos": np.arccos, "atan": np.arctan}
+    expected = {f"{name}(a)": function(p) for name, function in functions.items()}
+    expected |= {"asinh(a)": np.arcsinh(p), "hypot(a, b)": np.hypot(p, q)}
+    exact = {"a % b": a % b, "-a % 3 * 2": -a % F(3) * F(2), "a * 0 + 7 % -4": a * 0 - 1}
+    results = evaluate({"a": a, "b": b}, expected | exact, *device)
+    for formula, value in expected.items():
+        actual, wanted = results[formula], value.astype(F)
+        assert_same(np.isnan(actual), np.isnan(wanted), formula)
+        steps = actual.view(np.int32).astype(np.int64) - wanted.view(np.int32)
+        assert np.abs(steps[~np.isnan(wanted)]).max() <= 1, formula
+    assert_bits({formula: results[formula] for formula in exact}, exact)
+    assert pixel_hash(results.values()) == "d64bf88f005f4705"
+
+
+def test_bits_of_a_quality_mask(evaluate, device):
+    whole = np.random.default_rng(5).integers(-(2**24), 2**24, (9, 40))
+    whole[0, :4] = 0, -1, 2**24, 2**31
+    qa = whole.astype(F)
+    qa[1, :4] = NAN, 0.5, INF, -2.25
+    expected = {f"bit(qa, {n})": whole >> n & 1 for n in (0, 3, 23, 31)}
+    expected |= {f"bits(qa, {n}, {k})": whole >> n & 2**k - 1 for n, k in ((0, 1), (6, 2), (8, 24))}
+    expected["bit(qa, y)"] = whole >> np.arange(9)[:, None] & 1
+    expected = {formula: value.astype(F) for formula, value in expected.items()}
+    for value in expected.values():
+        value[1, :4] = NAN
+    for formula in ("bit(qa, -1)", "bit(qa, 0.5)", "bits(qa, 1, 0)", "bits(qa, 30, 3)"):
+        expected[formula] = np.full_like(qa, NAN)
+    assert_bits(evaluate({"qa": qa}, expected, *device), expected)
+
+
 def test_grammar(evaluate):
     a, b, c = noise(3, (3, 5, 7))
     expected = {

@@ -163,7 +163,7 @@ SINGLE_FAULTS = [
     (between(BLUR + "border = constnat\nfill = 1"), "5: [boxcar]", "did you mean constant?"),
     (between(BLUR + "fill = 1"), "5: [boxcar]", "border = constant"),
     (between(BLUR + "fill = 0,5"), "5: [boxcar]", "decimal comma"),
-    (between(BLUR + "fill = nan"), "5: [boxcar]", "finite"),
+    (between(BLUR + "fill = inf"), "5: [boxcar]", "finite"),
     (between(BLUR + "in = laod"), "5: [boxcar]", "did you mean load?"),
     (between(BLUR + "in = save"), "5: [boxcar]", "file order"),
     (between(BLUR + "in = in.tif"), "5: [boxcar]", "load step"),

@@ -313,6 +313,9 @@ static void read_keys(struct draft *draft)
     for (int i = 0; i < draft->slot_count; i++)
         read_slot(draft, &draft->slots[i]);
     step->signature = sign(draft);
+    for (const struct slot *slot = draft->slots; slot < draft->slots + draft->slot_count; slot++)
+        if (slot->entry && slot->param && slot->param->implies)
+            slot->param->implies(step->args);
     free(draft->slots);
     if (!draft->keys_are_sound)
         return;

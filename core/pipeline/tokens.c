@@ -78,7 +78,6 @@ const char *gi_token_advice(struct gi_token token)
         { "?", "write where(condition, yes, no)" },
         { "if", "write where(condition, yes, no)" },
         { "//", "write floor(a / b)" },
-        { "%", "for a remainder, write a - b * floor(a / b)" },
         { "[", "only round brackets group, and pixels cannot be indexed" },
         { ";", "a comment needs white space before it" },
         { "#", "a comment needs white space before it" },

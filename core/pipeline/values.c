@@ -76,8 +76,10 @@ static enum verdict read_int(struct reading *reading)
 static enum verdict read_number(struct reading *reading)
 {
     double *value = reading->field;
-    if (!gi_parse_number(reading->text, value) || !isfinite(*value))
+    if (!gi_parse_number(reading->text, value) || isinf(*value))
         return MALFORMED;
+    if (isnan(*value))
+        return reading->param->takes_nan ? GOOD : MALFORMED;
     return is_within(reading->param, *value) ? GOOD : OUTSIDE;
 }
 
@@ -256,7 +258,7 @@ bool gi_value_is_bounded(const struct gi_param *param)
 char *gi_value_form(const struct gi_param *param)
 {
     struct gi_text form = { 0 };
-    gi_text_printf(&form, "%s", types[param->type].form);
+    gi_text_printf(&form, "%s%s", types[param->type].form, param->takes_nan ? " or nan" : "");
     for (int i = 0; param->choices && param->choices[i]; i++)
         gi_text_printf(&form, "%s %s", i ? "," : "", param->choices[i]);
     if (param->max >= FLT_MAX)

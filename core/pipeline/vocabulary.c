@@ -15,6 +15,7 @@ static const struct gi_infix infixes[] = {
     { "-", GI_BINDS_SUM, GI_OP_SUBTRACT },
     { "*", GI_BINDS_PRODUCT, GI_OP_MULTIPLY },
     { "/", GI_BINDS_PRODUCT, GI_OP_DIVIDE },
+    { "%", GI_BINDS_PRODUCT, GI_OP_REMAINDER },
 };
 
 static const struct gi_function functions[] = {
@@ -24,7 +25,9 @@ static const struct gi_function functions[] = {
     { "atan2", GI_OP_ATAN2 },       { "floor", GI_OP_FLOOR }, { "ceil", GI_OP_CEIL },
     { "round", GI_OP_ROUND },       { "min", GI_OP_MIN },     { "max", GI_OP_MAX },
     { "clamp", GI_OP_CLAMP },       { "where", GI_OP_WHERE }, { "isnan", GI_OP_ISNAN },
-    { "isfinite", GI_OP_ISFINITE },
+    { "isfinite", GI_OP_ISFINITE }, { "tan", GI_OP_TAN },     { "asin", GI_OP_ASIN },
+    { "acos", GI_OP_ACOS },         { "atan", GI_OP_ATAN },   { "asinh", GI_OP_ASINH },
+    { "hypot", GI_OP_HYPOT },       { "bit", GI_OP_BIT },     { "bits", GI_OP_BITS },
 };
 
 static const struct {

@@ -1,7 +1,5 @@
 #include "kernels/geometry/bin.h"
 
-#include "kernels/op.h"
-
 enum { MAX_SIZE = 4096 };
 
 void gi_bin_reference(const struct gi_call *call)
@@ -12,13 +10,19 @@ void gi_bin_reference(const struct gi_call *call)
     for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++) {
         for (int x = 0; x < out->width; x++) {
             double sum = -0.0;
+            int used = 0;
             for (int column = x * block.width; column < (x + 1) * block.width; column++) {
                 double column_sum = -0.0;
-                for (int row = y * block.height; row < (y + 1) * block.height; row++)
-                    column_sum += ((const float *)gi_plane_row(&call->in[0], row))[column];
+                for (int row = y * block.height; row < (y + 1) * block.height; row++) {
+                    float value = ((const float *)gi_plane_row(&call->in[0], row))[column];
+                    if (value != value && args->nan == GI_NAN_OMIT)
+                        continue;
+                    column_sum += value;
+                    used++;
+                }
                 sum += column_sum;
             }
-            ((float *)gi_plane_row(out, y))[x] = (float)(sum / gi_bin_divisor(args));
+            ((float *)gi_plane_row(out, y))[x] = gi_bin_result(args->method, sum, used);
         }
     }
 }
@@ -51,12 +55,14 @@ static struct gi_rows rows(const void *args, struct gi_size in, struct gi_rows o
     return (struct gi_rows){ out.first * block_of(args).height, out.count * block_of(args).height };
 }
 
-/* The columns' sums in float64, with room for a whole vector of blocks at the end. */
+/* The columns' sums in float64, with room for a whole vector of blocks at the end. Where NaN is
+ * left out, a second row has their counts. */
 static struct gi_size temp_size(const void *args, struct gi_size in, int out_rows, bool on_device)
 {
     (void)out_rows;
     int columns = in.width + GI_HOST_ALIGN / (int)sizeof(double) * block_of(args).width;
-    return on_device ? (struct gi_size){ 0, 0 } : (struct gi_size){ 2 * columns, 1 };
+    int rows = 1 + (((const struct gi_bin_args *)args)->nan == GI_NAN_OMIT);
+    return on_device ? (struct gi_size){ 0, 0 } : (struct gi_size){ 2 * columns, rows };
 }
 
 static double cost(const void *args)
@@ -96,6 +102,12 @@ static const struct gi_param params[] = {
       .choices = (const char *const[]){ "mean", "sum", NULL },
       .default_value = "mean",
       .help = "what a block gives" },
+    { .name = "nan",
+      .type = GI_PARAM_CHOICE,
+      .offset = offsetof(struct gi_bin_args, nan),
+      .choices = (const char *const[]){ "propagate", "omit", NULL },
+      .default_value = "propagate",
+      .help = "a NaN makes its block NaN, or is left out" },
     { 0 },
 };
 

@@ -35,31 +35,39 @@ __global__ void __launch_bounds__(GI_GRID_THREADS)
 }
 
 /* A thread sums the four columns of each texel that its block touches, and takes its own. */
-template <class Reads>
+template <bool OmitsNan, class Reads>
 __global__ void __launch_bounds__(GI_GRID_THREADS)
-    bin_blocks(Reads reads, int first_row, gi_size block, double divisor, gi_plane out)
+    bin_blocks(Reads reads, int first_row, gi_size block, int method, gi_plane out)
 {
     int x = gi_grid_item(), y = gi_grid_row();
     if (x >= out.width || y >= out.rows.count)
         return;
     int left = x * block.width, end = left + block.width, top = first_row + y * block.height;
     double sum = -0.0;
+    int used = block.width * block.height;
     for (int quad = left / 4; 4 * quad < end; quad++) {
         double columns[4] = { -0.0, -0.0, -0.0, -0.0 };
+        int omitted[4] = {};
 #pragma unroll 4
         for (int row = top; row < top + block.height; row++) {
-            float4 values = reads.quad_at(quad, row);
-            columns[0] += values.x;
-            columns[1] += values.y;
-            columns[2] += values.z;
-            columns[3] += values.w;
+            float4 pixels = reads.quad_at(quad, row);
+            const float values[4] = { pixels.x, pixels.y, pixels.z, pixels.w };
+#pragma unroll
+            for (int i = 0; i < 4; i++) {
+                bool omits = OmitsNan && values[i] != values[i];
+                columns[i] += omits ? -0.0f : values[i];
+                omitted[i] += omits;
+            }
         }
 #pragma unroll
-        for (int i = 0; i < 4; i++)
-            if (4 * quad + i >= left && 4 * quad + i < end)
+        for (int i = 0; i < 4; i++) {
+            if (4 * quad + i >= left && 4 * quad + i < end) {
                 sum += columns[i];
+                used -= omitted[i];
+            }
+        }
     }
-    gi_out_row<float>(out, y)[x] = (float)(sum / divisor);
+    gi_out_row<float>(out, y)[x] = gi_bin_result(method, sum, used);
 }
 
 template <class Reads> static void launch(const gi_call *call, Reads reads)
@@ -67,13 +75,15 @@ template <class Reads> static void launch(const gi_call *call, Reads reads)
     const gi_bin_args *args = (const gi_bin_args *)call->args;
     const gi_plane &out = call->out;
     int first_row = out.rows.first * args->size.height - call->in[0].rows.first;
-    if (args->size.width == 2 && args->size.height == 2) {
+    bool omits_nan = args->nan == GI_NAN_OMIT;
+    if (args->size.width == 2 && args->size.height == 2 && !omits_nan) {
         gi_grid grid =
             gi_grid_for(call, GI_DIV_UP(out.width, 2), GI_DIV_UP(out.rows.count, PAIR_ROWS));
         bin_pairs GI_LAUNCH(grid)(reads, first_row, 1.0 / gi_bin_divisor(args), out);
     } else {
         gi_grid grid = gi_grid_for(call, out.width, out.rows.count);
-        bin_blocks GI_LAUNCH(grid)(reads, first_row, args->size, gi_bin_divisor(args), out);
+        auto kernel = omits_nan ? bin_blocks<true, Reads> : bin_blocks<false, Reads>;
+        kernel GI_LAUNCH(grid)(reads, first_row, args->size, args->method, out);
     }
 }
 

@@ -58,6 +58,38 @@ GI_INLINE void sum_blocks(float *to, const double *sums, int count, int width, i
     }
 }
 
+static void bin_without_nan(const struct gi_call *call, int y, int first, int count)
+{
+    const struct gi_bin_args *args = call->args;
+    int width = args->size.width, top = y * args->size.height;
+    double *sums = call->temp.data;
+    int64_t *counts = (int64_t *)((char *)call->temp.data + call->temp.pitch);
+    const char *from =
+        (const char *)((const float *)gi_plane_row(&call->in[0], top) + (ptrdiff_t)first * width);
+    for (int x = 0; x < count * width; x += GI_F64_LANES) {
+        gi_vdouble sum = -(gi_vdouble){ 0 };
+        gi_vlong used = { 0 };
+        for (size_t row = 0; row < (size_t)args->size.height; row++) {
+            gi_vdouble value =
+                gi_vload_widened((const float *)(from + row * call->in[0].pitch) + x);
+            sum = gi_vselect_f64(value == value, sum + value, sum);
+            used -= value == value;
+        }
+        gi_vstore_f64(sums + x, sum);
+        memcpy(counts + x, &used, sizeof used);
+    }
+    float *to = (float *)gi_plane_row(&call->out, y) + first;
+    for (int x = 0; x < count; x++) {
+        double sum = -0.0;
+        int64_t used = 0;
+        for (int column = x * width; column < (x + 1) * width; column++) {
+            sum += sums[column];
+            used += counts[column];
+        }
+        to[x] = gi_bin_result(args->method, sum, (int)used);
+    }
+}
+
 void GI_SIMD_NAME(gi_bin)(const struct gi_call *call)
 {
     const struct gi_bin_args *args = call->args;
@@ -70,6 +102,10 @@ void GI_SIMD_NAME(gi_bin)(const struct gi_call *call)
         float *to = gi_plane_row(out, y);
         for (int x = 0; x < out->width; x += at_once) {
             int count = GI_MIN(at_once, out->width - x);
+            if (args->nan == GI_NAN_OMIT) {
+                bin_without_nan(call, y, x, count);
+                continue;
+            }
             sum_columns(sums, (const char *)(from + (ptrdiff_t)x * width), in->pitch, count * width,
                         args->size.height);
             if (width == 2)

@@ -1,40 +1,9 @@
-/* The operations that only move samples: crop, flip, transpose, channel and merge. */
+/* The operations that only move samples: flip, transpose, channel and merge. */
 #include "kernels/geometry/move.h"
 #include "kernels/op.h"
 
 static const struct gi_move_args unmirrored = { 0 }, left_right = { .mirror_x = true },
                                  up_down = { .mirror_y = true };
-
-static gi_value lower_crop(const void *args, const gi_value *in, int in_count,
-                           struct gi_builder *builder)
-{
-    return builder->map(builder, &gi_crop_kernel, args, in, in_count);
-}
-
-#define CROP_PARAM(key, field, least, most, text)                                            \
-    {                                                                                        \
-        .name = (key), .type = GI_PARAM_INT, .offset = offsetof(struct gi_move_args, field), \
-        .min = (least), .max = (most), .required = true, .help = (text)                      \
-    }
-
-static const struct gi_param crop_params[] = {
-    CROP_PARAM("x", x, 0, GI_MAX_WIDTH - 1, "the first column, from 0"),
-    CROP_PARAM("y", y, 0, GI_MAX_HEIGHT - 1, "the first row, from 0"),
-    CROP_PARAM("width", size.width, 1, GI_MAX_WIDTH, "how many columns"),
-    CROP_PARAM("height", size.height, 1, GI_MAX_HEIGHT, "how many rows"),
-    { 0 },
-};
-
-const struct gi_op gi_op_crop = {
-    .name = "crop",
-    .summary = "Keeps a rectangle, which must lie inside the frame.",
-    .example = "[crop]\nx = 100\ny = 50\nwidth = 640\nheight = 480\n",
-    .min_inputs = 1,
-    .max_inputs = 1,
-    .params = crop_params,
-    .args_size = sizeof(struct gi_move_args),
-    .lower = lower_crop,
-};
 
 enum axis { AXIS_X, AXIS_Y };
 

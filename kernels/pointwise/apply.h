@@ -54,15 +54,15 @@ GI_SHARED float gi_simple_apply(enum gi_opcode opcode, float a, float b, float c
 
 /* clang-format on */
 
-GI_SHARED float gi_elementary_apply(enum gi_opcode opcode, float a, float b)
+GI_SHARED float gi_elementary_apply(enum gi_opcode opcode, float a, float b, float c)
 {
-    return opcode == GI_OP_LOG ? gi_log(a) : (float)gi_f64_apply(opcode, a, b);
+    return opcode == GI_OP_LOG ? gi_log(a) : (float)gi_f64_apply(opcode, a, b, c);
 }
 
 /* For any opcode except the position ops. */
 GI_SHARED float gi_opcode_apply(enum gi_opcode opcode, float a, float b, float c)
 {
-    return gi_opcode_is_elementary(opcode) ? gi_elementary_apply(opcode, a, b)
+    return gi_opcode_is_elementary(opcode) ? gi_elementary_apply(opcode, a, b, c)
                                            : gi_simple_apply(opcode, a, b, c);
 }
 

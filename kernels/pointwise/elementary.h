@@ -1,4 +1,4 @@
-/* exp, log, pow and the circular functions of float32 arguments.
+/* exp, log, pow, the circular functions, remainders and bit fields, of float32 arguments.
  *
  * Libraries differ in the last bit, so these use only operations that IEEE 754 defines exactly, and
  * one source serves the reference, the vectors and the GPU. Saved results depend on every constant
@@ -95,15 +95,20 @@ GI_LANEWISE gi_f64 gi_log2(gi_f64 x)
     return gi_f64_pick(x > 0, gi_f64_pick(x < INFINITY, result, x), at_most_zero);
 }
 
+/* 2^n, with n rounded to a whole number within -1022..1023. */
+GI_LANEWISE gi_f64 gi_power_of_two(gi_f64 n)
+{
+    return gi_f64_of_bits((gi_bits_of_f64(n + GI_F64_ROUNDER) << 52) + GI_F64_ONE);
+}
+
 GI_LANEWISE gi_f64 gi_exp2(gi_f64 x)
 {
     const gi_f64 limit = gi_f64_of(200); /* well past float32's range */
     x = gi_f64_pick(x > limit, limit, gi_f64_pick(x < -limit, -limit, x));
-    gi_f64 power = gi_f64_of_bits((gi_bits_of_f64(x + GI_F64_ROUNDER) << 52) + GI_F64_ONE);
     gi_f64 r = (x - gi_f64_round(x)) * M_LN2, r2 = r * r;
     gi_f64 even = 1 + r2 * (1.0 / 2 + r2 * (1.0 / 24 + r2 * (1.0 / 720 + r2 * (1.0 / 40320))));
     gi_f64 odd = 1 + r2 * (1.0 / 6 + r2 * (1.0 / 120 + r2 * (1.0 / 5040 + r2 * (1.0 / 362880))));
-    return (even + r * odd) * power;
+    return (even + r * odd) * gi_power_of_two(x);
 }
 
 /* The special cases are those of C99. A square is the product, so that either may stand for it. */
@@ -205,8 +210,69 @@ GI_LANEWISE gi_f64 gi_atan2(gi_f64 y, gi_f64 x)
     return gi_f64_flip(angle, gi_bits_of_f64(y));
 }
 
+GI_LANEWISE gi_f64 gi_tan(gi_f64 x)
+{
+    return gi_f64_flip(gi_shifted_sine(x, 0) / gi_shifted_sine(x, 1), gi_bits_of_f64(x));
+}
+
+/* The other leg of a right triangle whose hypotenuse is 1. */
+GI_LANEWISE gi_f64 gi_other_leg(gi_f64 x)
+{
+    return gi_f64_sqrt((1 - x) * (1 + x));
+}
+
+/* Near zero, adding 1 would lose the argument's digits, and asinh(x) is x to ten digits. */
+GI_LANEWISE gi_f64 gi_asinh(gi_f64 x)
+{
+    gi_f64 size = gi_f64_abs(x);
+    gi_f64 result = gi_log2(size + gi_f64_sqrt(size * size + 1)) * M_LN2;
+    return gi_f64_pick(size < 0x1p-16, x, gi_f64_flip(result, gi_bits_of_f64(x)));
+}
+
+/* As in C99, an infinite side outweighs a NaN. */
+GI_LANEWISE gi_f64 gi_hypot(gi_f64 x, gi_f64 y)
+{
+    gi_f64 xx = x * x, yy = y * y;
+    return gi_f64_pick((xx == INFINITY) | (yy == INFINITY), gi_f64_of(INFINITY),
+                       gi_f64_sqrt(xx + yy));
+}
+
+GI_LANEWISE gi_f64 gi_f64_floor(gi_f64 x)
+{
+    gi_f64 whole = gi_f64_flip(gi_f64_round_large(gi_f64_abs(x)), gi_bits_of_f64(x));
+    return gi_f64_pick(whole > x, whole - 1, whole);
+}
+
+/* With the sign of b, as in Python. A large quotient is taken off 26 bits at a time, by multiples
+ * of b that are powers of two, so that every product and difference is exact. */
+GI_LANEWISE gi_f64 gi_remainder(gi_f64 a, gi_f64 b)
+{
+    const uint64_t exponent = 0x7ff0000000000000;
+    gi_f64 rest = gi_f64_abs(a), divisor = gi_f64_abs(b), quotient = rest / divisor;
+    while (gi_f64_any((quotient > 0x1p27) & (quotient < INFINITY))) {
+        gi_f64 step = divisor * gi_f64_of_bits(gi_bits_of_f64(quotient * 0x1p-26) & exponent);
+        rest = gi_f64_pick(quotient > 0x1p27, rest - gi_f64_floor(rest / step) * step, rest);
+        quotient = rest / divisor;
+    }
+    rest = gi_f64_pick(quotient < 1, rest, rest - gi_f64_floor(quotient) * divisor);
+    gi_f64_mask signs_differ = gi_f64_top_bit(gi_bits_of_f64(a) ^ gi_bits_of_f64(b));
+    rest = gi_f64_pick(signs_differ & (rest != 0), divisor - rest, rest);
+    return gi_f64_flip(rest, gi_bits_of_f64(b));
+}
+
+/* Bits low..low + count - 1 of a whole number in two's complement. NaN for any other arguments. */
+GI_LANEWISE gi_f64 gi_bit_field(gi_f64 x, gi_f64 low, gi_f64 count)
+{
+    gi_f64 shifted = gi_f64_floor(x * gi_power_of_two(-low));
+    gi_f64 above = gi_f64_floor(shifted * gi_power_of_two(-count)) * gi_power_of_two(count);
+    gi_f64_mask are_whole =
+        (gi_f64_floor(x) == x) & (gi_f64_round(low) == low) & (gi_f64_round(count) == count);
+    gi_f64_mask fits = (low >= 0) & (count >= 1) & (low + count <= (double)GI_FIELD_BITS);
+    return gi_f64_pick(are_whole & fits, shifted - above, gi_f64_of(gi_nan()));
+}
+
 /* For the elementary opcodes other than GI_OP_LOG. */
-GI_LANEWISE gi_f64 gi_f64_apply(enum gi_opcode opcode, gi_f64 a, gi_f64 b)
+GI_LANEWISE gi_f64 gi_f64_apply(enum gi_opcode opcode, gi_f64 a, gi_f64 b, gi_f64 c)
 {
     /* clang-format off */
     switch (opcode) {
@@ -216,7 +282,16 @@ GI_LANEWISE gi_f64 gi_f64_apply(enum gi_opcode opcode, gi_f64 a, gi_f64 b)
     case GI_OP_POW:   return gi_pow(a, b);
     case GI_OP_SIN:   return gi_f64_flip(gi_shifted_sine(a, 0), gi_bits_of_f64(a));
     case GI_OP_COS:   return gi_shifted_sine(a, 1);
-    default:          return gi_atan2(a, b);
+    case GI_OP_ATAN2: return gi_atan2(a, b);
+    case GI_OP_TAN:   return gi_tan(a);
+    case GI_OP_ASIN:  return gi_atan2(a, gi_other_leg(a));
+    case GI_OP_ACOS:  return gi_atan2(gi_other_leg(a), a);
+    case GI_OP_ATAN:  return gi_atan2(a, gi_f64_of(1));
+    case GI_OP_ASINH: return gi_asinh(a);
+    case GI_OP_HYPOT: return gi_hypot(a, b);
+    case GI_OP_BIT:   return gi_bit_field(a, b, gi_f64_of(1));
+    case GI_OP_BITS:  return gi_bit_field(a, b, c);
+    default:          return gi_remainder(a, b);
     }
     /* clang-format on */
 }

@@ -22,6 +22,16 @@ typedef gi_vlong gi_f64_mask;
 
 #define gi_f64_any(mask) gi_vany((gi_vint)(mask))
 
+/* The compiler makes one instruction of this. */
+GI_INLINE gi_f64 gi_f64_sqrt(gi_f64 value)
+{
+    double lanes[GI_F64_LANES];
+    gi_vstore_f64(lanes, value);
+    for (int i = 0; i < GI_F64_LANES; i++)
+        lanes[i] = __builtin_sqrt(lanes[i]);
+    return gi_vload_f64(lanes);
+}
+
 #else
 
 #define GI_LANEWISE GI_SHARED
@@ -35,6 +45,7 @@ typedef int gi_f64_mask;
 #define gi_f32_pick(mask, yes, no) ((mask) ? (yes) : (no))
 #define gi_f64_pick gi_f32_pick
 #define gi_f64_any(mask) (mask)
+#define gi_f64_sqrt sqrt
 
 #endif
 

@@ -44,7 +44,16 @@
     OP(POW, 2, 6) \
     OP(SIN, 1, 3) \
     OP(COS, 1, 3) \
-    OP(ATAN2, 2, 4)
+    OP(ATAN2, 2, 4) \
+    OP(TAN, 1, 5) \
+    OP(ASIN, 1, 5) \
+    OP(ACOS, 1, 5) \
+    OP(ATAN, 1, 4) \
+    OP(ASINH, 1, 3) \
+    OP(HYPOT, 2, 1) \
+    OP(REMAINDER, 2, 1.5) \
+    OP(BIT, 2, 2) \
+    OP(BITS, 3, 2)
 
 /* Ops that give the pixel's position. Their operand supplies only the size and the frames. */
 #define GI_EACH_PLACE_OPCODE(OP) \
@@ -63,7 +72,10 @@
 enum gi_opcode { GI_EACH_OPCODE(GI_OPCODE_NAME) GI_OPCODES };
 /* clang-format on */
 
-enum { GI_MAX_OPERANDS = 3 };
+enum {
+    GI_MAX_OPERANDS = 3,
+    GI_FIELD_BITS = 32, /* that BIT and BITS can read */
+};
 
 static inline int gi_opcode_operands(enum gi_opcode opcode)
 {

@@ -24,9 +24,9 @@ static __device__ __forceinline__ float4 simple(gi_opcode opcode, float4 a, floa
 }
 
 /* One copy of these long functions serves all four pixels. */
-static __device__ __noinline__ float elementary(gi_opcode opcode, float a, float b)
+static __device__ __noinline__ float elementary(gi_opcode opcode, float a, float b, float c)
 {
-    return gi_elementary_apply(opcode, a, b);
+    return gi_elementary_apply(opcode, a, b, c);
 }
 
 template <bool Elementary>
@@ -46,8 +46,9 @@ static __device__ __forceinline__ float4 compute(const gi_program &program, cons
     default:
         if (!Elementary)
             return a;
-        return make_float4(elementary(opcode, a.x, b.x), elementary(opcode, a.y, b.y),
-                           elementary(opcode, a.z, b.z), elementary(opcode, a.w, b.w));
+        float4 c = operand(program, registers, now.from[2]);
+        return make_float4(elementary(opcode, a.x, b.x, c.x), elementary(opcode, a.y, b.y, c.y),
+                           elementary(opcode, a.z, b.z, c.z), elementary(opcode, a.w, b.w, c.w));
     }
 }
 

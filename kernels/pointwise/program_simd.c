@@ -78,7 +78,8 @@ GI_INLINE void run_opcode(enum gi_opcode opcode, const float *a, const float *b,
 {
     if (gi_opcode_is_elementary(opcode) && opcode != GI_OP_LOG) {
         for (ptrdiff_t x = 0; x < count; x += GI_F64_LANES) {
-            gi_f64 value = gi_f64_apply(opcode, gi_vload_widened(a + x), gi_vload_widened(b + x));
+            gi_f64 value = gi_f64_apply(opcode, gi_vload_widened(a + x), gi_vload_widened(b + x),
+                                        gi_vload_widened(c + x));
             gi_vstore_narrowed(to + x, value);
         }
         return;

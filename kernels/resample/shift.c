@@ -147,11 +147,6 @@ static gi_value lower(const void *args, const gi_value *in, int in_count,
     return builder->map(builder, &gi_shift_kernel, args, in, in_count);
 }
 
-/* The first few of enum gi_border. */
-static const char *const border_names[] = {
-    "clamp", "symmetric", "mirror", "wrap", "constant", NULL
-};
-
 static const struct gi_refusal border_refusals[] = {
     { "reflect", "it has two meanings: write symmetric (b a | a b c) or mirror (c b | a b c)" },
     { "shrink", "the pixels that move in need a value: write clamp or constant" },
@@ -174,13 +169,14 @@ static const struct gi_param params[] = {
     { .name = "border",
       .type = GI_PARAM_CHOICE,
       .offset = offsetof(struct gi_shift_args, border),
-      .choices = border_names,
+      .choices = gi_padding_names,
       .refusals = border_refusals,
       .default_value = "clamp",
       .help = "what lies outside the frame" },
     { .name = "fill",
       .type = GI_PARAM_NUMBER,
       .offset = offsetof(struct gi_shift_args, fill),
+      .takes_nan = true,
       .has_given = true,
       .given_offset = offsetof(struct gi_shift_args, has_fill),
       .default_value = "0",

@@ -2,6 +2,7 @@
 
 const char *const gi_border_names[] = { "clamp",    "symmetric", "mirror", "wrap",
                                         "constant", "shrink",    "valid",  NULL };
+const char *const gi_padding_names[] = { "clamp", "symmetric", "mirror", "wrap", "constant", NULL };
 const char *const gi_nan_mode_names[] = { "propagate", "omit", "fill", NULL };
 
 const struct gi_refusal gi_border_refusals[] = {
@@ -72,6 +73,18 @@ struct gi_problem gi_window_check(const void *args)
     if (window->has_fill && window->border != GI_BORDER_CONSTANT)
         return (struct gi_problem){ "fill", "fill has no effect without border = constant" };
     return (struct gi_problem){ 0 };
+}
+
+/* NaN outside the frame that is then left out is the same as border = shrink. */
+void gi_window_fill_implies(void *args)
+{
+    struct gi_window *window = args;
+    if (window->border != GI_BORDER_CONSTANT || window->fill == window->fill ||
+        window->nan == GI_NAN_PROPAGATE)
+        return;
+    window->border = GI_BORDER_SHRINK;
+    window->fill = 0;
+    window->has_fill = false;
 }
 
 gi_value gi_window_lower_weighted(const struct gi_kernel *kernel, const void *args, gi_value in,

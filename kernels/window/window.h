@@ -117,6 +117,7 @@ struct gi_affine gi_window_to_input(const void *args, struct gi_size in);
 struct gi_rows gi_window_rows(const void *args, struct gi_size in, struct gi_rows out);
 enum gi_access gi_window_access(const void *args);
 struct gi_problem gi_window_check(const void *args);
+void gi_window_fill_implies(void *args);
 
 /* Maps the kernel over `in`, `repeat` times. */
 gi_value gi_window_lower(const struct gi_kernel *kernel, const void *args, gi_value in,
@@ -126,6 +127,7 @@ gi_value gi_window_lower_weighted(const struct gi_kernel *kernel, const void *ar
                                   gi_value weights, struct gi_builder *builder);
 
 extern const char *const gi_border_names[], *const gi_nan_mode_names[];
+extern const char *const gi_padding_names[]; /* the borders that give every position a value */
 extern const struct gi_refusal gi_border_refusals[];
 
 /* clang-format off */
@@ -135,6 +137,7 @@ extern const struct gi_refusal gi_border_refusals[];
       .help = "what lies outside the frame" },                                                    \
     { .name = "fill", .type = GI_PARAM_NUMBER, .offset = offsetof(struct gi_window, fill),        \
       .has_given = true, .given_offset = offsetof(struct gi_window, has_fill),                    \
+      .takes_nan = true, .implies = gi_window_fill_implies,                                       \
       .default_value = "0", .help = "the value outside, for border = constant" }
 #define GI_NAN_PARAM                                                                              \
     { .name = "nan", .type = GI_PARAM_CHOICE, .offset = offsetof(struct gi_window, nan),          \

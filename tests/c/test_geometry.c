@@ -3,6 +3,7 @@
 
 #include "kernels/geometry/bin.h"
 #include "kernels/geometry/move.h"
+#include "kernels/geometry/pad.h"
 #include "tests/c/support/trial.h"
 
 static void check_move(void **state, struct random *random, const struct gi_kernel *kernel,
@@ -43,6 +44,25 @@ static void crops(void **state)
     }
 }
 
+static void pads(void **state)
+{
+    struct random random = { 5 };
+    for (int i = 0; i < trial_count(150); i++) {
+        struct trial trial = { .kernel = &gi_pad_kernel, .in_count = 1, .reach = 1 };
+        struct gi_pad_args args = { .border = i % (GI_BORDER_CONSTANT + 1),
+                                    .fill = i % 2 ? gi_nan() : -7 };
+        trial.size = random_size(&random, 300, 30);
+        args.size = random_size(&random, 600, 70);
+        args.x = random_int(&random, -args.size.width - 5, trial.size.width + 5);
+        args.y = random_int(&random, -args.size.height - 5, trial.size.height + 5);
+        trial.args = &args;
+        trial.seed = random_bits(&random);
+        snprintf(trial.args_text, sizeof trial.args_text, "%dx%d at %d, %d, border %d",
+                 args.size.width, args.size.height, args.x, args.y, args.border);
+        trial_check(state, &trial);
+    }
+}
+
 static void flips(void **state)
 {
     struct random random = { 2 };
@@ -65,7 +85,7 @@ static void bins(void **state)
     for (int i = 0; i < trial_count(200); i++) {
         struct gi_size block = i % 3 ? random_size(&random, 40, 20) : (struct gi_size){ 2, 2 };
         struct gi_size more = random_size(&random, 2500, 40);
-        struct gi_bin_args args = { block, i % 2 };
+        struct gi_bin_args args = { block, i % 2, i / 2 % 2 ? GI_NAN_OMIT : GI_NAN_PROPAGATE };
         struct trial trial = {
             .kernel = &gi_bin_kernel,
             .args = &args,
@@ -74,8 +94,8 @@ static void bins(void **state)
             .reach = block.width * block.height,
             .seed = random_bits(&random),
         };
-        snprintf(trial.args_text, sizeof trial.args_text, "%dx%d, method %d", block.width,
-                 block.height, args.method);
+        snprintf(trial.args_text, sizeof trial.args_text, "%dx%d, method %d, nan %d", block.width,
+                 block.height, args.method, args.nan);
         trial_check(state, &trial);
     }
 }
@@ -83,10 +103,8 @@ static void bins(void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        TRIAL_TESTS(crops),
-        TRIAL_TESTS(flips),
-        TRIAL_TESTS(transposes),
-        TRIAL_TESTS(bins),
+        TRIAL_TESTS(crops),      TRIAL_TESTS(pads), TRIAL_TESTS(flips),
+        TRIAL_TESTS(transposes), TRIAL_TESTS(bins),
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);

@@ -23,6 +23,12 @@ struct function {
     uint64_t hash; /* of the results for the first SAMPLES arguments */
 };
 
+static double python_remainder(double a, double b)
+{
+    double rest = fmod(a, b);
+    return rest == 0 ? copysign(0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
 static const struct function functions[] = {
     { "exp", GI_OP_EXP, exp, NULL, 0.51, 0xfe872c26644fc029 },
     { "log", GI_OP_LOG, log, NULL, 1, 0xafbd78853436faa2 },
@@ -32,6 +38,13 @@ static const struct function functions[] = {
     { "cos", GI_OP_COS, cos, NULL, 0.51, 0x17518bd86537170c },
     { "pow", GI_OP_POW, NULL, pow, 0.51, 0x01b411699c83c3ce },
     { "atan2", GI_OP_ATAN2, NULL, atan2, 0.51, 0x11577c857f02ff01 },
+    { "tan", GI_OP_TAN, tan, NULL, 0.51, 0x2edffb518b9f1167 },
+    { "asin", GI_OP_ASIN, asin, NULL, 0.51, 0x3a2b72dc6d0d82c0 },
+    { "acos", GI_OP_ACOS, acos, NULL, 0.51, 0x2a4d343241a7d72e },
+    { "atan", GI_OP_ATAN, atan, NULL, 0.51, 0x3aee086f7b3972fe },
+    { "asinh", GI_OP_ASINH, asinh, NULL, 0.51, 0x90aa9fb256c6615b },
+    { "hypot", GI_OP_HYPOT, NULL, hypot, 0.51, 0x71098f37f3a340aa },
+    { "%", GI_OP_REMAINDER, NULL, python_remainder, 0.5, 0xf4252191909a05e8 },
 };
 
 static float apply(enum gi_opcode opcode, struct pair in)

@@ -27,6 +27,8 @@ static struct choice random_args(struct random *random, struct gi_size size)
         args.window.nan = random_int(random, GI_NAN_OMIT, GI_NAN_FILL);
     if (args.window.border == GI_BORDER_CONSTANT)
         args.window.fill = fills[random_int(random, 0, GI_COUNT(fills) - 1)];
+    if (args.window.fill == -7 && args.window.nan == GI_NAN_PROPAGATE && size.width % 2)
+        args.window.fill = gi_nan();
     args.variant = random_int(random, 0, suite->variants - 1);
     return args;
 }
