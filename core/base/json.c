@@ -1,7 +1,6 @@
 #include "core/base/json.h"
 
 #include <assert.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -74,13 +73,13 @@ void gi_json_string(struct gi_json *json, const char *key, const char *value)
 
 void gi_json_int(struct gi_json *json, const char *key, int64_t value)
 {
-    gi_text_printf(begin_item(json, key), "%" PRId64, value);
+    gi_text_add_string(begin_item(json, key), gi_integer_label(value).chars);
 }
 
 void gi_json_number(struct gi_json *json, const char *key, double value)
 {
-    gi_text_printf(begin_item(json, key), "%s",
-                   isfinite(value) ? gi_number_label(value).chars : "null");
+    gi_text_add_string(begin_item(json, key),
+                       isfinite(value) ? gi_number_label(value).chars : "null");
 }
 
 void gi_json_any_number(struct gi_json *json, const char *key, double value)

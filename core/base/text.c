@@ -23,6 +23,11 @@ void gi_text_add(struct gi_text *text, const char *chars, size_t length)
     text->length += length;
 }
 
+void gi_text_add_string(struct gi_text *text, const char *string)
+{
+    gi_text_add(text, string, strlen(string));
+}
+
 void gi_text_vprintf(struct gi_text *text, const char *format, va_list args)
 {
     va_list again;
@@ -112,17 +117,6 @@ struct gi_size_label gi_size_label(uint64_t bytes)
     struct gi_size_label label;
     snprintf(label.chars, sizeof label.chars, "%g%c",
              amount < 10 ? ceil(amount * 10) / 10 : ceil(amount), *unit);
-    return label;
-}
-
-struct gi_number_label gi_number_label(double value)
-{
-    struct gi_number_label label;
-    for (int precision = 15; precision <= 17; precision++) {
-        snprintf(label.chars, sizeof label.chars, "%.*g", precision, value);
-        if (strtod(label.chars, NULL) == value)
-            break;
-    }
     return label;
 }
 

@@ -12,6 +12,7 @@ struct gi_text {
     size_t length, capacity;
 };
 
+void gi_text_add_string(struct gi_text *text, const char *string);
 void gi_text_add(struct gi_text *text, const char *chars, size_t length);
 void gi_text_printf(struct gi_text *text, const char *format, ...) GI_PRINTF(2);
 void gi_text_vprintf(struct gi_text *text, const char *format, va_list args);
@@ -36,6 +37,7 @@ struct gi_number_label {
     char chars[32];
 };
 struct gi_number_label gi_number_label(double value);
+struct gi_number_label gi_integer_label(int64_t value);
 
 /* The length of the valid UTF-8 character at `chars`, or 0. */
 int gi_utf8_length(const char *chars);

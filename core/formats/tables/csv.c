@@ -4,11 +4,14 @@
 
 static void add_string(struct gi_text *csv, const char *string)
 {
-    bool needs_quotes = strpbrk(string, ",;\"\t\r\n");
-    gi_text_add(csv, "\"", needs_quotes);
+    if (!strpbrk(string, ",;\"\t\r\n")) {
+        gi_text_add_string(csv, string);
+        return;
+    }
+    gi_text_add(csv, "\"", 1);
     for (; *string; string++)
         gi_text_add(csv, *string == '"' ? "\"\"" : string, 1 + (*string == '"'));
-    gi_text_add(csv, "\"", needs_quotes);
+    gi_text_add(csv, "\"", 1);
 }
 
 static void begin(struct gi_table_writer *writer)
@@ -26,10 +29,10 @@ static void add_row(struct gi_table_writer *writer, const struct gi_cell *cells)
         if (cells[i].type == GI_CELL_TEXT)
             add_string(csv, cells[i].text);
         else if (cells[i].type == GI_CELL_INTEGER)
-            gi_text_printf(csv, "%jd", (intmax_t)cells[i].integer);
+            gi_text_add_string(csv, gi_integer_label(cells[i].integer).chars);
         else
-            add_string(csv,
-                       isnan(cells[i].number) ? "nan" : gi_number_label(cells[i].number).chars);
+            gi_text_add_string(
+                csv, isnan(cells[i].number) ? "nan" : gi_number_label(cells[i].number).chars);
         gi_text_add(csv, i + 1 < writer->column_count ? "," : "\n", 1);
     }
 }
