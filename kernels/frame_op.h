@@ -132,8 +132,8 @@ struct gi_frame_op {
 
     /* For an operation that gives records; NULL if it gives frames. */
     struct gi_columns (*columns)(const void *args);
-    /* For one that gives records of each frame by `each_band`, so that the frame need not fit in
-     * memory: how often it goes through the frame. Its other inputs are records. NULL otherwise. */
+    /* For one that takes each frame by `each_band`, so that the input is never held whole: how
+     * often it goes through the frame. Its other inputs are records. NULL otherwise. */
     int (*streams)(const void *args);
 
     /* `out` comes as the first input's shape. Returns NULL, or why the inputs do not fit. May be
@@ -149,6 +149,11 @@ struct gi_frame_op {
                     void *work);
     void (*run)(struct gi_frame_call *);
 };
+
+static inline bool gi_frame_op_holds_frames(const struct gi_frame_op *op)
+{
+    return !op->streams || !op->columns;
+}
 
 /* One channel pairs with every channel. */
 static inline struct gi_plane gi_image_plane(const struct gi_image *image, int channel)

@@ -130,8 +130,8 @@ static uint64_t arena_bytes(const struct sizing *sizing)
     const struct gi_node *node = &sizing->graph->nodes[sizing->stage->result];
     const struct gi_frame_op *op = node->frame_op;
     struct gi_frame_shapes shapes = gi_frame_op_shapes(sizing->graph, node, -1);
-    struct gi_arena arena =
-        gi_arena_counter(sizing->limits.on_device, op->streams ? 1 : sizing->limits.threads);
+    struct gi_arena arena = gi_arena_counter(
+        sizing->limits.on_device, gi_frame_op_holds_frames(op) ? sizing->limits.threads : 1);
     int position = 0;
     while (position < node->frame_count && node->frames[position].failed)
         position++;
@@ -155,7 +155,7 @@ static uint64_t sink_bytes(const struct sizing *sizing, int rows)
 {
     const struct gi_stage *stage = sizing->stage;
     const struct gi_frame_op *op = gi_stage_frame_op(sizing->graph, stage);
-    if (op && op->streams)
+    if (op && !gi_frame_op_holds_frames(op))
         return arena_bytes(sizing);
     uint64_t copies = sizing->limits.on_device, encoder_bytes = 0;
     if (stage->kind == GI_STAGE_FOLD || stage->kind == GI_STAGE_GATHER)

@@ -175,7 +175,8 @@ static bool leaves_threads_idle(const struct choosing *choosing, const struct gi
 {
     const struct gi_node *in = &choosing->graph->nodes[node->in[0]];
     int runs = node->ranks ? node->frame_count / node->depth : node->frame_count;
-    return !node->frame_op->streams && choosing->settings->device != GI_DEVICE_CUDA &&
+    return gi_frame_op_holds_frames(node->frame_op) &&
+           choosing->settings->device != GI_DEVICE_CUDA &&
            2 * runs <= choosing->settings->threads &&
            gi_node_bytes(in) * (uint64_t)GI_MAX(node->depth, 1) <=
                gi_budget(choosing->settings->memory_bytes, GI_BUDGET_FRAMES) / 4;

@@ -95,7 +95,7 @@ static inline const struct gi_frame_op *gi_stage_frame_op(const struct gi_graph 
 static inline bool gi_stage_holds_frames(const struct gi_graph *graph, const struct gi_stage *stage)
 {
     const struct gi_frame_op *op = gi_stage_frame_op(graph, stage);
-    return op && !op->streams;
+    return op && gi_frame_op_holds_frames(op);
 }
 
 /* Sets the rows that each instruction must produce for the last to give `rows`. A negative

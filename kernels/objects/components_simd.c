@@ -1,11 +1,13 @@
 #include "kernels/objects/components.h"
-#include "kernels/simd.h"
+#include "kernels/objects/lane_bits.h"
 
 /* May spill past `end`, but not past the row's `width`. Painting from left to right covers that. */
 GI_INLINE void fill(float *pixels, int x, int end, int width, float value)
 {
-    for (; x < end && x + GI_LANES <= width; x += GI_LANES)
+    for (; x < end && x + GI_LANES <= width; x += GI_LANES) {
+        gi_prefetch_ahead(pixels + x);
         gi_vstore(pixels + x, gi_vsplat(value));
+    }
     for (; x < end; x++)
         pixels[x] = value;
 }

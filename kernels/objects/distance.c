@@ -4,7 +4,7 @@ void gi_mark_zeros_reference(const struct gi_call *call)
 {
     GI_EACH_ROW (strip, call)
         for (int x = 0; x < call->out.width; x++)
-            gi_mark_zeros_at(call, *(const bool *)call->args, x, strip);
+            gi_mark_zeros_at(call, x, strip);
 }
 
 void gi_link_strips_reference(const struct gi_call *call)
@@ -95,9 +95,9 @@ struct gi_strips gi_take_strips(struct gi_scratch *scratch, struct gi_shape shap
 }
 
 void gi_find_distances(struct gi_frame_call *frame, const struct gi_strips *strips,
-                       struct gi_plane in, bool nan_is_zero, struct gi_plane out)
+                       struct gi_plane in, struct gi_plane out)
 {
-    GI_LAUNCH_ROWS(frame, &gi_mark_zeros_kernel, &nan_is_zero, strips->zeros.rows, strips->zeros,
+    GI_LAUNCH_ROWS(frame, &gi_mark_zeros_kernel, NULL, strips->zeros.rows, strips->zeros,
                    strips->above, strips->below, in);
     GI_LAUNCH_ROWS(frame, &gi_link_strips_kernel, NULL, gi_first_rows(1), strips->zeros,
                    strips->above, strips->below);

@@ -24,7 +24,7 @@ struct gi_strips {
     struct gi_plane zeros, above, below;
 };
 
-/* Last plane: the image. Args: a bool, whether NaN counts as zero. Its rows are strips. */
+/* Last plane: the image. Its rows are strips. */
 GI_DECLARE_KERNEL(gi_mark_zeros);
 /* Fills in `above` and `below` for the whole frame, and is launched on one row. */
 GI_DECLARE_KERNEL(gi_link_strips);
@@ -34,7 +34,7 @@ GI_DECLARE_KERNEL(gi_distance_rows);
 struct gi_strips gi_take_strips(struct gi_scratch *scratch, struct gi_shape shape);
 /* `out` may be `in`. */
 void gi_find_distances(struct gi_frame_call *frame, const struct gi_strips *strips,
-                       struct gi_plane in, bool nan_is_zero, struct gi_plane out);
+                       struct gi_plane in, struct gi_plane out);
 
 /* One row from its vertical distances, by the lower envelope of their parabolas, in linear time.
  * `columns` is working space for `width` numbers. */
@@ -55,13 +55,13 @@ GI_SHARED int gi_highest_bit(int32_t word)
     return (int)(gi_float_bits((float)word) >> 23) - 127;
 }
 
-GI_SHARED void gi_mark_zeros_at(const struct gi_call *call, bool nan_is_zero, int x, int strip)
+GI_SHARED void gi_mark_zeros_at(const struct gi_call *call, int x, int strip)
 {
     int top = strip * GI_STRIP_ROWS, last = call->out.height - 1;
     int32_t word = 0;
     for (int i = 0; i < GI_STRIP_ROWS; i++) { /* a fixed count lets a GPU overlap the loads */
         float value = ((const float *)gi_plane_row(&call->in[3], GI_MIN(top + i, last)))[x];
-        word |= ((top + i <= last) & ((value == 0) | (nan_is_zero & (value != value)))) << i;
+        word |= ((top + i <= last) & (value == 0)) << i;
     }
     gi_strip_row(call, 0, strip)[x] = word;
 }

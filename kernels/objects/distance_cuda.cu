@@ -3,16 +3,16 @@
 
 enum { WARPS = GI_ROW_THREADS / GI_WARP, LONG_SEARCH = 32, LOADS_IN_FLIGHT = 16 };
 
-static __global__ void mark_zeros(const __grid_constant__ gi_call call, bool nan_is_zero)
+static __global__ void mark_zeros(const __grid_constant__ gi_call call)
 {
     if (gi_row_item() < call.out.width)
-        gi_mark_zeros_at(&call, nan_is_zero, gi_row_item(), gi_block_row(call));
+        gi_mark_zeros_at(&call, gi_row_item(), gi_block_row(call));
 }
 
 void gi_mark_zeros_cuda(const gi_call *call)
 {
     gi_grid grid = gi_grid_of_items(call, call->out.width);
-    mark_zeros GI_LAUNCH(grid)(*call, *(const bool *)call->args);
+    mark_zeros GI_LAUNCH(grid)(*call);
 }
 
 /* A thread walks one column: down in the grid's first row, and up in its second. */

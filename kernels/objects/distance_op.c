@@ -24,7 +24,7 @@ static void prepare(const void *args, const struct gi_frame_shapes *shapes,
 static void run(struct gi_frame_call *frame)
 {
     for (int channel = 0; channel < frame->out->channels; channel++)
-        gi_find_distances(frame, frame->work, gi_image_plane(frame->in[0], channel), false,
+        gi_find_distances(frame, frame->work, gi_image_plane(frame->in[0], channel),
                           gi_image_plane(frame->out, channel));
 }
 

@@ -9,7 +9,6 @@ _Static_assert((int)FURTHEST <= (int)GI_DISTANCE_PAD, "the search stays within t
 
 void GI_SIMD_NAME(gi_mark_zeros)(const struct gi_call *call)
 {
-    const int32_t nan_mask = *(const bool *)call->args ? -1 : 0;
     GI_EACH_ROW (strip, call) {
         int32_t *words = gi_strip_row(call, 0, strip);
         int top = strip * GI_STRIP_ROWS, width = call->out.width;
@@ -17,8 +16,8 @@ void GI_SIMD_NAME(gi_mark_zeros)(const struct gi_call *call)
         for (int i = 0; i < GI_MIN(GI_STRIP_ROWS, call->out.height - top); i++) {
             const float *pixels = gi_plane_row(&call->in[3], top + i);
             for (int x = 0; x < width; x += GI_LANES) {
-                gi_vfloat value = gi_vload(pixels + x);
-                gi_vint bit = ((value == 0) | (gi_visnan(value) & nan_mask)) & 1 << i;
+                gi_prefetch_ahead(pixels + x);
+                gi_vint bit = (gi_vload(pixels + x) == 0) & 1 << i;
                 gi_vstore((float *)words + x, (gi_vfloat)(gi_vload_int(words + x) | bit));
             }
         }
@@ -66,6 +65,7 @@ static bool search_nearby(const float *squares, int width, float *out)
                 best = gi_vlesser_or_second(best, nearer + (float)(reach * reach));
             }
         }
+        gi_prefetch_ahead(out + x);
         gi_vstore(out + x, gi_vsqrt(best));
     }
     return true;

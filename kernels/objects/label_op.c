@@ -42,22 +42,31 @@ static void prepare(const void *args, const struct gi_frame_shapes *shapes,
     work->runs = gi_take_runs(scratch, roomy, GI_RUNS_OF_ONE_VALUE);
 }
 
+static void find_runs(struct gi_frame_call *frame, enum gi_run_kind kind, struct gi_plane image)
+{
+    GI_LAUNCH_ROWS(frame, &gi_find_runs_kernel, &kind, image.rows,
+                   ((const struct work *)frame->work)->runs, image);
+}
+
+/* `image` is read only for runs of one value. */
 static void connect(struct gi_frame_call *frame, const struct gi_component_args *args,
                     struct gi_plane image, bool tally)
 {
     struct gi_plane runs = ((const struct work *)frame->work)->runs;
-    struct gi_rows rows = gi_first_rows(image.height);
-    GI_LAUNCH_ROWS(frame, &gi_find_runs_kernel, &args->kind, rows, runs, image);
-    GI_LAUNCH_ROWS(frame, &gi_join_runs_kernel, args, rows, runs, image);
+    GI_LAUNCH_ROWS(frame, &gi_join_runs_kernel, args, image.rows, runs, image);
     if (tally)
-        GI_LAUNCH_ROWS(frame, &gi_tally_runs_kernel, args, rows, runs);
+        GI_LAUNCH_ROWS(frame, &gi_tally_runs_kernel, args, image.rows, runs);
 }
 
 static void paint(struct gi_frame_call *frame, const struct gi_component_args *args,
                   struct gi_plane out)
 {
-    GI_LAUNCH_ROWS(frame, &gi_paint_runs_kernel, args, out.rows,
-                   ((const struct work *)frame->work)->runs, out);
+    struct gi_plane runs = ((const struct work *)frame->work)->runs;
+    if (args->kind != GI_RUNS_OF_BACKGROUND) {
+        GI_LAUNCH_ROWS(frame, &gi_number_objects_kernel, args, out.rows, runs);
+        GI_LAUNCH_ROWS(frame, &gi_sum_rows_kernel, NULL, gi_first_rows(1), runs);
+    }
+    GI_LAUNCH_ROWS(frame, &gi_paint_runs_kernel, args, out.rows, runs, out);
 }
 
 /* Only a large frame can have too many, so a small one need not wait for the device. */
@@ -66,9 +75,7 @@ static bool has_few_enough_objects(struct gi_frame_call *frame, int width, int h
     const struct work *work = frame->work;
     if ((int64_t)width * height <= GI_MAX_LABEL)
         return true;
-    struct gi_plane last_row = work->runs;
-    last_row.data = gi_plane_row(&work->runs, height - 1);
-    last_row.rows = (struct gi_rows){ height - 1, 1 };
+    struct gi_plane last_row = gi_plane_part(work->runs, (struct gi_rows){ height - 1, 1 });
     frame->download(frame, work->last_header, last_row, sizeof *work->last_header);
     if (!frame->wait(frame))
         return false;
@@ -78,50 +85,76 @@ static bool has_few_enough_objects(struct gi_frame_call *frame, int width, int h
     return false;
 }
 
-static bool label_plane(struct gi_frame_call *frame, struct gi_plane image, struct gi_plane out)
+static enum gi_run_kind first_runs(const struct gi_label_args *keys)
+{
+    return keys->fill_holes ? GI_RUNS_OF_BACKGROUND : GI_RUNS_OF_FOREGROUND;
+}
+
+/* Starts from the first runs. Meanwhile `out` serves as a mask. */
+static bool label_plane(struct gi_frame_call *frame, struct gi_plane out)
 {
     const struct gi_label_args *keys = frame->args;
     const struct work *work = frame->work;
-    struct gi_component_args objects = {
+    const struct gi_component_args mask = { .kind = first_runs(keys) };
+    const struct gi_component_args objects = {
         .kind = keys->split > 0 ? GI_RUNS_OF_ONE_VALUE : GI_RUNS_OF_FOREGROUND,
         .diagonal = keys->diagonal,
         .drop_at_edge = keys->edge == GI_EDGE_DROP,
         .min_area = (uint32_t)keys->min_area,
         .max_area = keys->max_area ? (uint32_t)keys->max_area : UINT32_MAX,
     };
-    if (keys->fill_holes) {
-        const struct gi_component_args background = { .kind = GI_RUNS_OF_BACKGROUND };
-        connect(frame, &background, image, true);
-        paint(frame, &background, out);
-        image = out;
-    }
+    struct gi_plane image = out;
+    if (keys->fill_holes)
+        connect(frame, &mask, out, true);
+    if (objects.kind != mask.kind)
+        paint(frame, &mask, out);
     if (keys->split > 0) {
-        struct gi_plane heights = work->watershed.heights;
-        heights.data = gi_plane_row(&heights, 0);
-        heights.rows = out.rows;
-        gi_find_distances(frame, &work->strips, image, true, heights);
+        image = gi_plane_part(work->watershed.heights, out.rows);
+        gi_find_distances(frame, &work->strips, out, image);
         if (!gi_find_basins(frame, &work->watershed, work->runs,
                             (struct gi_watershed_args){ keys->split, keys->diagonal }))
             return false;
-        image = heights;
     }
+    if (objects.kind != mask.kind)
+        find_runs(frame, objects.kind, image);
     connect(frame, &objects, image, keys->min_area || keys->max_area || objects.drop_at_edge);
-    GI_LAUNCH_ROWS(frame, &gi_number_objects_kernel, &objects, out.rows, work->runs);
-    GI_LAUNCH_ROWS(frame, &gi_sum_rows_kernel, NULL, gi_first_rows(1), work->runs);
     paint(frame, &objects, out);
     return has_few_enough_objects(frame, out.width, out.height);
 }
 
+/* The first channel becomes runs while its band is in the cache. Others wait in the result. */
+static void take_band(struct gi_frame_call *frame, const struct gi_image *band, void *context)
+{
+    (void)context;
+    find_runs(frame, first_runs(frame->args), band->plane);
+    for (int channel = 1; channel < band->channels; channel++) {
+        struct gi_plane place =
+            gi_plane_part(gi_image_plane(frame->out, channel), band->plane.rows);
+        frame->copy(frame, place, gi_image_plane(band, channel),
+                    (size_t)place.width * sizeof(float));
+    }
+}
+
 static void run(struct gi_frame_call *frame)
 {
-    for (int channel = 0; channel < frame->out->channels; channel++)
-        if (!label_plane(frame, gi_image_plane(frame->in[0], channel),
-                         gi_image_plane(frame->out, channel)))
-            return;
+    bool ok = frame->each_band(frame, take_band, NULL);
+    for (int channel = 0; ok && channel < frame->out->channels; channel++) {
+        struct gi_plane out = gi_image_plane(frame->out, channel);
+        if (channel > 0)
+            find_runs(frame, first_runs(frame->args), out);
+        ok = label_plane(frame, out);
+    }
+}
+
+static int streams(const void *args)
+{
+    (void)args;
+    return 1;
 }
 
 const struct gi_frame_op gi_label_op = {
     .name = "label",
+    .streams = streams,
     .shape = shape,
     .cost = cost,
     .work_size = sizeof(struct work),

@@ -1,4 +1,4 @@
-/* From a vector comparison to one bit for each lane. */
+/* Vector helpers for this folder, chiefly from a comparison to one bit for each lane. */
 #ifndef GI_KERNELS_OBJECTS_LANE_BITS_H
 #define GI_KERNELS_OBJECTS_LANE_BITS_H
 
@@ -22,6 +22,12 @@ GI_INLINE uint32_t gi_lane_bits(gi_vint mask)
 GI_INLINE uint32_t gi_first_lanes(int count)
 {
     return (1u << GI_MIN(count, GI_LANES)) - 1;
+}
+
+/* The processor's own prefetching stops at each page, and falls behind in loops that branch. */
+GI_INLINE void gi_prefetch_ahead(const float *at)
+{
+    __builtin_prefetch((const char *)at + 4096);
 }
 
 GI_INLINE gi_vint gi_vload_int(const void *from)

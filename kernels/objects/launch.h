@@ -49,6 +49,13 @@ static inline struct gi_rows gi_first_rows(int count)
     return rows;
 }
 
+static inline struct gi_plane gi_plane_part(struct gi_plane plane, struct gi_rows rows)
+{
+    plane.data = gi_plane_row(&plane, rows.first);
+    plane.rows = rows;
+    return plane;
+}
+
 /* Pixels and runs are numbered by their place in a padded plane. These numbers must stay below the
  * bits of a NaN, as they pass through planes of floats. Returns NULL, or why the frame is refused.
  */

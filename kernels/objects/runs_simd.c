@@ -12,6 +12,7 @@ GI_INLINE struct word read_word(const float *pixels, int count, enum gi_run_kind
     struct word word = { 0, 0 };
 #pragma GCC unroll 16
     for (int i = 0; i < count; i += GI_LANES) {
+        gi_prefetch_ahead(pixels + i);
         gi_vint bits = gi_vload_int(pixels + i);
         word.inside |= (uint64_t)gi_lane_bits((gi_vfloat)(bits & INT32_MAX) > 0) << i;
         if (kind >= GI_RUNS_OF_ONE_VALUE)

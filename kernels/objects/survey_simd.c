@@ -17,6 +17,7 @@ void GI_SIMD_NAME(gi_survey)(const struct gi_call *call)
             int32_t bins[STRETCH];
             gi_vint left_out = zero; /* they are counted in bin 0, and then taken off again */
             for (int i = 0; i < count; i += GI_LANES) {
+                gi_prefetch_ahead(pixels + left + i);
                 gi_vfloat value = gi_vload(pixels + left + i);
                 gi_vint is_used =
                     (value >= args.low) & (value <= args.high) & (gi_vlanes() < count - i);

@@ -85,6 +85,7 @@ GI_INLINE void run_pass(const struct gi_call *call, enum gi_watershed_pass pass)
         int x = 1;
         for (; y > 0 && y < terrain.height - 1 && x + GI_LANES < terrain.width; x += GI_LANES) {
             uint32_t first = gi_pixel_number(&terrain, x, y);
+            gi_prefetch_ahead((const float *)gi_parent(terrain.links, first) + terrain.stride);
             if (pass == GI_CLIMB) {
                 climb(&terrain, first);
                 continue;

@@ -124,9 +124,9 @@ static int count_threads(const struct gi_worker *worker)
 {
     int at_once =
         GI_MIN(worker->plan->jobs.stage_counts[worker->job->stage], worker->bands->frame_workers);
-    return gi_worker_node(worker)->frame_op->streams
-               ? 1
-               : GI_MAX(worker->plan->settings->threads / at_once, 1);
+    return gi_frame_op_holds_frames(gi_worker_node(worker)->frame_op)
+               ? GI_MAX(worker->plan->settings->threads / at_once, 1)
+               : 1;
 }
 
 static bool open_arena(struct run *run, struct gi_error *err)
