@@ -8,9 +8,10 @@
 #include "kernels/deconvolve/deconvolve.h"
 #include "kernels/fft/convolve_fft.h"
 #include "kernels/fft/fft.h"
+#include "kernels/objects/ops.h"
 
 enum {
-    /* The scalar reference is slow, so a case is checked on frames no larger than this. */
+    /* The scalar reference is slow, so a case of noise is checked on frames no larger than this. */
     CHECKED_SIDE = 24,
     CHECKED_DEPTH = 3,
     /* The most volumes that a case holds: input, result, working memory and the host's samples. */
@@ -53,12 +54,36 @@ static const struct gi_convolve_args convolve_args = { .window.border = GI_BORDE
 static const struct gi_deconvolve_args deconvolve_args = { .iterations = 20,
                                                            .border = GI_BORDER_SYMMETRIC };
 
+static const struct gi_label_args label_args = { .diagonal = true };
+static const struct gi_label_args split_args = { .diagonal = true,
+                                                 .fill_holes = true,
+                                                 .split = 0.5 };
+
+/* A disc in each cell of a grid, with a hashed place and radius. bench/objects.py draws the same.
+ */
+static void draw_discs(float *samples, struct gi_size size)
+{
+    enum { CELL = 32 };
+    for (int y = 0; y < size.height; y++) {
+        for (int x = 0; x < size.width; x++) {
+            uint32_t bits = ((uint32_t)(y / CELL) * 65536 + (uint32_t)(x / CELL)) * 2654435761u;
+            int dx = x % CELL - 13 - (int)((bits >> 8) % 7),
+                dy = y % CELL - 13 - (int)((bits >> 14) % 7);
+            int radius = 6 + (int)((bits >> 20) % 7);
+            *samples++ = dx * dx + dy * dy <= radius * radius ? 1 : 0;
+        }
+    }
+}
+
 const struct gi_bench_frame_case gi_bench_frame_cases[] = {
     { "fft and inverse", "fft", &round_trip_op, .side = 2048, .gpu_batch = 16 },
     { "convolve 65 by fft", "fft", &gi_convolve_fft_op, &convolve_args, .side = 2048,
       .weights_size = { 65, 65 } },
     { "deconvolve 128", "deconvolve", &gi_deconvolve_volume_op, &deconvolve_args, .side = 1024,
       .depth = 128, .weights_size = { 33, 33 } },
+    { "label", "label", &gi_label_op, &label_args, .side = 2048, .draw = draw_discs },
+    { "label, fill, split", "label", &gi_label_op, &split_args, .side = 2048, .draw = draw_discs },
+    { "distance", "distance", &gi_distance_op, .side = 2048, .draw = draw_discs },
     { 0 },
 };
 
@@ -103,9 +128,10 @@ static void *result_of(const struct gi_frame_task *task, struct gi_queue *queue,
 }
 
 /* This is also the warm-up, which loads the kernels' code. */
-static bool check(struct gi_frame_task task, struct gi_queue *queue, struct gi_error *err)
+static bool check(struct gi_frame_task task, bool in_full, struct gi_queue *queue,
+                  struct gi_error *err)
 {
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < 2 && !in_full; i++) {
         struct gi_host_frames *frames = &task.in[i];
         frames->shape.width = GI_MIN(frames->shape.width, CHECKED_SIDE);
         frames->shape.height = GI_MIN(frames->shape.height, CHECKED_SIDE);
@@ -131,10 +157,10 @@ static bool start_trial(void *context, struct gi_error *err)
     return !trial->runner.failed;
 }
 
-static bool check_and_time(const struct gi_frame_task *task, struct gi_queue *queue,
+static bool check_and_time(const struct gi_frame_task *task, bool in_full, struct gi_queue *queue,
                            struct gi_bench_row *row, struct gi_error *err)
 {
-    if (!check(*task, queue, err))
+    if (!check(*task, in_full, queue, err))
         return false;
     struct gi_frame_trial trial;
     bool ok = gi_frame_trial_open(&trial, task, queue, 1, err) &&
@@ -160,8 +186,10 @@ bool gi_bench_measure_frames(const struct gi_bench_frame_case *bench_case, struc
         uint32_t state = 1;
         for (size_t i = 0; i < count; i++, state = state * 1664525 + 1013904223)
             samples[i] = (float)(state >> 20) + 1;
+        if (bench_case->draw)
+            bench_case->draw(samples, size);
         task.in[0].samples = task.in[1].samples = samples;
-        timed = check_and_time(&task, queue, row, err);
+        timed = check_and_time(&task, bench_case->draw != NULL, queue, row, err);
     }
     gi_buffer_free(&buffer);
     if (timed) {

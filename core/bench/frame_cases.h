@@ -15,6 +15,7 @@ struct gi_bench_frame_case {
     int gpu_batch; /* so many frames go through a GPU at once, to overflow its cache; or 0 */
     struct gi_size
         weights_size; /* of a second input, which has as many slices as rows in a volume */
+    void (*draw)(float *samples, struct gi_size size); /* one frame; NULL means noise */
 };
 
 /* Grouped by operation. Ends with a NULL label. */
