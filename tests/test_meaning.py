@@ -330,3 +330,50 @@ def test_stacking_frames_of_different_orientations(pipeline, tmp_path):
     tifffile.imwrite(tmp_path / "f1.tif", np.float32([[2], [1]]), extratags=[(274, "H", 1, 4)])
     text = load("a", "f*.tif") + step("b", "stack", "a", method="mean") + save("b")
     assert "differ in orientation" in only_warning(pipeline(text))
+
+
+def test_an_inherited_nodata_value_swallows_no_valid_sample(pipeline, tmp_path, device):
+    row = np.tile([0, 10, 20, 50], 9)
+    write(tmp_path / "a.tif", [[row], [row]], "uint16", nodata=0)
+    write(tmp_path / "s.tif", np.tile([-1, 2, -2, 1, 5, 7], 9), "int16", nodata=0)
+    text = load("a") + step("mask", "expr", expr="a > 15") + step("twice", "expr", expr="2 * a")
+    text += load("s") + step("mean", "bin", "s", size="2x1", method="mean")
+    text += save("a", type="uint8", range="10, 50") + save("mask", type="uint8", compression="lzw")
+    assert not warnings_of(
+        pipeline(text + save("twice", type="uint8") + save("mean", type="int16"), *device)
+    )
+    expected = {"a": ([0, 1, 64, 255], 0), "mask": ([0, 0, 1, 1], None)}
+    expected |= {"twice": ([0, 20, 40, 100], 0), "mean": ([1, -1, 6], 0)}
+    for name, (values, nodata) in expected.items():
+        with tifffile.TiffFile(tmp_path / f"out/{name}.tif") as tiff:
+            assert len(tiff.pages) == (1 if name == "mean" else 2)
+            for page in tiff.pages:
+                assert_same(page.asarray(), np.tile(values, 9), name)
+                assert page.tags.valueof(42113) == (None if nodata is None else str(nodata))
+
+
+def test_holes_beside_valid_samples_of_their_value(pipeline, tmp_path):
+    write(tmp_path / "a.tif", [0, 10, 20], "uint8", nodata=0)
+    text = load("a") + step("b", "expr", expr="a - 10")
+    assert "nodata = VALUE" in only_warning(pipeline(text + save("b", type="uint8")))
+    assert_same(read(tmp_path / "out/b.tif"), [0, 0, 10])
+    assert "noDataValue" not in gdalinfo(tmp_path / "out/b.tif")["bands"][0]
+    assert "equal to the nodata" in only_warning(pipeline(text + save("b", type="uint8", nodata=0)))
+
+
+@pytest.mark.parametrize("red", [[100, 150], [300, 150], [300, 400]])
+def test_an_index_saved_without_a_range(pipeline, tmp_path, device, red):
+    write(tmp_path / "nir.tif", [200, 200] * 20, "uint16")
+    write(tmp_path / "red.tif", red * 20, "uint16")
+    text = load("nir") + load("red") + step("b", "expr", expr="(nir - red) / (nir + red)")
+    assert "range = " in only_warning(pipeline(text + save("b", "b.png"), *device))
+
+
+@pytest.mark.parametrize(("low", "high"), [(0.7, 1.1), (-1.1, -0.7)])
+def test_a_histogram_holds_its_rounded_ends(pipeline, tmp_path, device, low, high):
+    write(tmp_path / "a.tif", [-5, low + 0.1, 5] * 11)
+    text = load("a") + step("b", "expr", expr=f"clamp(a, {low}, {high})")
+    pipeline(
+        text + step("h", "histogram", "b", path="h.csv", bins=2, range=f"{low}, {high}"), *device
+    )
+    assert np.loadtxt(tmp_path / "h.csv", delimiter=",", skiprows=1)[:, 2].tolist() == [22, 11]

@@ -135,6 +135,8 @@ struct gi_encoder {
     /* Optional. Called once, after every row has been written. */
     bool (*finish)(void *state, struct gi_error *err);
     void (*close)(void *state);
+    /* Optional. Removes the nodata value from a finished file, and leaves its samples. */
+    bool (*untag_nodata)(int fd, const char *name, struct gi_error *err);
 
     /* Optional, in place of gi_strip_rows: see gi_layout_row_step. */
     int (*row_step)(const struct gi_layout *layout, int page);

@@ -131,11 +131,20 @@ static bool read_page(const struct gi_reader *reader, void **state, const struct
     return false;
 }
 
+/* A write sets the mtime before it changes any byte, so a check after each read misses none. */
+static bool check_unchanged(const struct gi_reader *reader, struct gi_error *err)
+{
+    const struct gi_image_file *file = reader->file;
+    return file->format->folder_markers || gi_file_is_unchanged(reader->fd, &file->identity) ||
+           gi_fail_changed(err, file->path);
+}
+
 bool gi_reader_read_part(struct gi_reader *reader, int page, struct gi_rows rows,
                          struct gi_span columns, void *samples, struct gi_error *err)
 {
     return read_page(reader, &reader->state, gi_reader_page(reader, page), rows, columns, samples,
-                     err);
+                     err) &&
+           check_unchanged(reader, err);
 }
 
 bool gi_reader_read_mask(struct gi_reader *reader, int page, struct gi_rows rows, void *samples,
@@ -147,7 +156,8 @@ bool gi_reader_read_mask(struct gi_reader *reader, int page, struct gi_rows rows
                        "%s: its mask is damaged, or of a kind that is not supported",
                        reader->file->path);
     struct gi_span all = { 0, mask->shape.width };
-    return read_page(reader, &reader->mask_state, mask, rows, all, samples, err);
+    return read_page(reader, &reader->mask_state, mask, rows, all, samples, err) &&
+           check_unchanged(reader, err);
 }
 
 size_t gi_reader_memory(const struct gi_page *page)

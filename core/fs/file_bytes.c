@@ -28,6 +28,13 @@ bool gi_file_identify(const char *path, struct gi_file_identity *identity)
            gi_folder_stamp(path, &identity->size, (uint64_t *)&identity->modified_ns);
 }
 
+bool gi_file_is_unchanged(int fd, const struct gi_file_identity *identity)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && (uint64_t)status.st_size == identity->size &&
+           identity_of(&status).modified_ns == identity->modified_ns;
+}
+
 static bool identify_regular(int fd, const char *path, struct gi_file_identity *identity,
                              struct gi_error *err)
 {

@@ -16,6 +16,9 @@ struct gi_file_identity {
  * mtime are those of gi_folder_stamp. */
 bool gi_file_identify(const char *path, struct gi_file_identity *identity);
 
+/* Whether an open file still has this identity. */
+bool gi_file_is_unchanged(int fd, const struct gi_file_identity *identity);
+
 /* Opens a regular file to read, or gives -1. */
 int gi_open_input(const char *path, struct gi_file_identity *identity, struct gi_error *err);
 

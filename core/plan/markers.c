@@ -70,7 +70,14 @@ static void choose_nodata(const struct gi_graph *graph, const struct gi_save_arg
     if (!gi_frame_nodata(graph->inputs, source, &layout->nodata) || is_float)
         layout->nodata = NAN;
     layout->has_nodata = is_float || gi_nodata_for(layout->nodata, layout->type).matches;
+    bool is_stretched = args->range.kind != GI_RANGE_ABSENT;
+    bool keeps_units = graph->nodes[output->sink->value].keeps_units;
+    /* The result of a formula may be a mask or a class, which must not move. */
+    if (!is_float && !is_stretched && !keeps_units && !layout->format->encoder->untag_nodata)
+        layout->has_nodata = false;
     output->inherits_nodata = layout->has_nodata && !is_float;
+    output->avoids_nodata = output->inherits_nodata && (is_stretched || keeps_units);
+    output->is_made_anew |= output->inherits_nodata && (is_stretched || !keeps_units);
     output->is_made_anew |=
         source != gi_node_frame(&graph->nodes[output->sink->value], output->positions[0]);
 }

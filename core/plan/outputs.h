@@ -19,7 +19,9 @@ struct gi_output {
     char *resolved; /* absolute, through any links */
     const struct gi_sink *sink;
     struct gi_layout layout;
-    bool inherits_nodata; /* an integer value, which the user did not choose */
+    /* An integer nodata value that the user did not choose must swallow no valid sample. Samples
+     * that are quantities move off it by one, and any that still equal it remove the tag. */
+    bool inherits_nodata, avoids_nodata;
     bool is_made_anew; /* 0.1.0 may have written it wrongly, so its resume record does not count */
     char *reference, *resolved_reference; /* NULL in a plain run */
     const int *positions;                 /* of each page's frame in the series */

@@ -18,6 +18,31 @@ static struct gi_program with_statistics(const struct gi_worker *worker,
     return program;
 }
 
+/* A kernel cannot be interrupted, so a slow one gets a few rows at a time. Like gi_each_band, this
+ * fails without an error if the run is stopping. */
+static bool launch_in_slices(struct gi_worker *worker, const struct gi_kernel *kernel,
+                             struct gi_call *call, const struct gi_view *const *in,
+                             const struct gi_view *out, struct gi_error *err)
+{
+    const double host_slice_ns = 2e8, device_speedup = 200;
+    struct gi_queue *queue = worker->queue;
+    struct gi_rows rows = out->plane.rows;
+    double row_ns = kernel->cost ? kernel->cost(call->args) * out->plane.width : 0;
+    double slice_ns = queue->on_host ? host_slice_ns : host_slice_ns * device_speedup;
+    if (row_ns * rows.count <= slice_ns)
+        return gi_launch_channel(worker, kernel, call, in, out, err);
+    int step = (int)ceil(slice_ns / row_ns), end = rows.first + rows.count;
+    call->is_finite = NULL;
+    for (int y = rows.first; y < end; y += step) {
+        struct gi_view slice = gi_view_rows(*out, (struct gi_rows){ y, GI_MIN(step, end - y) });
+        if (gi_scheduler_is_stopping(worker->scheduler) ||
+            !gi_launch_channel(worker, kernel, call, in, &slice, err) ||
+            !queue->api->finish(queue, err))
+            return false;
+    }
+    return true;
+}
+
 static bool run_kernel(struct gi_worker *worker, int at, int member, struct gi_error *err)
 {
     const struct gi_instruction *instruction = &worker->stage->instructions[at];
@@ -42,7 +67,7 @@ static bool run_kernel(struct gi_worker *worker, int at, int member, struct gi_e
                 program.uint16_inputs |= (unsigned)in[i]->holds_uint16 << i;
             call.args = &program;
         }
-        if (!gi_launch_channel(worker, instruction->kernel, &call, in, &out, err))
+        if (!launch_in_slices(worker, instruction->kernel, &call, in, &out, err))
             return false;
     }
     return true;

@@ -10,6 +10,7 @@
 
 struct gi_output_outcome {
     bool written;
+    bool is_untagged; /* its inherited nodata value was removed, as valid samples equal it */
     uint64_t counts[GI_PACK_COUNTS];
 };
 

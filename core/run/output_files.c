@@ -165,6 +165,17 @@ void gi_output_give_up(struct gi_output_files *files, int output)
     pthread_mutex_unlock(&progress->lock);
 }
 
+static bool spare_valid_samples(const struct gi_output *output, struct gi_output_progress *progress,
+                                struct gi_error *err)
+{
+    if (!output->inherits_nodata || progress->outcome.counts[GI_PACKED_AS_NODATA] == 0)
+        return true;
+    const struct gi_encoder *encoder = output->layout.format->encoder;
+    progress->outcome.is_untagged = encoder->untag_nodata != NULL;
+    return !encoder->untag_nodata ||
+           encoder->untag_nodata(progress->file.fd, progress->file.name, err);
+}
+
 /* The resume record is written before the rename, so every output has its record. */
 static bool make_ready(struct gi_output_files *files, int output)
 {
@@ -172,6 +183,7 @@ static bool make_ready(struct gi_output_files *files, int output)
     struct gi_error err;
     bool ok = (progress->writer ? gi_writer_finish(progress->writer, &err)
                                 : gi_table_finish(progress->table, &err)) &&
+              spare_valid_samples(&files->plan->outputs.all[output], progress, &err) &&
               gi_output_file_close(&progress->file, files->plan->settings->sync, &err) &&
               (!files->transaction ||
                gi_transaction_record(files->transaction, output, &progress->file, &err));

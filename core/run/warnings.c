@@ -5,13 +5,16 @@
 #include "core/base/memory.h"
 #include "core/base/text.h"
 
-enum loss { CLIPPED, OVERFLOWED, FRACTIONS, ZEROED, MISTAKEN, LOSSES };
+enum loss { CLIPPED, OVERFLOWED, FRACTIONS, ZEROED, UNTAGGED, MISTAKEN, LOSSES };
 
 static const char *const loss_texts[LOSSES] = {
     [CLIPPED] = "clipped to the type's range",
     [OVERFLOWED] = "too large for the type, and written as Inf",
-    [FRACTIONS] = "between 0 and 1, and rounded to one of them; range = 0, 1 would stretch instead",
+    [FRACTIONS] = "between -1 and 1, and rounded to whole numbers; range = 0, 1 or range = -1, 1 "
+                  "would stretch instead",
     [ZEROED] = "NaN, and written as 0; nodata = VALUE would mark such holes",
+    [UNTAGGED] = "NaN, and written as the source's nodata value, which is not tagged as valid "
+                 "samples equal it; nodata = VALUE would mark such holes",
     [MISTAKEN] = "valid, but equal to the nodata value, which reads as a hole",
 };
 
@@ -21,8 +24,10 @@ struct tally {
 };
 
 static uint64_t samples_lost(enum loss loss, const struct gi_save_args *args,
-                             const struct gi_layout *layout, const uint64_t *counts)
+                             const struct gi_layout *layout,
+                             const struct gi_output_outcome *outcome)
 {
+    const uint64_t *counts = outcome->counts;
     bool is_float = gi_sample_traits[layout->type].is_float;
     switch (loss) {
     case CLIPPED: /* a percentile range clips on purpose */
@@ -35,8 +40,10 @@ static uint64_t samples_lost(enum loss loss, const struct gi_save_args *args,
                    : 0;
     case ZEROED:
         return is_float || layout->has_nodata ? 0 : counts[GI_PACKED_NAN];
+    case UNTAGGED:
+        return outcome->is_untagged ? counts[GI_PACKED_NAN] : 0;
     default:
-        return counts[GI_PACKED_AS_NODATA];
+        return outcome->is_untagged ? 0 : counts[GI_PACKED_AS_NODATA];
     }
 }
 
@@ -70,7 +77,7 @@ void gi_warn_of_losses(const struct gi_plan *plan, struct gi_outcome *outcome)
              loss++) {
             struct tally *tally = &tallies[output->sink->step][loss];
             uint64_t lost = samples_lost(loss, steps[output->sink->step].args, &output->layout,
-                                         outcome->outputs[i].counts);
+                                         &outcome->outputs[i]);
             if (lost > 0)
                 gi_file_tally_add(&tally->files, output->path);
             tally->samples += lost;

@@ -2,6 +2,12 @@
 
 #include <math.h>
 
+/* A sample that was clamped to an end has that end's float32 value. */
+static double outermost(double end, double (*outer)(double, double))
+{
+    return isinf((float)end) ? end : outer(end, (float)end);
+}
+
 struct gi_bins gi_bins_over(int count, double low, double high)
 {
     if (isnan(low))
@@ -11,7 +17,13 @@ struct gi_bins gi_bins_over(int count, double low, double high)
         low -= margin;
         high += margin;
     }
-    return (struct gi_bins){ count, low, high, (high - low) / count, count / (high - low) };
+    return (struct gi_bins){ count,
+                             low,
+                             high,
+                             (high - low) / count,
+                             count / (high - low),
+                             outermost(low, fmin),
+                             outermost(high, fmax) };
 }
 
 void gi_bins_reference(const struct gi_call *call)

@@ -13,6 +13,7 @@ struct gi_bins {
     int count;
     double low, high;
     double width, scale; /* of a bin, and its inverse */
+    double least, most;  /* the ends, or their float32 roundings where those lie outside */
 };
 
 extern const struct gi_kernel gi_bins_kernel;
@@ -29,8 +30,10 @@ GI_SHARED double gi_bin_edge(const struct gi_bins *bins, int edge)
 /* -1 for none. */
 GI_SHARED int gi_bin_of(const struct gi_bins *bins, double value)
 {
-    if (!(value >= bins->low && value <= bins->high))
+    if (!(value >= bins->least && value <= bins->most))
         return -1;
+    if (value < bins->low)
+        return 0;
     double place = (value - bins->low) * bins->scale;
     int bin = place < bins->count ? (int)place : bins->count - 1;
     if (value < gi_bin_edge(bins, bin))

@@ -7,7 +7,8 @@ typedef int32_t half_ints __attribute__((vector_size(GI_LANES * 2)));
 GI_INLINE gi_vlong bins_of(const struct gi_bins *bins, gi_vdouble value)
 {
     const gi_vdouble zero = { 0 }, last = zero + (bins->count - 1);
-    gi_vlong is_inside = (value >= bins->low) & (value <= bins->high);
+    gi_vlong is_inside = (value >= bins->least) & (value <= bins->most);
+    value = gi_vselect_f64(value < bins->low, zero + bins->low, value);
     gi_vdouble place = (value - bins->low) * bins->scale;
     half_ints bin =
         __builtin_convertvector(gi_vselect_f64(is_inside & (place < last), place, last), half_ints);

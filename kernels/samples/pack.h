@@ -16,7 +16,7 @@ enum gi_pack_count {
     GI_PACKED_CLIPPED,      /* past the type's range */
     GI_PACKED_AS_NODATA,    /* valid, but equal to the nodata value */
     GI_PACKED_FRACTION,     /* integer types: rounded */
-    GI_PACKED_OUTSIDE_UNIT, /* integer types: outside 0..1 */
+    GI_PACKED_OUTSIDE_UNIT, /* integer types: outside -1..1 */
     GI_PACK_COUNTS,
 };
 
@@ -25,9 +25,10 @@ struct gi_pack_args {
     int channels;
     bool f64; /* the plane is float64, and so is the type */
     bool has_nodata;
-    double nodata;   /* not NaN, and a value of the type */
-    double min, max; /* of an integer type */
-    bool stretch;    /* low..high goes onto min..max; if low equals high, all goes to min */
+    double nodata;      /* not NaN, and a value of the type */
+    bool avoids_nodata; /* integer types: a valid sample is not rounded or stretched onto it */
+    double min, max;    /* of an integer type */
+    bool stretch;       /* low..high goes onto min..max; if low equals high, all goes to min */
     double low, high;
 };
 
@@ -91,11 +92,14 @@ GI_SHARED unsigned gi_pack_integer(const struct gi_pack_args *args, double value
         value = value > args->high ? args->max : args->min;
     double rounded = (value + GI_ROUNDING_BIAS) - GI_ROUNDING_BIAS;
     double clamped = rounded < args->min ? args->min : rounded > args->max ? args->max : rounded;
+    bool is_clipped = clamped != rounded;
+    if (args->avoids_nodata && clamped == args->nodata && (args->stretch || value != clamped))
+        clamped += clamped == args->min || (value > clamped && clamped != args->max) ? 1 : -1;
     gi_store_integer(samples, at, bytes, (int64_t)clamped);
-    return (unsigned)(clamped != rounded) << GI_PACKED_CLIPPED |
+    return (unsigned)is_clipped << GI_PACKED_CLIPPED |
            (unsigned)(args->has_nodata && clamped == args->nodata) << GI_PACKED_AS_NODATA |
            (unsigned)(rounded != value) << GI_PACKED_FRACTION |
-           (unsigned)(value < 0 || value > 1) << GI_PACKED_OUTSIDE_UNIT;
+           (unsigned)(value < -1 || value > 1) << GI_PACKED_OUTSIDE_UNIT;
 }
 
 /* Returns a bit for each count that the pixel adds to. */

@@ -60,11 +60,16 @@ GI_INLINE int pack_integers(const struct gi_call *call, const float *row, void *
         gi_vdouble rounded = (value + GI_ROUNDING_BIAS) - GI_ROUNDING_BIAS;
         gi_vlong hole = value != value, under = rounded<min, over = rounded> max;
         gi_vdouble clamped = gi_vselect_f64(under, min, gi_vselect_f64(over, max, rounded));
+        if (args.avoids_nodata) {
+            gi_vlong moves = (clamped == marker) & ((value != clamped) | -(int64_t)args.stretch);
+            gi_vlong up = (clamped == min) | ((value > clamped) & (clamped != max));
+            clamped = gi_vselect_f64(moves, gi_vselect_f64(up, clamped + 1, clamped - 1), clamped);
+        }
         counts[GI_PACKED_NAN] -= hole;
         counts[GI_PACKED_CLIPPED] -= under | over;
         counts[GI_PACKED_AS_NODATA] -= clamped == marker;
         counts[GI_PACKED_FRACTION] -= (rounded != value) & ~hole;
-        counts[GI_PACKED_OUTSIDE_UNIT] -= (value < 0) | (value > 1);
+        counts[GI_PACKED_OUTSIDE_UNIT] -= (value < -1) | (value > 1);
         /* The bias leaves the integer in the low bits. */
         gi_vlong bits = (gi_vlong)(gi_vselect_f64(hole, for_holes, clamped) + GI_ROUNDING_BIAS);
 #pragma GCC unroll 8
@@ -94,7 +99,7 @@ static int pack_plain_uint16(const struct gi_call *call, const float *row, uint1
         gi_vfloat value = gi_vload(row + x), biased = value + bias;
         inside &= (value >= min) & (value <= max);
         fractions -= biased - bias != value;
-        outside_unit -= (value < 0) | (value > 1);
+        outside_unit -= (value < -1) | (value > 1);
         words packed = __builtin_convertvector((gi_vint)biased, words);
         memcpy(samples + x, &packed, sizeof packed);
     }

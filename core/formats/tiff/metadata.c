@@ -1,5 +1,7 @@
 #include "core/formats/tiff/metadata.h"
 
+#include <unistd.h>
+
 #include "core/base/memory.h"
 
 enum { ENTRY_BYTES = 20 }; /* BigTIFF's, the larger */
@@ -169,6 +171,40 @@ bool gi_tiff_write_directory(struct gi_tiff *tiff, const struct gi_page_tags *ta
     return tags && tags->resolution.unit != GI_NO_RESOLUTION
                ? write_with_resolution(tiff, tags->resolution)
                : TIFFWriteDirectory(tiff->tif);
+}
+
+/* Moves the later entries and the link to the next directory up. */
+static bool remove_entry(struct gi_tiff *tiff, uint64_t directory_at, uint16_t tag,
+                         struct gi_error *err)
+{
+    uint64_t word = TIFFIsBigTIFF(tiff->tif) ? 8 : 4, count_size = word == 8 ? 8 : 2;
+    uint64_t value_at = gi_tiff_find_entry(tiff, directory_at, tag), size = 4 + 2 * word;
+    if (!value_at)
+        return true;
+    uint64_t count = gi_tiff_number_at(tiff, directory_at, (int)count_size),
+             rest_at = value_at + word;
+    size_t rest_bytes = directory_at + count_size + count-- * size + word - rest_at;
+    uint16_t short_count = (uint16_t)count;
+    void *rest = gi_alloc(1, rest_bytes);
+    bool ok = gi_read_at(tiff->fd, tiff->path, rest, rest_bytes, rest_at, err) &&
+              ((gi_write_at(tiff->fd, rest, rest_bytes, rest_at - size) &&
+                gi_write_at(tiff->fd, word == 8 ? (void *)&count : &short_count, count_size,
+                            directory_at)) ||
+               gi_fail_errno(err, tiff->path, "write"));
+    free(rest);
+    return ok;
+}
+
+bool gi_tiff_untag_nodata(int fd, const char *name, struct gi_error *err)
+{
+    struct gi_tiff tiff;
+    bool ok = gi_tiff_open(&tiff, fd, name, (uint64_t)lseek(fd, 0, SEEK_END), 0, err);
+    for (uint64_t at = ok ? TIFFCurrentDirOffset(tiff.tif) : 0, next; at && ok; at = next) {
+        next = gi_tiff_next_directory(&tiff, at);
+        ok = remove_entry(&tiff, at, GI_TIFFTAG_NODATA, err);
+    }
+    gi_tiff_close(&tiff);
+    return ok;
 }
 
 uint64_t gi_tiff_page_tags_bytes(const struct gi_page_tags *tags)

@@ -14,6 +14,9 @@ bool gi_tiff_tag_display(TIFF *tif, const struct gi_layout *layout, int page);
 /* Sets the tags and calls TIFFWriteDirectory. `tags` may be NULL. */
 bool gi_tiff_write_directory(struct gi_tiff *tiff, const struct gi_page_tags *tags);
 
+/* See struct gi_encoder. */
+bool gi_tiff_untag_nodata(int fd, const char *name, struct gi_error *err);
+
 /* The most that they add to a file. */
 uint64_t gi_tiff_page_tags_bytes(const struct gi_page_tags *tags);
 

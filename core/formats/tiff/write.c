@@ -188,4 +188,5 @@ const struct gi_encoder gi_tiff_encoder = { .describe = gi_tiff_describe_output,
                                             .open = open_writer,
                                             .compress = gi_tiff_compress,
                                             .append = append,
-                                            .close = close_writer };
+                                            .close = close_writer,
+                                            .untag_nodata = gi_tiff_untag_nodata };

@@ -18,6 +18,8 @@ static struct gi_pack_args pack_args(const struct gi_worker *worker)
                                  .f64 = gi_worker_node(worker)->f64,
                                  .has_nodata = layout->has_nodata && nodata.matches,
                                  .nodata = gi_nodata_value(nodata, layout->type),
+                                 .avoids_nodata =
+                                     worker->plan->outputs.all[worker->job->output].avoids_nodata,
                                  .min = gi_sample_traits[layout->type].min,
                                  .max = gi_sample_traits[layout->type].max,
                                  .stretch = save->range.kind != GI_RANGE_ABSENT,
