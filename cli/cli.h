@@ -16,7 +16,7 @@ struct cli_options {
     struct gi_settings settings; /* with every default filled in */
     struct gi_size bench_size;   /* --size; zero leaves it to the device */
     struct gi_override override;
-    const char *junit_path, *html_path, *diff_folder, *report_path;
+    const char *junit_path, *html_path, *diff_folder, *report_path, *dataset;
     bool json, quiet, verbose, update;
 };
 

@@ -70,10 +70,11 @@ static bool pages_alike(const struct gi_page *a, const struct gi_page *b)
            (a->nodata == b->nodata || (isnan(a->nodata) && isnan(b->nodata)));
 }
 
-static bool summarise(const char *path, struct summary *summary, struct gi_error *err)
+static bool summarise(const char *path, const char *dataset, struct summary *summary,
+                      struct gi_error *err)
 {
     *summary = (struct summary){ .tally = { .min = INFINITY, .max = -INFINITY }, .uniform = true };
-    if (!gi_image_file_probe(path, &summary->file, err))
+    if (!gi_image_file_probe_dataset(path, dataset, &summary->file, err))
         return false;
     const struct gi_page *pages = summary->file.pages;
     const char *name = gi_sample_traits[pages->type].name;
@@ -99,6 +100,26 @@ static double mean_of(const struct tally *tally)
     return isnan(mean) ? NAN : mean; /* never printed as -nan */
 }
 
+static void print_datasets(const struct gi_image_file *file)
+{
+    for (int i = 0; i < file->dataset_count && (file->dataset_count > 1 || file->needs_dataset);
+         i++) {
+        char *name = cli_printable(file->datasets[i]);
+        printf("  %-12s %s\n", i ? "" : "datasets", name);
+        free(name);
+    }
+}
+
+static void add_datasets(struct gi_json *json, const struct gi_image_file *file)
+{
+    if (file->dataset_count == 0)
+        return;
+    gi_json_array(json, "datasets");
+    for (int i = 0; i < file->dataset_count; i++)
+        gi_json_string(json, NULL, file->datasets[i]);
+    gi_json_close(json);
+}
+
 static void print_summary(const struct summary *summary)
 {
     const struct gi_page *page = summary->file.pages;
@@ -106,6 +127,11 @@ static void print_summary(const struct summary *summary)
     char *path = cli_printable(summary->file.path);
     printf("%s\n", path);
     free(path);
+    print_datasets(&summary->file);
+    if (summary->file.needs_dataset) {
+        printf("  Choose one with --dataset.\n");
+        return;
+    }
     printf("  frames       %d%s\n", summary->file.page_count,
            summary->uniform ? "" : " (not all like the first)");
     printf("  size         %dx%d\n", page->shape.width, page->shape.height);
@@ -126,6 +152,11 @@ static void add_summary(struct gi_json *json, const struct summary *summary)
     const struct gi_page *page = summary->file.pages;
     gi_json_object(json, NULL);
     gi_json_string(json, "file", summary->file.path);
+    add_datasets(json, &summary->file);
+    if (summary->file.needs_dataset) {
+        gi_json_close(json);
+        return;
+    }
     gi_json_int(json, "frames", summary->file.page_count);
     gi_json_bool(json, "uniform", summary->uniform);
     gi_json_int(json, "width", page->shape.width);
@@ -154,11 +185,11 @@ static void add_failure(struct gi_json *json, const char *path, const struct gi_
 }
 
 /* Prints text if `json` is NULL. */
-static int report_file(const char *path, struct gi_json *json)
+static int report_file(const char *path, const char *dataset, struct gi_json *json)
 {
     struct summary summary;
     struct gi_error err;
-    bool ok = summarise(path, &summary, &err);
+    bool ok = summarise(path, dataset, &summary, &err) || summary.file.needs_dataset;
     if (ok && json)
         add_summary(json, &summary);
     else if (ok)
@@ -176,7 +207,8 @@ int cli_info(struct cli_options *options)
     if (options->json)
         gi_json_array(&json, NULL);
     for (int i = 0; i < options->operand_count; i++) {
-        int status = report_file(options->operands[i], options->json ? &json : NULL);
+        int status =
+            report_file(options->operands[i], options->dataset, options->json ? &json : NULL);
         worst = GI_MAX(worst, status);
     }
     if (options->json) {

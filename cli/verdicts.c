@@ -11,7 +11,7 @@ enum { PICTURED_FAILURES = 60 }; /* at most 100 MB of page, and mostly a tenth o
 struct gi_comparing cli_comparing(const struct cli_options *options)
 {
     return (struct gi_comparing){ options->settings.threads, options->diff_folder,
-                                  options->html_path ? PICTURED_FAILURES : 0 };
+                                  options->html_path ? PICTURED_FAILURES : 0, options->dataset };
 }
 
 static void print_verdict(const struct gi_comparison *comparison)

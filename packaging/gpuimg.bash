@@ -6,7 +6,7 @@ _gpuimg_values() {
     --device) echo auto cpu cuda ;;
     --reads) echo texture global ;;
     --shard) echo slurm ;;
-    --threads | -j | --memory | --size | --atol | --rtol | --ulp | --max-bad) ;;
+    --threads | -j | --memory | --size | --dataset | --atol | --rtol | --ulp | --max-bad) ;;
     *) return 1 ;;
     esac
 }

@@ -1,7 +1,7 @@
 #include "core/codec/predictor.h"
 
+#include "core/codec/byte_vectors.h"
 #include "core/codec/stored_samples.h"
-#include "kernels/simd.h"
 
 /* to[i] = from[i] - from[i - step], wrapping, and from[i] for the first pixel. */
 #define DEFINE_DIFFERENCE(name, type)                                                            \
@@ -22,10 +22,6 @@ DEFINE_DIFFERENCE(difference_8, uint8_t)
 DEFINE_DIFFERENCE(difference_16, uint16_t)
 DEFINE_DIFFERENCE(difference_32, uint32_t)
 DEFINE_DIFFERENCE(difference_64, uint64_t)
-
-/* Sixteen bytes, which every vector instruction set can shift and interleave. */
-typedef uint8_t bytes16 __attribute__((vector_size(16), aligned(1), may_alias));
-enum { VECTOR_BYTES = sizeof(bytes16) };
 
 #define SHIFT_UP(v, n)                                                                            \
     __builtin_shufflevector((bytes16){ 0 }, (bytes16)(v), 16 - (n), 17 - (n), 18 - (n), 19 - (n), \
@@ -62,30 +58,6 @@ DEFINE_SUM(sum_8, uint8_t)
 DEFINE_SUM(sum_16, uint16_t)
 DEFINE_SUM(sum_32, uint32_t)
 DEFINE_SUM(sum_64, uint64_t)
-
-#define UNROLLED _Pragma("GCC unroll 8")
-#define ZIP(a, b, n)                                                                            \
-    __builtin_shufflevector(a, b, (n), (n) + 16, (n) + 1, (n) + 17, (n) + 2, (n) + 18, (n) + 3, \
-                            (n) + 19, (n) + 4, (n) + 20, (n) + 5, (n) + 21, (n) + 6, (n) + 22,  \
-                            (n) + 7, (n) + 23)
-
-/* Each round interleaves the two halves of `size` vectors, which rotates the bits of every byte's
- * index by one. So log2(size) rounds make 16 samples of their planes, and four undo that. */
-GI_INLINE void riffle(bytes16 *vectors, size_t size, int rounds)
-{
-    UNROLLED
-    for (int round = 0; round < rounds; round++) {
-        bytes16 before[sizeof(double)];
-        UNROLLED
-        for (size_t i = 0; i < size; i++)
-            before[i] = vectors[i];
-        UNROLLED
-        for (size_t i = 0; i < size / 2; i++) {
-            vectors[2 * i] = ZIP(before[i], before[i + size / 2], 0);
-            vectors[2 * i + 1] = ZIP(before[i], before[i + size / 2], 8);
-        }
-    }
-}
 
 /* Where byte `byte` of sample `i` lies: among the planes, or in a row of samples. */
 GI_INLINE size_t place(bool in_planes, size_t i, size_t byte, size_t count, size_t size)

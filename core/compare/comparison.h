@@ -52,6 +52,7 @@ struct gi_comparing {
     int threads;
     const char *diff_folder; /* or NULL */
     atomic_int panels_left;  /* how many more failures get pictures in the HTML report */
+    const char *dataset;     /* or NULL; for the files whose format has datasets */
 };
 
 /* Copies the strings; all but `name` may be NULL. Pointers to earlier entries become invalid. */

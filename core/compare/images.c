@@ -209,6 +209,14 @@ static bool compare_files(struct gi_comparing *comparing, int threads, struct wo
                               &work->err);
 }
 
+static bool probe(const struct gi_comparing *comparing, const char *path,
+                  struct gi_image_file *file, struct gi_error *err)
+{
+    const struct gi_format *format = gi_format_of_path(path);
+    bool is_plain = format && !format->reads_datasets;
+    return gi_image_file_probe_dataset(path, is_plain ? NULL : comparing->dataset, file, err);
+}
+
 void gi_compare_images(struct gi_comparing *comparing, int threads, const char *result_path,
                        struct gi_comparison *comparison)
 {
@@ -218,8 +226,8 @@ void gi_compare_images(struct gi_comparing *comparing, int threads, const char *
         gi_compare_tables(format->table, result_path, comparison);
         return;
     }
-    if (!gi_image_file_probe(result_path, &work.files[0], &work.err) ||
-        !gi_image_file_probe(comparison->reference, &work.files[1], &work.err) ||
+    if (!probe(comparing, result_path, &work.files[0], &work.err) ||
+        !probe(comparing, comparison->reference, &work.files[1], &work.err) ||
         !compare_files(comparing, threads, &work))
         gi_comparison_fail(comparison, &work.err);
     gi_image_file_free(&work.files[0]);

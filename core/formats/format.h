@@ -58,6 +58,7 @@ struct gi_image_file {
     int page_count;  /* at least 1 */
     char **datasets; /* see gi_choose_dataset */
     int dataset_count;
+    bool needs_dataset; /* the probe failed only for want of a choice */
 
     /* What the pages point to. */
     struct gi_tag_pool tag_pool;
@@ -85,7 +86,8 @@ struct gi_layout {
     const struct gi_page_tags *const *tags; /* likewise; the list or any of them may be NULL */
     const char *description;                /* from the format's `describe`, or NULL */
     const char *dataset;                    /* as `save` names it, or NULL */
-    const void *options;                    /* the values of the format's `save_keys` */
+    const void *details; /* whatever else `describe` leaves for the encoder, or NULL */
+    const void *options; /* the values of the format's `save_keys` */
 };
 
 enum { GI_SNIFF_BYTES = 4096, GI_FORMAT_OPTIONS_BYTES = 64 };
@@ -134,6 +136,8 @@ struct gi_encoder {
     bool (*write)(void *state, int page, struct gi_rows rows, void *samples, struct gi_error *err);
     /* Optional. Called once, after every row has been written. */
     bool (*finish)(void *state, struct gi_error *err);
+    /* Optional, for a `write` that may wait for other rows: see gi_writer_abandon. */
+    void (*abandon)(void *state);
     void (*close)(void *state);
     /* Optional. Removes the nodata value from a finished file, and leaves its samples. */
     bool (*untag_nodata)(int fd, const char *name, struct gi_error *err);
@@ -153,6 +157,7 @@ struct gi_format {
     /* Set if the build leaves the format out. It then has no encoder, and only `sniff`. */
     const char *missing_package;
     bool reads_datasets, writes_datasets; /* whether `load` and `save` take `dataset` */
+    bool uses_block_cache;                /* for pages without `pixels_at` */
 
     /* Optional: the format's own keys of `save`. Their offsets lie in a struct of its own, of at
      * most GI_FORMAT_OPTIONS_BYTES, and they cannot have `has_given`. */

@@ -43,6 +43,7 @@ struct gi_inheritance {
     unsigned dropped;
     const struct gi_page_tags **tags; /* for `describe` to set, for each page, from the pool */
     struct gi_tag_pool *tag_pool;
+    void *details; /* for `describe` to set: one allocation, which becomes the layout's */
 };
 
 static inline void gi_drop(struct gi_inheritance *inheritance, int kind, bool had_any)

@@ -12,6 +12,8 @@
 #define FORMATS(X) \
     X(tiff)        \
     X(png)         \
+    X(hdf5)        \
+    X(zarr)        \
     X(csv)         \
     X(json)        \
     X(svg)
@@ -108,9 +110,10 @@ bool gi_image_file_probe_dataset(const char *path, const char *dataset, struct g
     return ok;
 }
 
-bool gi_choose_dataset(const struct gi_image_file *file, struct gi_error *err)
+bool gi_choose_dataset(struct gi_image_file *file, struct gi_error *err)
 {
     struct gi_text text = { 0 };
+    file->needs_dataset = !file->dataset && file->dataset_count > 0;
     if (file->dataset)
         gi_text_printf(&text, "has no image '%s'; it ", file->dataset);
     if (file->dataset_count == 0)

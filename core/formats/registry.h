@@ -32,6 +32,6 @@ static inline bool gi_image_file_probe(const char *path, struct gi_image_file *f
 
 /* For a probe that cannot tell which dataset is meant, once it has put their names in `datasets`.
  * Fails with the choices. */
-bool gi_choose_dataset(const struct gi_image_file *file, struct gi_error *err);
+bool gi_choose_dataset(struct gi_image_file *file, struct gi_error *err);
 
 #endif

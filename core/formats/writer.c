@@ -116,6 +116,8 @@ bool gi_writer_write(struct gi_writer *writer, int page, struct gi_rows rows, vo
 void gi_writer_abandon(struct gi_writer *writer)
 {
     writer->abandoned = true;
+    if (writer->encoder->abandon)
+        writer->encoder->abandon(writer->state);
     if (writer->reorder)
         gi_reorder_stop(writer->reorder, NULL);
 }

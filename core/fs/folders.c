@@ -1,5 +1,6 @@
 #include "core/fs/folders.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fts.h>
 #include <ftw.h>
@@ -15,6 +16,19 @@ bool gi_is_folder(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool gi_folder_is_empty(const char *folder)
+{
+    DIR *dir = opendir(folder);
+    if (!dir)
+        return false;
+    const struct dirent *entry = readdir(dir);
+    while (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0))
+        entry = readdir(dir);
+    bool is_empty = !entry;
+    closedir(dir);
+    return is_empty;
 }
 
 bool gi_folder_holds_any(const char *folder, const char *const *names)

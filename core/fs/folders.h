@@ -6,6 +6,7 @@
 
 /* Links are followed. */
 bool gi_is_folder(const char *path);
+bool gi_folder_is_empty(const char *folder);
 /* `names` ends with NULL. */
 bool gi_folder_holds_any(const char *folder, const char *const *names);
 /* The length of a path without its trailing slashes. */

@@ -11,12 +11,16 @@
 
 #include "core/base/text.h"
 #include "core/fs/file_bytes.h"
+#include "core/fs/folders.h"
 #include "core/fs/paths.h"
 
 /* Takes ownership of the path. */
 static bool open_as(struct gi_output_file *file, char *path)
 {
-    file->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (!file->markers)
+        file->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    else if (mkdir(path, 0777) == 0)
+        file->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int cause = errno;
     if (file->fd >= 0)
         file->temporary = path;
@@ -40,7 +44,12 @@ static bool inherit_permissions(struct gi_output_file *file, struct gi_error *er
     struct stat earlier;
     if (stat(file->target, &earlier) != 0)
         return true;
-    if (!S_ISREG(earlier.st_mode))
+    if (file->markers && !gi_folder_holds_any(file->target, file->markers) &&
+        !gi_folder_is_empty(file->target))
+        return gi_fail(err, GI_BAD_FILE,
+                       "%s: cannot write: it exists, and is not an image of the same format",
+                       file->name);
+    if (!file->markers && !S_ISREG(earlier.st_mode))
         return gi_fail(err, GI_BAD_FILE, "%s: cannot write: it is %s", file->name,
                        S_ISDIR(earlier.st_mode) ? "a folder" : "not a regular file");
     /* This fails harmlessly on a file system without permissions. */
@@ -51,7 +60,9 @@ static bool inherit_permissions(struct gi_output_file *file, struct gi_error *er
 bool gi_output_file_create(struct gi_output_file *file, const char *name, const char *target,
                            struct gi_error *err)
 {
-    *file = (struct gi_output_file){ .name = name, .target = target, .fd = -1 };
+    *file = (struct gi_output_file){
+        .name = name, .target = target, .fd = -1, .markers = file->markers
+    };
     char *folder = gi_path_folder(target);
     bool opened = open_in(file, folder) ||
                   (errno == ENOENT && gi_make_folders(folder) && open_in(file, folder)) ||
@@ -63,14 +74,16 @@ bool gi_output_file_create(struct gi_output_file *file, const char *name, const 
 bool gi_output_file_create_as(struct gi_output_file *file, const char *name, const char *target,
                               char *temporary, struct gi_error *err)
 {
-    *file = (struct gi_output_file){ .name = name, .target = target, .fd = -1 };
+    *file = (struct gi_output_file){
+        .name = name, .target = target, .fd = -1, .markers = file->markers
+    };
     return (open_as(file, temporary) || gi_fail_errno(err, name, "create")) &&
            inherit_permissions(file, err);
 }
 
 bool gi_output_file_create_in(struct gi_output_file *file, const char *folder, struct gi_error *err)
 {
-    *file = (struct gi_output_file){ .name = folder, .fd = -1 };
+    *file = (struct gi_output_file){ .name = folder, .fd = -1, .markers = file->markers };
     return open_in(file, folder) ||
            gi_fail_errno(err, folder, "make a scratch file (see --scratch)");
 }
@@ -81,7 +94,7 @@ bool gi_output_file_close(struct gi_output_file *file, bool sync, struct gi_erro
     struct timespec times[2] = { { .tv_nsec = UTIME_OMIT } };
     clock_gettime(CLOCK_REALTIME, &times[1]);
     (void)futimens(file->fd, times);
-    if (sync && fsync(file->fd) != 0)
+    if (sync && (file->markers ? syncfs : fsync)(file->fd) != 0)
         return gi_fail_errno(err, file->name, "write");
     int fd = file->fd;
     file->fd = -1;
@@ -100,9 +113,33 @@ static bool sync_folder_of(const char *path, const char *name, struct gi_error *
     return ok;
 }
 
+/* rename() replaces only an empty folder, so the two are exchanged, and the old one is deleted.
+ * Where the file system cannot exchange, as NFS cannot, the target is absent between two renames.
+ */
+static bool replace_folder(const struct gi_output_file *file)
+{
+    if ((errno != ENOTEMPTY && errno != EEXIST) ||
+        !gi_folder_holds_any(file->target, file->markers))
+        return false;
+    if (renameat2(AT_FDCWD, file->temporary, AT_FDCWD, file->target, RENAME_EXCHANGE) == 0) {
+        gi_remove_tree(file->temporary);
+        return true;
+    }
+    char *old = gi_sprintf("%s.old", file->temporary);
+    bool ok = rename(file->target, old) == 0 && rename(file->temporary, file->target) == 0;
+    int cause = errno;
+    if (ok)
+        gi_remove_tree(old);
+    else
+        (void)rename(old, file->target);
+    free(old);
+    errno = cause;
+    return ok;
+}
+
 bool gi_output_file_commit(struct gi_output_file *file, bool sync, struct gi_error *err)
 {
-    if (rename(file->temporary, file->target) != 0)
+    if (rename(file->temporary, file->target) != 0 && !(file->markers && replace_folder(file)))
         return gi_fail_errno(err, file->name, "put in place");
     free(file->temporary);
     file->temporary = NULL;
@@ -115,7 +152,7 @@ void gi_output_file_discard(struct gi_output_file *file)
         return;
     if (file->fd >= 0)
         close(file->fd);
-    unlink(file->temporary);
+    gi_remove_tree(file->temporary);
     free(file->temporary);
     file->temporary = NULL;
     file->fd = -1;
@@ -138,7 +175,7 @@ bool gi_write_file(const char *path, const void *data, size_t bytes, struct gi_e
         return write_stream(path, data, bytes, err);
     struct gi_path_resolver resolver = { 0 };
     char *target = gi_path_resolve(&resolver, path);
-    struct gi_output_file file;
+    struct gi_output_file file = { 0 };
     bool ok = gi_output_file_create(&file, path, target, err) &&
               (gi_write_at(file.fd, data, bytes, 0) || gi_fail_errno(err, path, "write")) &&
               gi_output_file_close(&file, false, err) && gi_output_file_commit(&file, false, err);

@@ -9,10 +9,12 @@ struct gi_output_file {
     const char *target; /* the path that it will have */
     char *temporary;    /* NULL once it is committed or discarded */
     int fd;             /* -1 once it is closed */
+    /* If set, the output is a folder, and replaces only one that is empty or holds one of these. */
+    const char *const *markers;
 };
 
 /* Makes any missing folders. `name` and `target` must outlive the file, which needs
- * gi_output_file_discard either way. */
+ * gi_output_file_discard either way. Start it zeroed, but for `markers`. */
 bool gi_output_file_create(struct gi_output_file *file, const char *name, const char *target,
                            struct gi_error *err);
 /* Likewise, with the given temporary path, which it then owns. Its folder must exist. */

@@ -10,6 +10,7 @@ enum gi_budget_part {
     GI_BUDGET_FRAMES = 5,  /* materialized frames; any more go to the scratch file */
     GI_BUDGET_REORDER = 1, /* compressed rows that wait for earlier ones */
     GI_BUDGET_SLABS = 1,   /* allocated ahead for a GPU's workers */
+    GI_BUDGET_BLOCKS = 2,  /* the block cache; taken from the frames' part, if an input uses it */
 };
 
 static inline uint64_t gi_budget(uint64_t cap, enum gi_budget_part part)

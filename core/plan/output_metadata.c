@@ -74,6 +74,7 @@ static unsigned describe(const struct gi_graph *graph, struct gi_outputs *output
     layout->description =
         share_text(outputs, layout->format->encoder->describe(layout, &inheritance));
     layout->tags = inheritance.tags;
+    layout->details = inheritance.details;
     free(sources);
     return inheritance.dropped;
 }

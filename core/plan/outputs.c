@@ -199,6 +199,7 @@ bool gi_outputs_find(const struct gi_graph *graph, enum gi_purpose purpose,
 
 void gi_output_free(struct gi_output *output)
 {
+    free((void *)output->layout.details);
     free(output->path);
     free(output->resolved);
     free(output->reference);

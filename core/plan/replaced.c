@@ -2,6 +2,7 @@
 #include "core/plan/outputs.h"
 
 #include "core/base/memory.h"
+#include "core/base/text.h"
 
 /* The inode finds a file under any name. The path finds one that another run has just replaced. */
 struct known_file {
@@ -41,6 +42,45 @@ static bool check_replacing(const struct gi_graph *graph, const struct gi_output
     return gi_step_blame(graph->pipeline, step, "path", err);
 }
 
+/* `folders` are the outputs that are folders, sorted by path. */
+static bool check_outside(const struct gi_graph *graph, const struct gi_outputs *outputs,
+                          const struct known_file *folders, size_t count, const char *path,
+                          struct gi_error *err)
+{
+    char *parent = gi_copy(path);
+    const struct known_file *found = NULL;
+    for (char *slash; !found && (slash = strrchr(parent, '/'));) {
+        *slash = '\0';
+        found = bsearch(&(struct known_file){ .path = parent }, folders, count, sizeof *folders,
+                        compare_paths);
+    }
+    free(parent);
+    if (!found)
+        return true;
+    const struct gi_output *output = &outputs->all[found->output];
+    gi_error_set(err, GI_BAD_USAGE, "%s is replaced as a whole, so %s cannot lie within it",
+                 output->path, path);
+    return gi_step_blame(graph->pipeline, &graph->pipeline->steps[output->sink->step], "path", err);
+}
+
+static bool check_folders(const struct gi_graph *graph, const struct gi_outputs *outputs,
+                          struct gi_error *err)
+{
+    struct known_file *folders = GI_NEW(struct known_file, (size_t)outputs->count);
+    size_t count = 0;
+    for (int i = 0; i < outputs->count; i++)
+        if (outputs->all[i].layout.format->folder_markers)
+            folders[count++] = (struct known_file){ .path = outputs->all[i].resolved, .output = i };
+    qsort(folders, count, sizeof *folders, compare_paths);
+    bool ok = true;
+    for (int i = 0; i < graph->inputs->file_count && ok && count > 0; i++)
+        ok = check_outside(graph, outputs, folders, count, graph->inputs->files[i].resolved, err);
+    for (int i = 0; i < outputs->count && ok && count > 0; i++)
+        ok = check_outside(graph, outputs, folders, count, outputs->all[i].resolved, err);
+    free(folders);
+    return ok;
+}
+
 bool gi_find_replaced_inputs(const struct gi_graph *graph, bool writes, struct gi_outputs *outputs,
                              struct gi_error *err)
 {
@@ -56,7 +96,7 @@ bool gi_find_replaced_inputs(const struct gi_graph *graph, bool writes, struct g
     memcpy(by_inode, by_path, count * sizeof *by_path);
     qsort(by_path, count, sizeof *by_path, compare_paths);
     qsort(by_inode, count, sizeof *by_inode, compare_inodes);
-    bool ok = true;
+    bool ok = !writes || check_folders(graph, outputs, err);
     outputs->replacing = GI_NEW(int, (size_t)graph->inputs->file_count);
     for (int file = 0; file < graph->inputs->file_count && ok; file++) {
         const struct gi_input *input = &graph->inputs->files[file];

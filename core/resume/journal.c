@@ -9,6 +9,7 @@
 
 #include "core/base/memory.h"
 #include "core/fs/file_bytes.h"
+#include "core/fs/folders.h"
 #include "core/resume/state_directory.h"
 
 #define JOURNAL "records-1"
@@ -190,8 +191,11 @@ void gi_journal_sweep(const char *folder, struct gi_resume_records records)
     for (const struct dirent *entry; (entry = readdir(dir));) {
         struct gi_resume_record part = { 0 };
         if (parse_part_name(entry->d_name, &part) && !gi_run_is_alive(folder, part.run) &&
-            !is_ready(folder, by_part, part))
-            unlinkat(dirfd(dir), entry->d_name, 0);
+            !is_ready(folder, by_part, part)) {
+            char *stale = gi_state_part(folder, part.run, part.part);
+            gi_remove_tree(stale);
+            free(stale);
+        }
     }
     free(by_part.all);
     closedir(dir);

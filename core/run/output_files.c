@@ -50,9 +50,9 @@ static void adopt_leftover(struct gi_output_files *files, int number)
 {
     const struct gi_output *output = &files->plan->outputs.all[number];
     struct gi_output_progress *progress = &files->progress[number];
-    progress->file =
-        (struct gi_output_file){ output->path, output->resolved,
-                                 gi_copy(files->transaction->entries[number].leftover), -1 };
+    progress->file = (struct gi_output_file){ output->path, output->resolved,
+                                              gi_copy(files->transaction->entries[number].leftover),
+                                              -1, output->layout.format->folder_markers };
     progress->is_ready = true;
     files->has_replaced = true;
     gi_replacing_settle(&files->replacing, number, commit, files);
@@ -98,6 +98,7 @@ static bool create_file(struct gi_output_files *files, int number, struct gi_err
     const struct gi_output *output = &files->plan->outputs.all[number];
     const struct gi_settings *settings = files->plan->settings;
     struct gi_output_file *file = &files->progress[number].file;
+    file->markers = output->layout.format->folder_markers;
     if (files->transaction)
         return gi_transaction_create(files->transaction, number, file, err);
     return settings->purpose == GI_PURPOSE_CHECK

@@ -1,5 +1,6 @@
 #include "core/run/scheduler.h"
 
+#include "core/codec/block_cache.h"
 #include "core/plan/budget.h"
 
 struct gi_job_progress {
@@ -10,14 +11,30 @@ struct gi_job_progress {
     bool handed_out, done, failed;
 };
 
+static bool uses_block_cache(const struct gi_inputs *inputs)
+{
+    for (int i = 0; i < inputs->file_count; i++) {
+        const struct gi_image_file *file = &inputs->files[i].image;
+        for (int page = 0;
+             page < file->page_count && file->format && file->format->uses_block_cache; page++)
+            if (!file->pages[page].pixels_at)
+                return true;
+    }
+    return false;
+}
+
 void gi_scheduler_start(struct gi_scheduler *scheduler, const struct gi_plan *plan,
                         const atomic_int *interrupt)
 {
     const struct gi_settings *settings = plan->settings;
+    uint64_t block_bytes =
+        uses_block_cache(&plan->inputs) ? gi_budget(settings->memory_bytes, GI_BUDGET_BLOCKS) : 0;
+    gi_block_cache_configure(gi_budget(settings->memory_bytes, GI_BUDGET_BLOCKS),
+                             settings->scratch_folder);
     *scheduler = (struct gi_scheduler){
         .plan = plan,
         .interrupt = interrupt,
-        .stores = gi_stores_start(gi_budget(settings->memory_bytes, GI_BUDGET_FRAMES),
+        .stores = gi_stores_start(gi_budget(settings->memory_bytes, GI_BUDGET_FRAMES) - block_bytes,
                                   settings->scratch_folder),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
