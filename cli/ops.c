@@ -40,6 +40,9 @@ static struct keys list_keys(const struct gi_op *op)
             (struct key){ *param, gi_value_type_name(param), gi_value_form(param) };
         changes_image |= param->changes_image;
     }
+    for (const struct gi_param *param = gi_pairing_params; gi_op_pairs(op) && param->name; param++)
+        *GI_APPEND(keys.items, keys.count) =
+            (struct key){ *param, gi_value_type_name(param), gi_value_form(param) };
     struct gi_param out = { .name = "out" };
     out.help = changes_image
                    ? "the result's name; by default the changed image's, else the section's"

@@ -65,15 +65,15 @@ static void print_inputs(const struct gi_plan *plan)
 {
     printf("inputs: %d file%s\n", plan->inputs.file_count,
            gi_plural((uint64_t)plan->inputs.file_count));
-    for (int i = 0; i < plan->pipeline->image_count; i++) {
-        const struct gi_symbol *symbol = &plan->pipeline->images[i];
+    for (int i = 0; i < plan->pipeline->symbol_count; i++) {
+        const struct gi_symbol *symbol = &plan->pipeline->symbols[i];
         const struct gi_step *step = &plan->pipeline->steps[symbol->step];
         const struct gi_load_args *load = step->args;
         if (step->op->role != GI_ROLE_LOAD)
             continue;
         char *name = cli_printable(symbol->name);
         printf("  %s: ", name);
-        print_frames(&plan->graph.nodes[plan->graph.images[i]]);
+        print_frames(&plan->graph.nodes[plan->graph.symbols[i]]);
         cli_print_line(stdout, ", from ", load->list ? load->list : load->path);
         free(name);
     }

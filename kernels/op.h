@@ -71,23 +71,26 @@ struct gi_names {
 
 /* Each comment gives the C type of the field. An absent key with no default leaves it zero. */
 enum gi_param_type {
-    GI_PARAM_BOOL,     /* bool */
-    GI_PARAM_INT,      /* int, within min..max */
-    GI_PARAM_NUMBER,   /* double, finite and within min..max unless both are 0 */
-    GI_PARAM_SIZE,     /* struct gi_size, from N or WxH, each within min..max */
-    GI_PARAM_PAIR,     /* struct gi_pair, from N or XxY, each within min..max */
-    GI_PARAM_MATRIX,   /* struct gi_matrix */
-    GI_PARAM_CHOICE,   /* int, an index into `choices` */
-    GI_PARAM_PATH,     /* const char *, not empty, owned by the pipeline */
-    GI_PARAM_TEMPLATE, /* a path with valid {placeholders} */
-    GI_PARAM_IMAGE,    /* struct gi_operand, an image's name */
-    GI_PARAM_IMAGES,   /* struct gi_operand_list */
-    GI_PARAM_RESULT,   /* struct gi_operand, a name for a second result */
-    GI_PARAM_OPTIONAL, /* struct gi_optional */
-    GI_PARAM_SLICE,    /* struct gi_slice */
-    GI_PARAM_RANGE,    /* struct gi_range */
-    GI_PARAM_PORTION,  /* struct gi_portion */
-    GI_PARAM_FORMULA,  /* struct gi_formula; if it names an image, the step has no `in` */
+    GI_PARAM_BOOL,      /* bool */
+    GI_PARAM_INT,       /* int, within min..max */
+    GI_PARAM_NUMBER,    /* double, finite and within min..max unless both are 0 */
+    GI_PARAM_SIZE,      /* struct gi_size, from N or WxH, each within min..max */
+    GI_PARAM_PAIR,      /* struct gi_pair, from N or XxY, each within min..max */
+    GI_PARAM_MATRIX,    /* struct gi_matrix */
+    GI_PARAM_CHOICE,    /* int, an index into `choices` */
+    GI_PARAM_PATH,      /* const char *, not empty, owned by the pipeline */
+    GI_PARAM_TEMPLATE,  /* a path with valid {placeholders} */
+    GI_PARAM_IMAGE,     /* struct gi_operand, an image's name */
+    GI_PARAM_IMAGES,    /* struct gi_operand_list */
+    GI_PARAM_RESULT,    /* struct gi_operand, a name for a second result */
+    GI_PARAM_OPTIONAL,  /* struct gi_optional */
+    GI_PARAM_SLICE,     /* struct gi_slice */
+    GI_PARAM_RANGE,     /* struct gi_range */
+    GI_PARAM_PORTION,   /* struct gi_portion */
+    GI_PARAM_FORMULA,   /* struct gi_formula; if it names an image, the step has no `in` */
+    GI_PARAM_CONDITION, /* struct gi_formula, over fields */
+    GI_PARAM_NAME,      /* const char *, a word of letters, digits and _ */
+    GI_PARAM_NAMES,     /* struct gi_names, of such words; none comes twice */
 };
 
 /* An invalid choice that users are likely to type, and the advice to print for it. */
@@ -108,6 +111,8 @@ struct gi_param {
     const struct gi_refusal *refusals; /* ends with a NULL word */
     bool changes_image; /* GI_PARAM_IMAGE: the result replaces this image, unless `out` is given */
     bool not_hashed;    /* left out of the resume fingerprint, as it cannot change an output */
+    bool names_fields;  /* GI_PARAM_NAME and NAMES: each must be a field, or one of `choices` */
+    bool takes_values;  /* GI_PARAM_NAMES */
     bool has_given;     /* `given_offset` locates a bool that is set if the key was typed */
     size_t given_offset;
     /* Marks the path of a table. The field is the start of a struct gi_destination. */
@@ -127,16 +132,34 @@ struct gi_problem {
 typedef int gi_value;
 enum { GI_NO_VALUE = -1 };
 
-enum gi_over { GI_OVER_ALL, GI_OVER_FILE, GI_OVER_Z, GI_OVER_T };
-
 /* Which frames are combined. All zero combines the whole series into a single. */
 struct gi_grouping {
-    int over;   /* enum gi_over */
+    const char *over; /* "all", "file" or a key; NULL means "all" */
+    bool has_over;    /* whether it was typed */
+    struct gi_names by;
     int size;   /* if not 0, each run of frames is split into groups of this size */
     int window; /* if not 0, each frame gets a rolling window of this many frames */
     int lead;   /* frames of that window before its own frame */
 };
 
+/* The keys `over` and `by`. `at` is the offset of a struct gi_grouping in the operation's args. */
+#define GI_GROUPING_PARAMS(at)                                                                    \
+    { .name = "over",                                                                             \
+      .type = GI_PARAM_NAME,                                                                      \
+      .offset = (at) + offsetof(struct gi_grouping, over),                                        \
+      .default_value = "all",                                                                     \
+      .choices = (const char *const[]){ "all", "file", "z", "t", NULL },                          \
+      .names_fields = true,                                                                       \
+      .has_given = true,                                                                          \
+      .given_offset = (at) + offsetof(struct gi_grouping, has_over),                              \
+      .help = "groups the whole series, each file, or the frames that differ only in this key" }, \
+    {                                                                                             \
+        .name = "by", .type = GI_PARAM_NAMES, .offset = (at) + offsetof(struct gi_grouping, by),  \
+        .names_fields = true,                                                                     \
+        .help = "instead of over: one group for each combination of these fields"                 \
+    }
+
+struct gi_formula;
 struct gi_table_keys;
 
 /* Adds nodes to the graph. The builder records the first error and then returns GI_NO_VALUE, so
@@ -168,6 +191,12 @@ struct gi_builder {
     void (*table)(struct gi_builder *, const struct gi_table_keys *, gi_value records);
     /* The name that the pipeline gives an image. */
     const char *(*name)(struct gi_builder *, struct gi_operand);
+    /* A numeric field of each frame. Like a measure, only `pointwise` takes it. */
+    gi_value (*field)(struct gi_builder *, gi_value frames, const char *name);
+    /* The frames for which the condition holds. */
+    gi_value (*select)(struct gi_builder *, gi_value frames, const struct gi_formula *condition);
+    /* One channel's pages of a grey hyperstack. GI_NO_VALUE if the frames are none of that kind. */
+    gi_value (*channel_pages)(struct gi_builder *, gi_value frames, int channel);
     /* Gives a GI_PARAM_RESULT its value. */
     void (*define)(struct gi_builder *, struct gi_operand name, gi_value);
     /* Allocates zeroed memory that lives as long as the graph, for args that `lower` computes. */

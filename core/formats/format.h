@@ -108,6 +108,12 @@ struct gi_decoder {
 
     /* Optional. Frees a file's `driver`, also after a failed probe. */
     void (*release)(void *driver);
+
+    /* Optional, for `load`'s `fields`. Gives the header's item of that name, in any letter case:
+     * a malloc'd text for each page, numbers included. A page that lacks it keeps its NULL. Any
+     * thread may call it. */
+    bool (*read_field)(const struct gi_image_file *file, const char *name, char **texts,
+                       struct gi_error *err);
 };
 
 struct gi_strip {

@@ -9,6 +9,7 @@
 #include "core/base/memory.h"
 #include "core/base/text.h"
 #include "core/fs/folders.h"
+#include "core/fs/path_pattern.h"
 
 /* In a search, a `folder` is empty or ends with a slash, and `rest` is what remains to match. */
 struct search {
@@ -197,7 +198,7 @@ static size_t folder_length(const char *path, size_t length)
     return slash ? (size_t)(slash - path) + 1 : 0;
 }
 
-bool gi_file_list_find(const char *path, gi_image_rank *rank_of, struct gi_file_list *list,
+static bool find_plain(const char *path, gi_image_rank *rank_of, struct gi_file_list *list,
                        struct gi_error *err)
 {
     *list = (struct gi_file_list){ 0 };
@@ -219,6 +220,48 @@ bool gi_file_list_find(const char *path, gi_image_rank *rank_of, struct gi_file_
     free(folder);
     return ok &&
            (list->count > 0 || gi_fail(err, GI_BAD_FILE, "%s: the folder holds no image", path));
+}
+
+/* The search takes each field for a wildcard, so it may have found too much. */
+static bool keep_matches(const char *path, struct gi_file_list *list, struct gi_error *err)
+{
+    struct gi_path_match match = { 0 };
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        struct gi_listed_file file = list->files[i];
+        if (!match.gave_up &&
+            gi_pattern_match(list->pattern, file.path + (list->pattern - path), &match))
+            list->files[kept++] =
+                (struct gi_listed_file){ file.path, (size_t)(list->pattern - path), file.rank };
+        else
+            free(file.path);
+    }
+    list->count = kept;
+    if (!match.gave_up)
+        return kept > 0 || gi_fail(err, GI_BAD_FILE, "%s: the pattern matches no file", path);
+    gi_file_list_free(list);
+    return gi_fail(err, GI_BAD_USAGE, "%s: the pattern can match in too many ways", path);
+}
+
+bool gi_file_list_find(const char *path, gi_image_rank *rank_of, struct gi_file_list *list,
+                       struct gi_error *err)
+{
+    if (find_plain(path, rank_of, list, err))
+        return true;
+    const char *pattern = path + fixed_length(path);
+    int field_count = gi_pattern_fields(pattern).count;
+    if (field_count == 0)
+        return false;
+    gi_file_list_free(list);
+    if (field_count > GI_MAX_PATH_FIELDS)
+        return gi_fail(err, GI_BAD_USAGE, "a path may have at most %d fields", GI_MAX_PATH_FIELDS);
+    struct gi_text glob = { 0 };
+    gi_text_add(&glob, path, (size_t)(pattern - path));
+    gi_pattern_add_glob(&glob, pattern);
+    bool ok = find_matches(glob.chars, rank_of, list, err);
+    free(glob.chars);
+    list->pattern = pattern;
+    return ok && keep_matches(path, list, err);
 }
 
 void gi_file_list_free(struct gi_file_list *list)

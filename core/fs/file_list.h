@@ -14,13 +14,15 @@ struct gi_file_list {
     struct gi_listed_file *files;
     size_t count;        /* at least 1 */
     bool named_outright; /* one file, rather than a folder, pattern or list */
+    const char *pattern; /* if the path has fields: its part after `below`; otherwise NULL */
     size_t left_out;     /* images of other ranks */
 };
 
 /* -1 if the path is no image. A folder gives only its images of the lowest rank that it has. */
 typedef int gi_image_rank(const char *path, bool is_folder);
 
-/* A file, a folder or a pattern, in natural order. Fails if nothing is there. */
+/* A file, a folder or a pattern, in natural order. Fails if nothing is there. Braces are the
+ * fields of path_pattern.h, unless they match files as plain text. `path` must outlive the list. */
 bool gi_file_list_find(const char *path, gi_image_rank *rank_of, struct gi_file_list *list,
                        struct gi_error *err);
 

@@ -4,6 +4,50 @@
 
 #include "core/base/memory.h"
 
+static int compare_values(const void *a, const void *b)
+{
+    return gi_field_compare(*(const struct gi_field_value *)a, *(const struct gi_field_value *)b);
+}
+
+static bool is_place(struct gi_field_value value)
+{
+    return !value.is_text && value.number >= 0 && value.number < 1 << 30 &&
+           value.number == floor(value.number);
+}
+
+void gi_number_axis(struct gi_source *source, int field, const struct gi_field_value *values)
+{
+    struct gi_field_value *sorted = GI_NEW(struct gi_field_value, (size_t)source->frame_count);
+    size_t count = 0, distinct = 0;
+    bool are_places = true;
+    for (int i = 0; i < source->frame_count; i++) {
+        if (gi_field_is_absent(values[i]))
+            continue;
+        sorted[count++] = values[i];
+        are_places &= is_place(values[i]);
+    }
+    if (!are_places)
+        qsort(sorted, count, sizeof *sorted, compare_values);
+    for (size_t i = 0; i < count && !are_places; i++)
+        if (distinct == 0 || gi_field_compare(sorted[distinct - 1], sorted[i]) != 0)
+            sorted[distinct++] = sorted[i];
+    for (int i = 0; i < source->frame_count; i++) {
+        const struct gi_field_value *found =
+            bsearch(&values[i], sorted, distinct, sizeof *sorted, compare_values);
+        *gi_axis(&source->frames[i].axes, "CZT"[field - GI_FIELD_CHANNEL]) =
+            found                 ? (int)(found - sorted)
+            : is_place(values[i]) ? (int)values[i].number
+                                  : -1;
+    }
+    free(sorted);
+    if (source->fields.all[field].origin != GI_FIELD_OWN)
+        return;
+    if (count > 0)
+        source->fields.keys |= gi_field_bit(field);
+    else
+        source->fields.known &= ~gi_field_bit(field);
+}
+
 struct picking {
     int64_t start, stop, step;
 };

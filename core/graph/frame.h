@@ -3,14 +3,13 @@
 #define GI_CORE_GRAPH_FRAME_H
 
 #include "core/base/error.h"
-#include "core/meta/hyperstack.h"
-#include "core/pipeline/file_ops.h"
+#include "core/graph/file_fields.h"
 
 /* A frame's shape, and the page that gives it its name and metadata. */
 struct gi_frame {
     struct gi_shape shape;
     int file, page;
-    struct gi_axes axes; /* a reduction sets those that it combines to -1 */
+    struct gi_axes axes; /* the fields channel, z and t, as places in a hyperstack */
     int map;             /* see gi_frame_map; 0 while its pixels lie where the page's do */
     /* Only under --keep-going. */
     bool failed;        /* it depends on a bad file, so its shape is not valid */
@@ -23,6 +22,7 @@ struct gi_source {
     struct gi_frame *frames;
     int frame_count;
     bool is_series;
+    struct gi_fields fields;
     size_t images_left_out; /* of a folder, for their format */
 
     /* The maximum over its pages. */
@@ -30,6 +30,10 @@ struct gi_source {
     bool needs_decoder; /* rows cannot be read straight from the file */
     size_t block_bytes, row_bytes, reader_bytes;
 };
+
+/* Sets one of the frames' `axes`, given each frame's value of that field. Whole numbers stand as
+ * they are. Other values, such as DAPI and GFP, are numbered in their order. */
+void gi_number_axis(struct gi_source *source, int field, const struct gi_field_value *values);
 
 /* Applies `load`'s `frames` key to the source. */
 bool gi_slice_frames(struct gi_source *source, struct gi_error *err);

@@ -80,7 +80,7 @@ static bool check_group(const struct gi_graph *graph, struct gi_node *node, int 
     struct gi_frame *result = &node->frames[position];
     const int *members = node->members + group.first;
     const struct gi_frame *culprit = result;
-    bool fits = true, may_mix = node->frame_op->use == GI_GROUP_TO_ONE;
+    bool fits = true, may_mix = node->frame_op->use == GI_GROUP_TO_ONE || node->mixes_channels;
     for (int i = 1; i < node->in_count; i++)
         result->failed |= graph->nodes[node->in[i]].frames->failed;
     for (int i = 0; i < group.count; i++)
@@ -123,7 +123,8 @@ static void pick_partners(struct gi_node *node)
     node->depth = GI_MIN(node->depth, 2);
 }
 
-bool gi_group_for_frame_op(const struct gi_graph *graph, struct gi_node *node, struct gi_error *err)
+bool gi_group_for_frame_op(const struct gi_graph *graph, struct gi_node *node,
+                           struct gi_messages *warnings, struct gi_error *err)
 {
     const struct gi_frame_op *op = node->frame_op;
     bool keeps_frames = op->use != GI_GROUP_TO_ONE && op != &gi_collect_op;
@@ -138,7 +139,7 @@ bool gi_group_for_frame_op(const struct gi_graph *graph, struct gi_node *node, s
         node->grouping.lead = graph->nodes[node->in[0]].frame_count;
         node->grouping.window = 2 * node->grouping.lead;
     }
-    if (!gi_group_frames(graph, node, err))
+    if (!gi_group_frames(graph, node, warnings, err))
         return false;
     node->keeps_units =
         graph->nodes[node->in[0]].keeps_units && op->keeps_units && op->keeps_units(node->args);

@@ -9,7 +9,7 @@ extern const struct gi_frame_op gi_collect_op;
 
 /* Sets the groups and the frames of a node whose operation does not work frame by frame. */
 bool gi_group_for_frame_op(const struct gi_graph *graph, struct gi_node *node,
-                           struct gi_error *err);
+                           struct gi_messages *warnings, struct gi_error *err);
 
 /* What the run for this position gets. A negative position stands for the largest of all. */
 struct gi_frame_shapes gi_frame_op_shapes(const struct gi_graph *graph, const struct gi_node *node,

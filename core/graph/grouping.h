@@ -5,6 +5,7 @@
 #include "core/graph/node.h"
 
 /* Sets the node's members and groups, and copies each group's leader as the result's frame. */
-bool gi_group_frames(const struct gi_graph *graph, struct gi_node *node, struct gi_error *err);
+bool gi_group_frames(const struct gi_graph *graph, struct gi_node *node,
+                     struct gi_messages *warnings, struct gi_error *err);
 
 #endif

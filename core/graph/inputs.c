@@ -67,8 +67,11 @@ static void probe_one(void *context, size_t item)
                                 .step = loading->step,
                                 .args = loading->args,
                                 .was_found = loading->args->path && !loading->list.named_outright };
-    if (gi_image_file_probe_dataset(loading->list.files[item].path, loading->args->dataset,
-                                    &input->image, &err))
+    const char *path = loading->list.files[item].path;
+    gi_file_fields_from_path(loading->list.pattern, path + input->below, &input->fields);
+    if (gi_image_file_probe_dataset(path, loading->args->dataset, &input->image, &err) &&
+        gi_file_fields_from_header(loading->args, &loading->inputs->sources[loading->step].fields,
+                                   &input->image, &input->fields, &err))
         return;
     *(loading->faults[item] = GI_NEW(struct gi_error, 1)) = err;
     input->unreadable = true;
@@ -82,6 +85,9 @@ static bool probe_all(struct loading *loading, int threads, bool has_failed)
 {
     struct gi_inputs *inputs = loading->inputs;
     size_t count = loading->list.count;
+    if (!gi_fields_declare(loading->args, loading->list.pattern,
+                           &inputs->sources[loading->step].fields, loading->err))
+        return false;
     loading->first_file = inputs->file_count;
     inputs->file_count += (int)count;
     inputs->files = gi_resize(inputs->files, (size_t)inputs->file_count, sizeof *inputs->files);
@@ -104,30 +110,8 @@ static bool probe_all(struct loading *loading, int threads, bool has_failed)
     return ok;
 }
 
-static bool add_frame(const struct loading *loading, struct gi_frame frame,
-                      struct gi_source *source)
-{
-    const struct gi_load_args *args = loading->args;
-    const char *path = loading->inputs->files[frame.file].image.path;
-    bool picks_pages = frame.axes.channel >= 0;
-    int channels = picks_pages ? gi_frame_page(loading->inputs, &frame)->hyperstack->lengths.channel
-                               : frame.shape.channels;
-    if (args->has_channel && !frame.failed && args->channel >= channels) {
-        gi_error_set(loading->err, GI_BAD_FILE, "%s has %d channel%s, so no channel %d", path,
-                     channels, gi_plural((uint64_t)channels), args->channel);
-        frame.failed = true;
-        if (!skip(loading, path))
-            return false;
-    }
-    if (args->has_channel && !picks_pages)
-        frame.shape.channels = 1;
-    if (!args->has_channel || !picks_pages || frame.failed || frame.axes.channel == args->channel)
-        *GI_APPEND(source->frames, source->frame_count) = frame;
-    return true;
-}
-
 /* An unreadable file counts as one frame only if it lies among files of one page. */
-static bool gather_frames(const struct loading *loading, struct gi_source *source)
+static void gather_frames(const struct loading *loading, struct gi_source *source)
 {
     const struct gi_inputs *inputs = loading->inputs;
     bool among_multi_page = false, any_readable = false, index_unknown = false;
@@ -140,20 +124,68 @@ static bool gather_frames(const struct loading *loading, struct gi_source *sourc
         const struct gi_input *input = &inputs->files[file];
         index_unknown |= input->unreadable && (among_multi_page || !any_readable);
         for (int page = 0; page < input->image.page_count; page++) {
-            struct gi_frame frame = { .shape = input->image.pages[page].shape,
-                                      .file = file,
-                                      .page = page,
-                                      .axes = gi_page_axes(&input->image.pages[page]),
-                                      .failed = input->unreadable,
-                                      .index_unknown = index_unknown };
-            if (!add_frame(loading, frame, source))
-                return false;
+            *GI_APPEND(source->frames, source->frame_count) =
+                (struct gi_frame){ .shape = input->image.pages[page].shape,
+                                   .file = file,
+                                   .page = page,
+                                   .failed = input->unreadable,
+                                   .index_unknown = index_unknown };
         }
     }
-    return source->frame_count > 0 ||
+}
+
+static void set_axes(const struct gi_inputs *inputs, struct gi_source *source)
+{
+    struct gi_field_value *values = GI_NEW(struct gi_field_value, (size_t)source->frame_count);
+    for (int field = GI_FIELD_CHANNEL; field <= GI_FIELD_T; field++) {
+        for (int i = 0; i < source->frame_count; i++)
+            values[i] = gi_frame_field(inputs, &source->frames[i], field);
+        gi_number_axis(source, field, values);
+    }
+    free(values);
+}
+
+/* INT32_MAX if other files may have more. */
+static int count_channels(const struct gi_input *input, const struct gi_field *channel,
+                          const struct gi_frame *frame)
+{
+    if (frame->axes.channel < 0)
+        return frame->shape.channels;
+    if (channel->origin == GI_FIELD_OWN)
+        return input->image.pages[frame->page].hyperstack->lengths.channel;
+    return channel->origin == GI_FIELD_IN_AXES ? input->fields.axis_lengths[channel->slot]
+                                               : INT32_MAX;
+}
+
+/* Keeps the pages of that channel where the pages are channels, and else that channel of each. */
+static bool pick_channel(const struct loading *loading, struct gi_source *source)
+{
+    int channel = loading->args->channel, count = 0;
+    for (int i = 0; i < source->frame_count; i++) {
+        struct gi_frame frame = source->frames[i];
+        const struct gi_input *input = &loading->inputs->files[frame.file];
+        int channels = count_channels(input, &source->fields.all[GI_FIELD_CHANNEL], &frame);
+        if (!frame.failed && channel >= channels) {
+            gi_error_set(loading->err, GI_BAD_FILE, "%s has %d channel%s, so no channel %d%s",
+                         input->image.path, channels, gi_plural((uint64_t)channels), channel,
+                         gi_has_unnamed_pages(input, &frame)
+                             ? "; if its pages are channels, say so with axes"
+                             : "");
+            frame.failed = true;
+            if (!skip(loading, input->image.path))
+                return false;
+        }
+        if (frame.axes.channel < 0)
+            frame.shape.channels = 1;
+        if (frame.axes.channel < 0 || frame.axes.channel == channel || channel >= channels)
+            source->frames[count++] = frame;
+    }
+    source->frame_count = count;
+    gi_fields_pin(&source->fields, gi_field_bit(GI_FIELD_CHANNEL));
+    return count > 0 ||
            gi_fail(loading->err, GI_BAD_FILE,
                    "%s holds no page of channel %d: load the other files of its set too",
-                   inputs->files[loading->first_file].image.path, loading->args->channel);
+                   loading->inputs->files[loading->first_file].image.path, channel);
 }
 
 static void note_costs(const struct gi_inputs *inputs, struct gi_source *source)
@@ -195,7 +227,9 @@ static bool find_source(struct loading *loading, int threads)
         return false;
     source->images_left_out = loading->list.left_out;
     loading->key = "channel";
-    if (!gather_frames(loading, source))
+    gather_frames(loading, source);
+    set_axes(loading->inputs, source);
+    if (loading->args->has_channel && !pick_channel(loading, source))
         return false;
     loading->key = "frames";
     if (!gi_slice_frames(source, loading->err))
@@ -224,10 +258,13 @@ void gi_inputs_free(struct gi_inputs *inputs)
 {
     for (int i = 0; i < inputs->file_count; i++) {
         gi_image_file_free(&inputs->files[i].image);
+        gi_file_fields_free(&inputs->files[i].fields);
         free(inputs->files[i].resolved);
     }
-    for (int i = 0; i < inputs->source_count; i++)
+    for (int i = 0; i < inputs->source_count; i++) {
         free(inputs->sources[i].frames);
+        gi_fields_free(&inputs->sources[i].fields);
+    }
     free(inputs->files);
     free(inputs->sources);
     *inputs = (struct gi_inputs){ 0 };
@@ -240,11 +277,20 @@ char *gi_frame_label(const struct gi_inputs *inputs, const struct gi_frame *fram
                                  : gi_copy(image->path);
 }
 
+bool gi_has_unnamed_pages(const struct gi_input *input, const struct gi_frame *frame)
+{
+    const struct gi_page *page = &input->image.pages[frame->page];
+    return input->image.page_count > 1 && page->shape.channels == 1 &&
+           input->args->axes.count == 0 && frame->axes.channel < 0 &&
+           (!page->hyperstack || gi_hyperstack_plane_count(page->hyperstack) == 1);
+}
+
 int gi_frame_picked_channel(const struct gi_inputs *inputs, const struct gi_frame *frame)
 {
     const struct gi_load_args *args = inputs->files[frame->file].args;
-    bool picks_pages = gi_page_axes(gi_frame_page(inputs, frame)).channel >= 0;
-    return args->has_channel && !picks_pages ? args->channel : -1;
+    return args->has_channel && gi_field_is_absent(gi_frame_field(inputs, frame, GI_FIELD_CHANNEL))
+               ? args->channel
+               : -1;
 }
 
 bool gi_frame_nodata(const struct gi_inputs *inputs, const struct gi_frame *frame, double *nodata)

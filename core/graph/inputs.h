@@ -13,6 +13,7 @@ struct gi_input {
     char *resolved; /* absolute, through any links */
     int step;
     const struct gi_load_args *args;
+    struct gi_file_fields fields;
     bool was_found;  /* by a pattern or in a folder, rather than named */
     bool unreadable; /* if so, it has one placeholder page */
 };
@@ -40,6 +41,18 @@ static inline const struct gi_page *gi_frame_page(const struct gi_inputs *inputs
 {
     return &inputs->files[frame->file].image.pages[frame->page];
 }
+
+/* Any field of its load but `index` and the pixel's size. */
+static inline struct gi_field_value gi_frame_field(const struct gi_inputs *inputs,
+                                                   const struct gi_frame *frame, int field)
+{
+    const struct gi_input *input = &inputs->files[frame->file];
+    return gi_page_field(input->args, &inputs->sources[input->step].fields, &input->image,
+                         &input->fields, frame->page, field);
+}
+
+/* Whether its file has several grey pages, and nothing says what they are. */
+bool gi_has_unnamed_pages(const struct gi_input *input, const struct gi_frame *frame);
 
 /* Which of the page's own channels `load` keeps, or -1 for all. */
 int gi_frame_picked_channel(const struct gi_inputs *inputs, const struct gi_frame *frame);

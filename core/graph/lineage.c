@@ -92,10 +92,10 @@ void gi_check_places(const struct gi_graph *graph, const struct gi_node *node,
         return;
     }
     const struct gi_node *leader = gi_leading_input(graph, node);
-    for (int i = 0; i < node->in_count; i++) {
+    for (int i = 0; i < node->in_count && !node->is_picked; i++) {
         const struct gi_node *other = &graph->nodes[node->in[i]];
         if (other->frame_count == 0 || other->frames == leader->frames ||
-            other->kind == GI_NODE_MEASURE || gi_is_weights_input(node->kernel, i, node->in_count))
+            !gi_node_has_pixels(other) || gi_is_weights_input(node->kernel, i, node->in_count))
             continue;
         int count = leader->is_series && other->is_series
                         ? GI_MIN(leader->frame_count, other->frame_count)
@@ -120,7 +120,8 @@ bool gi_check_one_channel(const struct gi_graph *graph, const struct gi_node *se
     char *a_label = gi_frame_label(graph->inputs, a), *b_label = gi_frame_label(graph->inputs, b);
     gi_error_set(err, GI_BAD_FILE,
                  "%s is channel %d of a hyperstack and %s is channel %d, which would be mixed: "
-                 "combine along one axis with over = z or t, or keep one with load's channel = N",
+                 "combine along one axis with over = z or t, add by = channel, or keep one with "
+                 "load's channel = N",
                  a_label, a->axes.channel, b_label, b->axes.channel);
     free(a_label);
     free(b_label);

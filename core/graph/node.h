@@ -15,6 +15,8 @@ enum gi_node_kind {
     GI_NODE_GATHER,
     GI_NODE_FRAME_OP, /* a frame operation that gives frames */
     GI_NODE_MEASURE,  /* one that gives records; its frames are those that they describe */
+    GI_NODE_REINDEX,  /* some frames of in[0]; for records, the kind stays GI_NODE_MEASURE */
+    GI_NODE_FIELD,    /* a number for each frame, known when planning */
 };
 
 /* The range of a node's `members` that is combined into one of its frames. */
@@ -34,15 +36,29 @@ struct gi_node {
     float constant;
     const struct gi_frame_op *frame_op;
     const struct gi_source *source;
-    const struct gi_frame *origin; /* series with the same origin have the same frame order */
+    const void *origin; /* series with the same origin have the same frame order */
 
     /* Of a node that combines frames; otherwise `members` is NULL. */
     struct gi_grouping grouping;
     int *members;            /* positions in in[0] */
     struct gi_group *groups; /* one for each frame */
     int depth;               /* the largest group's count */
+    bool mixes_channels;     /* on purpose */
     int *ranks; /* under GI_GROUP_TO_EACH, each frame's place in its group; otherwise NULL */
 
+    /* Of a node whose frames are picked from another's. A load reads them itself. Any other node
+     * fetches what the jobs of in[0] have made, and has no jobs of its own. */
+    bool is_picked;
+    gi_value picked_from;
+    const int *picks;      /* a position for each frame, or -1 if it failed; NULL means the same */
+    const double *numbers; /* of GI_NODE_FIELD */
+
+    /* Of a node with several series, as a bit for each input. */
+    unsigned matched;   /* it was paired by field */
+    unsigned followers; /* it is a partner of the step's leading series */
+
+    bool is_master; /* some of its frames are the partners of several others */
+    struct gi_fields fields;
     int components; /* see gi_component_start */
     bool f64;
     gi_value converted; /* its float32 or float64 counterpart, or GI_NO_VALUE */
@@ -57,7 +73,12 @@ struct gi_node {
 };
 
 /* Where a table's column comes from: a column of the records, or one of these. */
-enum { GI_FROM_INDEX = -1, GI_FROM_FILE = -2, GI_FROM_PAGE = -3 };
+enum {
+    GI_FROM_INDEX = -1,
+    GI_FROM_FILE = -2,
+    GI_FROM_PAGE = -3,
+    GI_FROM_FIELDS = -4 /* and down */
+};
 
 struct gi_table_columns {
     const char **names;
@@ -76,14 +97,24 @@ struct gi_sink {
     struct gi_table_columns columns;
 };
 
+/* Two series that a step pairs by field, for `gpuimg plan`. */
+struct gi_pairing {
+    int step;
+    gi_value leader, partner;
+    gi_field_set fields; /* of the leader */
+    const int *picks;    /* for each of the leader's frames, the partner's position or -1 */
+};
+
 struct gi_graph {
     const struct gi_pipeline *pipeline;
     const struct gi_inputs *inputs;
     struct gi_node *nodes;
     int node_count;
-    gi_value *images; /* the node of each of the pipeline's symbols */
+    gi_value *symbols; /* the node of each of the pipeline's symbols */
     struct gi_sink *sinks;
     int sink_count;
+    struct gi_pairing *pairings;
+    int pairing_count;
     struct gi_affine *maps; /* see gi_frame_map */
     int map_count;
     void **owned; /* memory from the builder's `own` */
@@ -94,8 +125,28 @@ struct gi_graph {
  * if all are constants. */
 const struct gi_node *gi_leading_input(const struct gi_graph *graph, const struct gi_node *node);
 
+/* For messages: its symbol's name, or that of the nearest one that it comes from. */
+const char *gi_node_name(const struct gi_graph *graph, const struct gi_node *node);
+
+/* Zeroed memory that lives as long as the graph. */
+void *gi_graph_own(struct gi_graph *graph, size_t bytes);
+
+/* Whether an unreadable file makes the number of its frames unsure. */
+bool gi_has_unknown_count(const struct gi_node *node);
+
 /* Makes `frames` the node's own copy, so that it can be changed. */
 void gi_own_frames(struct gi_node *node);
+
+static inline bool gi_node_has_pixels(const struct gi_node *node)
+{
+    return node->kind != GI_NODE_MEASURE && node->kind != GI_NODE_FIELD;
+}
+
+/* Whether it only passes on frames or records of in[0]. */
+static inline bool gi_node_reindexes(const struct gi_node *node)
+{
+    return node->is_picked && node->in_count > 0;
+}
 
 /* Whether its pixels depend on the frame's position in the series. */
 static inline bool gi_node_counts_frames(const struct gi_node *node)

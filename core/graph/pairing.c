@@ -1,18 +1,10 @@
 #include "core/graph/pairing.h"
 
-#include <ctype.h>
-
 #include "core/base/memory.h"
 #include "core/base/text.h"
 #include "core/graph/frame_ops.h"
 #include "core/graph/lineage.h"
-
-static const char *name_of(const struct gi_graph *graph, const struct gi_node *node)
-{
-    while (!node->name && node->in_count > 0)
-        node = gi_leading_input(graph, node);
-    return node->name ? node->name : graph->pipeline->steps[node->step].name;
-}
+#include "core/graph/out_of_step.h"
 
 /* "raw (a.tif, 640x480)" */
 static char *describe(const struct gi_graph *graph, const struct gi_node *node, int position)
@@ -20,7 +12,7 @@ static char *describe(const struct gi_graph *graph, const struct gi_node *node, 
     const struct gi_frame *frame = gi_node_frame(node, position);
     struct gi_text text = { 0 };
     char *label = gi_frame_label(graph->inputs, frame);
-    gi_text_printf(&text, "%s (%s, %dx%d", name_of(graph, node), label, frame->shape.width,
+    gi_text_printf(&text, "%s (%s, %dx%d", gi_node_name(graph, node), label, frame->shape.width,
                    frame->shape.height);
     if (frame->shape.channels > 1)
         gi_text_printf(&text, ", %d channels", frame->shape.channels);
@@ -50,7 +42,7 @@ static bool check_fit(const struct gi_graph *graph, const struct gi_node *node, 
 {
     struct gi_shape first = gi_node_frame(a.node, a.position)->shape;
     struct gi_shape second = gi_node_frame(b.node, b.position)->shape;
-    bool have_sizes = a.node->kind != GI_NODE_MEASURE && b.node->kind != GI_NODE_MEASURE;
+    bool have_sizes = gi_node_has_pixels(a.node) && gi_node_has_pixels(b.node);
     if (have_sizes && (first.width != second.width || first.height != second.height))
         return misfit(graph, a, b, "they must have one size, so load only frames that do", err);
     bool joins = node->kernel && node->kernel->channels;
@@ -58,47 +50,6 @@ static bool check_fit(const struct gi_graph *graph, const struct gi_node *node, 
         return misfit(graph, a, b,
                       "they must have as many channels, or one: load's channel key keeps one", err);
     return true;
-}
-
-/* The last run of digits in the file's name, or -1. */
-static long long file_number(const struct gi_graph *graph, const struct gi_frame *frame)
-{
-    const char *path = graph->inputs->files[frame->file].image.path, *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path, *end = name + strlen(name);
-    while (end > name && !isdigit((unsigned char)end[-1]))
-        end--;
-    const char *start = end;
-    while (start > name && isdigit((unsigned char)start[-1]))
-        start--;
-    return start == end || end - start > 18 ? -1 : strtoll(start, NULL, 10);
-}
-
-static bool keep_in_step(const struct gi_graph *graph, const struct gi_frame *a,
-                         const struct gi_frame *b)
-{
-    if (a[-1].file == a->file || b[-1].file == b->file)
-        return true;
-    long long a0 = file_number(graph, a - 1), a1 = file_number(graph, a);
-    long long b0 = file_number(graph, b - 1), b1 = file_number(graph, b);
-    return a0 < 0 || a1 < 0 || b0 < 0 || b1 < 0 || a1 - a0 == b1 - b0;
-}
-
-/* A file that is missing from one series shifts every later pair. */
-static void warn_if_out_of_step(const struct gi_graph *graph, const struct gi_node *node,
-                                const struct gi_node *a, const struct gi_node *b,
-                                struct gi_messages *warnings)
-{
-    for (int i = 1; i < GI_MIN(a->frame_count, b->frame_count) && a->origin != b->origin; i++) {
-        if (!keep_in_step(graph, &a->frames[i], &b->frames[i])) {
-            gi_messages_add(
-                warnings,
-                "[%s] the numbered files of %s and %s do not keep in step: %s pairs with %s",
-                graph->pipeline->steps[node->step].name, name_of(graph, a), name_of(graph, b),
-                graph->inputs->files[a->frames[i].file].image.path,
-                graph->inputs->files[b->frames[i].file].image.path);
-            return;
-        }
-    }
 }
 
 static int joined_channels(const struct gi_graph *graph, const struct gi_node *node, int position)
@@ -160,7 +111,7 @@ static bool result_shape(const struct gi_graph *graph, const struct gi_node *nod
             return false;
         if (gi_node_frame(other.node, position)->shape.channels > 1)
             richest = other;
-        if (sized.node->kind == GI_NODE_MEASURE)
+        if (!gi_node_has_pixels(sized.node))
             sized = other;
     }
     *shape = gi_node_frame(sized.node, position)->shape;
@@ -169,26 +120,28 @@ static bool result_shape(const struct gi_graph *graph, const struct gi_node *nod
            kernel_shape(graph, node, (struct side){ leader, position }, shape, err);
 }
 
-static bool has_unknown_count(const struct gi_node *node)
+bool gi_check_counts(const struct gi_graph *graph, const struct gi_node *leader,
+                     const struct gi_node *other, struct gi_error *err)
 {
-    for (int i = 0; i < node->frame_count; i++)
-        if (node->frames[i].index_unknown)
-            return true;
-    return false;
-}
-
-static bool check_counts(const struct gi_graph *graph, const struct gi_node *leader,
-                         const struct gi_node *other, struct gi_error *err)
-{
-    return other->frame_count == leader->frame_count || has_unknown_count(leader) ||
-           has_unknown_count(other) ||
+    return other->frame_count == leader->frame_count || gi_has_unknown_count(leader) ||
+           gi_has_unknown_count(other) ||
            gi_fail(err, GI_BAD_FILE,
                    "%s has %d frame%s and %s has %d, but series pair by position: give them "
                    "equal counts with load's frames = START:STOP, or make one a single with "
-                   "frames = 0 or a reduction",
-                   name_of(graph, leader), leader->frame_count,
-                   gi_plural((uint64_t)leader->frame_count), name_of(graph, other),
+                   "frames = 0 or a reduction; fields in load's path, such as {well}, pair by name",
+                   gi_node_name(graph, leader), leader->frame_count,
+                   gi_plural((uint64_t)leader->frame_count), gi_node_name(graph, other),
                    other->frame_count);
+}
+
+/* Whether fields, and not positions, say that input `i` goes with the leader. */
+static bool is_matched(const struct gi_graph *graph, const struct gi_node *node,
+                       const struct gi_node *leader, int i)
+{
+    for (int k = 0; k < node->in_count; k++)
+        if (node->matched >> k & 1 && (k == i || &graph->nodes[node->in[k]] == leader))
+            return true;
+    return false;
 }
 
 static bool needs_a_bad_file(const struct gi_graph *graph, const struct gi_node *node,
@@ -202,8 +155,9 @@ static bool needs_a_bad_file(const struct gi_graph *graph, const struct gi_node 
         if (in->is_series && position >= in->frame_count)
             return true;
         const struct gi_frame *frame = gi_node_frame(in, position);
-        if (frame->failed || (in->is_series && in->origin != leader->origin &&
-                              (index_unknown || frame->index_unknown)))
+        if (frame->failed ||
+            (in->is_series && in->origin != leader->origin && !is_matched(graph, node, leader, i) &&
+             (index_unknown || frame->index_unknown)))
             return true;
     }
     return index_unknown && gi_node_counts_frames(node);
@@ -224,13 +178,14 @@ bool gi_pair_frames(const struct gi_graph *graph, struct gi_node *node,
     node->frame_count = leader->frame_count;
     node->frames = leader->frames;
     node->origin = leader->origin;
+    node->fields = leader->fields;
     for (int i = 0; i < node->in_count; i++) {
         const struct gi_node *other = &graph->nodes[node->in[i]];
-        if (!other->is_series || other == leader)
+        if (!other->is_series || other == leader || is_matched(graph, node, leader, i))
             continue;
-        if (!check_counts(graph, leader, other, err))
+        if (!gi_check_counts(graph, leader, other, err))
             return false;
-        warn_if_out_of_step(graph, node, leader, other, warnings);
+        gi_warn_if_out_of_step(graph, node->step, leader, other, warnings);
     }
     for (int position = 0; position < node->frame_count; position++) {
         const struct gi_frame *frame = &node->frames[position];
@@ -261,6 +216,7 @@ static bool reduce_group(const struct gi_graph *graph, struct gi_node *node, int
         richest = (struct side){ &graph->nodes[node->in[1]], 0 };
         *result = *richest.node->frames;
         result->axes.z = result->axes.t = -1;
+        node->fields = richest.node->fields;
     }
     int known = group.leader; /* a frame that has a channel, once there is one */
     for (int i = 0; i < group.count && !result->failed; i++) {
@@ -270,7 +226,8 @@ static bool reduce_group(const struct gi_graph *graph, struct gi_node *node, int
             known = side.position;
         result->failed =
             frame->failed || !(check_fit(graph, node, richest, side, err) &&
-                               gi_check_one_channel(graph, series, known, side.position, err));
+                               (node->mixes_channels ||
+                                gi_check_one_channel(graph, series, known, side.position, err)));
         if (result->failed)
             return frame->failed || skip(graph, node, frame, err);
         if (frame->shape.channels > result->shape.channels) {

@@ -4,6 +4,10 @@
 
 #include "core/graph/node.h"
 
+/* Fails unless the two series can pair by position. */
+bool gi_check_counts(const struct gi_graph *graph, const struct gi_node *leader,
+                     const struct gi_node *other, struct gi_error *err);
+
 /* Sets the frames of a node that works frame by frame. */
 bool gi_pair_frames(const struct gi_graph *graph, struct gi_node *node,
                     struct gi_messages *warnings, struct gi_error *err);

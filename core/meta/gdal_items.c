@@ -1,5 +1,7 @@
 #include "core/meta/gdal_items.h"
 
+#include <strings.h>
+
 #include "core/base/memory.h"
 #include "core/meta/xml.h"
 
@@ -46,6 +48,19 @@ void gi_gdal_items_free(struct gi_gdal_items *items)
         free_item(&items->all[i]);
     free(items->all);
     *items = (struct gi_gdal_items){ 0 };
+}
+
+char *gi_gdal_item(const struct gi_page_tags *tags, const char *name)
+{
+    struct gi_gdal_items items = gi_gdal_items_read(tags);
+    const struct gi_gdal_item *found = NULL;
+    for (size_t i = 0; i < items.count; i++)
+        if (strcasecmp(items.all[i].name, name) == 0 &&
+            items.all[i].channel < (found ? found->channel : 1))
+            found = &items.all[i];
+    char *value = found ? gi_copy(found->value) : NULL;
+    gi_gdal_items_free(&items);
+    return value;
 }
 
 bool gi_gdal_items_have_units(const struct gi_gdal_items *items)

@@ -20,6 +20,10 @@ struct gi_gdal_items {
 struct gi_gdal_items gi_gdal_items_read(const struct gi_page_tags *tags);
 void gi_gdal_items_free(struct gi_gdal_items *items);
 
+/* The image's item of that name in any letter case, else the first channel's, else NULL. The caller
+ * frees it. */
+char *gi_gdal_item(const struct gi_page_tags *tags, const char *name);
+
 /* Whether any of them turns samples into measurements: a scale, an offset or a unit. */
 bool gi_gdal_items_have_units(const struct gi_gdal_items *items);
 

@@ -33,6 +33,9 @@ struct gi_hyperstack {
     char order[4]; /* the axes' letters, the fastest first */
     struct gi_quantity pixel_width, pixel_height, z_spacing, interval;
 
+    uint64_t set;     /* the same in each file of an image that has several; otherwise 0 */
+    bool is_borrowed; /* it is described in another file */
+
     /* ImageJ's alone. */
     struct gi_point origin; /* in pixels */
     double z_origin;        /* in slices */

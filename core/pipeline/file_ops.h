@@ -15,6 +15,7 @@ struct gi_load_args {
     bool scaled, has_scaled;
     int mask; /* enum gi_masking */
     bool has_mask;
+    struct gi_names axes, fields;
 };
 
 enum gi_masking { GI_MASK_IGNORE, GI_MASK_APPLY };

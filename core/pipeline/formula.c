@@ -20,6 +20,7 @@ struct parser {
     const char *text;
     struct gi_token token; /* the next to be taken */
     int depth, line, fault_count;
+    bool is_condition;
     const char *decimal_comma; /* the latest comma taken that may be one */
     struct gi_scope *scope;
     struct gi_formula *formula;
@@ -150,6 +151,56 @@ static void refuse_name(struct parser *parser, struct gi_token word, const char 
     }
 }
 
+static void add_field(struct parser *parser, struct gi_token word, struct gi_operand image,
+                      const char *name)
+{
+    struct gi_error err;
+    if (gi_scope_check_field(parser->scope, name, &err))
+        add_term(parser, (struct gi_term){ GI_TERM_FIELD, image, .text = gi_copy(name) });
+    else
+        refuse(parser, word, "%s%s", err.text,
+               parser->is_condition ? " (text needs quotes, as in well == \"A01\")" : "");
+}
+
+/* False unless the word is IMAGE.FIELD. */
+static bool parse_image_field(struct parser *parser, struct gi_token word, char *name)
+{
+    char *dot = strrchr(name, '.');
+    if (!dot)
+        return false;
+    *dot = '\0';
+    bool is_field = gi_scope_has(parser->scope, name);
+    if (is_field)
+        add_field(parser, word, gi_scope_find(parser->scope, name, parser->line), dot + 1);
+    *dot = '.';
+    return is_field;
+}
+
+static bool parse_condition_word(struct parser *parser)
+{
+    struct gi_token word = advance(parser);
+    char *name = gi_copy_part(word.chars, (size_t)word.length);
+    bool is_field = gi_names_find(&parser->scope->fields, name) >= 0;
+    double number = M_PI;
+    if (!is_field && (gi_token_is(word, "pi") || gi_parse_number(name, &number)))
+        add_term(parser,
+                 (struct gi_term){ GI_TERM_OPERAND, .text = gi_copy(name), .number = number });
+    else
+        add_field(parser, word, (struct gi_operand){ 0 }, name);
+    free(name);
+    return parser->fault_count < MOST_FAULTS;
+}
+
+static bool parse_text(struct parser *parser)
+{
+    struct gi_token quoted = advance(parser);
+    if (!parser->is_condition)
+        return refuse(parser, quoted, "only select's where compares text");
+    return add_term(
+        parser, (struct gi_term){ GI_TERM_TEXT, .text = gi_copy_part(quoted.chars + 1,
+                                                                     (size_t)quoted.length - 2) });
+}
+
 static bool parse_word(struct parser *parser)
 {
     struct gi_token word = advance(parser);
@@ -169,7 +220,7 @@ static bool parse_word(struct parser *parser)
         add_operand(parser, gi_scope_find(parser->scope, name, parser->line));
     else if (builtin)
         add_term(parser, *builtin);
-    else
+    else if (!parse_image_field(parser, word, name))
         refuse_name(parser, word, name);
     free(name);
     return parser->fault_count < MOST_FAULTS;
@@ -242,6 +293,8 @@ static bool parse_call(struct parser *parser)
 {
     struct gi_token word = advance(parser), open = advance(parser);
     const struct gi_function *function = gi_function_find(word);
+    if (gi_frame_function_find(word) && parser->is_condition)
+        return refuse(parser, word, "a condition sees only fields, and no pixels");
     if (gi_frame_function_find(word))
         return parse_statistic(parser, gi_frame_function_find(word), open);
     if (!function)
@@ -264,8 +317,13 @@ static bool parse_value(struct parser *parser)
     struct gi_token first = parser->token;
     if (take(parser, "("))
         return nested(parser, parse_whole) && close_bracket(parser, first);
+    if (gi_token_is_quoted(first))
+        return parse_text(parser);
     if (!first.is_word)
         return refuse_token(parser, "a value");
+    if (parser->is_condition)
+        return gi_token_is(gi_token_after(first), "(") ? parse_call(parser)
+                                                       : parse_condition_word(parser);
     if (!check_not_split(parser))
         return false;
     return gi_token_is(gi_token_after(first), "(") ? parse_call(parser) : parse_word(parser);
@@ -306,12 +364,13 @@ static bool parse_level(struct parser *parser, enum gi_precedence level)
     return true;
 }
 
-bool gi_formula_parse(const char *text, struct gi_scope *scope, int line,
+bool gi_formula_parse(const char *text, bool is_condition, struct gi_scope *scope, int line,
                       struct gi_formula *formula)
 {
     struct parser parser = { .text = text,
                              .token = gi_token_at(text),
                              .line = line,
+                             .is_condition = is_condition,
                              .decimal_comma = text,
                              .scope = scope,
                              .formula = formula };

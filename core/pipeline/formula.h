@@ -6,8 +6,8 @@
 #include "kernels/pointwise/formula.h"
 
 /* Marks the images that it names as used by the pipeline's last step, and reports faults on `line`.
- * `formula` starts zeroed, and its terms need free() either way. */
-bool gi_formula_parse(const char *text, struct gi_scope *scope, int line,
+ * In a condition, names are fields. `formula` starts zeroed, and gi_value_free frees it. */
+bool gi_formula_parse(const char *text, bool is_condition, struct gi_scope *scope, int line,
                       struct gi_formula *formula);
 
 #endif

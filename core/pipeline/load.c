@@ -1,4 +1,5 @@
 #include "core/pipeline/file_ops.h"
+#include "core/pipeline/scan.h"
 
 #define AT(field) offsetof(struct gi_load_args, field)
 
@@ -9,7 +10,7 @@ static const struct gi_param params[] = {
       .type = GI_PARAM_PATH,
       .offset = AT(path),
       .not_hashed = true,
-      .help = "a file, a folder, or a pattern with * ? [] **" },
+      .help = "a file, a folder, or a pattern with * ? [] ** and fields, such as {well}" },
     { .name = "list",
       .type = GI_PARAM_PATH,
       .offset = AT(list),
@@ -48,8 +49,37 @@ static const struct gi_param params[] = {
       .has_given = true,
       .given_offset = AT(has_mask),
       .help = "whether pixels that the file masks read as NaN; by default not, with a warning" },
+    { .name = "axes",
+      .type = GI_PARAM_NAMES,
+      .offset = AT(axes),
+      .takes_values = true,
+      .help = "the axes of each file's pages, slowest first, as in t, z=5, channel=2" },
+    { .name = "fields",
+      .type = GI_PARAM_NAMES,
+      .offset = AT(fields),
+      .takes_values = true,
+      .help = "fields to read from each header: KEYWORD, or NAME=KEYWORD" },
     { 0 },
 };
+
+static struct gi_problem check_axes(const struct gi_names *axes)
+{
+    int without_length = 0;
+    double pages = 1;
+    for (int i = 0; i < axes->count; i++) {
+        int64_t length = 1;
+        without_length += !axes->all[i].value;
+        if (axes->all[i].value && (!gi_parse_integer(axes->all[i].value, &length) || length < 1))
+            return (struct gi_problem){
+                "axes", "an axis' length must be a whole number from 1, as in z=5"
+            };
+        pages *= (double)length;
+    }
+    if (without_length > 1)
+        return (struct gi_problem){ "axes", "only one axis may go without its length" };
+    return (struct gi_problem){ "axes", pages > INT32_MAX ? "the axes have more pages than any file"
+                                                          : NULL };
+}
 
 static struct gi_problem check(const void *args)
 {
@@ -58,7 +88,7 @@ static struct gi_problem check(const void *args)
         return (struct gi_problem){ NULL, "load needs path or list" };
     if (load->path && load->list)
         return (struct gi_problem){ "list", "load takes path or list, not both" };
-    return (struct gi_problem){ 0 };
+    return check_axes(&load->axes);
 }
 
 const struct gi_op gi_op_load = {

@@ -5,7 +5,35 @@
 
 #include "core/base/spelling.h"
 #include "core/pipeline/faults.h"
+#include "core/pipeline/names.h"
 #include "core/pipeline/values.h"
+
+const struct gi_param gi_pairing_params[] = {
+    { .name = "match",
+      .type = GI_PARAM_NAMES,
+      .offset = offsetof(struct gi_pairing_keys, match),
+      .choices = (const char *const[]){ "position", NULL },
+      .names_fields = true,
+      .not_hashed = true,
+      .help = "pair series by just these fields, or by position; by default, by their keys" },
+    { .name = "unmatched",
+      .type = GI_PARAM_CHOICE,
+      .offset = offsetof(struct gi_pairing_keys, skips_unmatched),
+      .choices = (const char *const[]){ "error", "skip", NULL },
+      .default_value = "error",
+      .not_hashed = true,
+      .help = "what becomes of a frame that has no partner" },
+    { 0 },
+};
+
+bool gi_op_pairs(const struct gi_op *op)
+{
+    for (const struct gi_param *param = op->params; param && param->name; param++)
+        if (param->type == GI_PARAM_IMAGE || param->type == GI_PARAM_IMAGES ||
+            param->type == GI_PARAM_FORMULA)
+            return true;
+    return op->max_inputs > 1;
+}
 
 const struct gi_op *gi_op_find(const char *name, struct gi_error *err)
 {
@@ -33,6 +61,7 @@ static void free_step(struct gi_step *step)
     if (step->op)
         for (const struct gi_param *param = step->op->params; param && param->name; param++)
             gi_value_free(param, step->args);
+    gi_names_free(&step->pairing.match);
     free(step->name);
     free(step->args);
     free(step->in);
@@ -44,10 +73,10 @@ void gi_pipeline_free(struct gi_pipeline *pipeline)
 {
     for (int i = 0; i < pipeline->step_count; i++)
         free_step(&pipeline->steps[i]);
-    for (int i = 0; i < pipeline->image_count; i++)
-        free(pipeline->images[i].name);
+    for (int i = 0; i < pipeline->symbol_count; i++)
+        free(pipeline->symbols[i].name);
     free(pipeline->steps);
-    free(pipeline->images);
+    free(pipeline->symbols);
     free(pipeline->source);
     free(pipeline->folder);
     *pipeline = (struct gi_pipeline){ 0 };

@@ -19,6 +19,17 @@ struct gi_key_line {
     int line;
 };
 
+/* The keys `match` and `unmatched`. */
+struct gi_pairing_keys {
+    struct gi_names match;
+    int skips_unmatched;
+};
+
+extern const struct gi_param gi_pairing_params[]; /* ends with a NULL name */
+
+/* Whether a step of this operation may have several operands, and so takes those keys. */
+bool gi_op_pairs(const struct gi_op *op);
+
 struct gi_step {
     char *name; /* the section's */
     int line;
@@ -29,6 +40,7 @@ struct gi_step {
     int result; /* a symbol, or -1 */
     int *uses;  /* every symbol that it names, in `in` or elsewhere */
     int use_count;
+    struct gi_pairing_keys pairing;
     uint64_t signature; /* a hash of the op, and of the typed keys that decide its pixels */
     struct gi_key_line *key_lines;
     int key_count;
@@ -39,8 +51,8 @@ struct gi_pipeline {
     char *folder; /* ${here} */
     struct gi_step *steps;
     int step_count;
-    struct gi_symbol *images;
-    int image_count;
+    struct gi_symbol *symbols;
+    int symbol_count;
 };
 
 /* In any letter case. Fails with the nearest spelling. */

@@ -22,6 +22,7 @@
     OP(despeckle) \
     OP(stack) \
     OP(rolling) \
+    OP(select) \
     OP(crop) \
     OP(flip) \
     OP(transpose) \

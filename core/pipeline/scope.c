@@ -5,22 +5,57 @@
 
 #include "core/base/memory.h"
 #include "core/base/text.h"
+#include "core/fs/path_pattern.h"
+#include "core/pipeline/file_ops.h"
 #include "core/pipeline/scan.h"
 #include "core/pipeline/values.h"
+
+void gi_scope_start(struct gi_scope *scope)
+{
+    for (int i = 0; i < GI_COMMON_FIELDS; i++)
+        gi_names_add(&scope->fields, gi_common_field_names[i], strlen(gi_common_field_names[i]));
+}
+
+static void add_fields(struct gi_scope *scope, const struct gi_names *names)
+{
+    for (int i = 0; i < names->count; i++)
+        gi_names_add(&scope->fields, names->all[i].name, strlen(names->all[i].name));
+}
+
+void gi_scope_add_fields(struct gi_scope *scope, const struct gi_step *load)
+{
+    const struct gi_load_args *args = load->args;
+    struct gi_path_parts in_path = gi_pattern_fields(args->path ? args->path : "");
+    for (int i = 0; i < GI_MIN(in_path.count, GI_MAX_PATH_FIELDS); i++)
+        gi_names_add(&scope->fields, in_path.all[i].chars, in_path.all[i].length);
+    add_fields(scope, &args->axes);
+    add_fields(scope, &args->fields);
+}
+
+bool gi_scope_check_field(const struct gi_scope *scope, const char *name, struct gi_error *err)
+{
+    if (scope->field_lost || gi_names_find(&scope->fields, name) >= 0)
+        return true;
+    char *advice =
+        gi_faults_merit_hints(scope->faults) ? gi_field_advice(&scope->fields, name) : gi_copy("");
+    gi_error_set(err, GI_BAD_USAGE, "unknown field '" GI_TYPED "'%s", name, advice);
+    free(advice);
+    return false;
+}
 
 void gi_scope_define(struct gi_scope *scope, const char *name)
 {
     struct gi_pipeline *pipeline = scope->pipeline;
-    int step = pipeline->step_count - 1, index = pipeline->image_count;
+    int step = pipeline->step_count - 1, index = pipeline->symbol_count;
     struct gi_symbol symbol = { gi_copy(name), step, gi_name_table_get(&scope->names, name) };
-    *GI_APPEND(pipeline->images, pipeline->image_count) = symbol;
+    *GI_APPEND(pipeline->symbols, pipeline->symbol_count) = symbol;
     gi_name_table_set(&scope->names, symbol.name, index);
     pipeline->steps[step].result = index;
 }
 
 void gi_scope_use_all(struct gi_scope *scope)
 {
-    scope->exempt_count = scope->pipeline->image_count;
+    scope->exempt_count = scope->pipeline->symbol_count;
 }
 
 static struct gi_operand use(struct gi_scope *scope, int image)
@@ -66,14 +101,14 @@ char *gi_scope_advice(const struct gi_scope *scope, const char *name,
         return gi_copy(": that step has no result");
     if (step)
         return gi_sprintf(": that step's result is named " GI_TYPED,
-                          pipeline->images[step->result].name);
+                          pipeline->symbols[step->result].name);
     int line = line_that_gives(scope, name);
     if (line)
         return gi_sprintf(": it is not made until line %d, and steps take effect in file order",
                           line);
     struct gi_speller speller = { .typed = name };
-    for (int i = pipeline->image_count - 1; i >= 0; i--)
-        gi_speller_offer(&speller, pipeline->images[i].name);
+    for (int i = pipeline->symbol_count - 1; i >= 0; i--)
+        gi_speller_offer(&speller, pipeline->symbols[i].name);
     if (offer_others)
         offer_others(&speller);
     if (!speller.nearest[0] && strpbrk(name, "./"))
@@ -209,7 +244,7 @@ static void read_list(struct gi_scope *scope, struct gi_step *step, const char *
 
 static void take_default(struct gi_scope *scope, struct gi_step *step)
 {
-    int latest = scope->pipeline->image_count - 1;
+    int latest = scope->pipeline->symbol_count - 1;
     if (latest < 0) {
         gi_fault(scope->faults, step->line,
                  "%s has no input: no earlier step makes an image; start with a load step",
@@ -243,8 +278,8 @@ void gi_scope_read_in(struct gi_scope *scope, struct gi_step *step, const struct
 void gi_scope_finish(struct gi_scope *scope)
 {
     const struct gi_pipeline *pipeline = scope->pipeline;
-    for (int i = scope->exempt_count; i < pipeline->image_count; i++) {
-        const struct gi_symbol *symbol = &pipeline->images[i];
+    for (int i = scope->exempt_count; i < pipeline->symbol_count; i++) {
+        const struct gi_symbol *symbol = &pipeline->symbols[i];
         const struct gi_step *step = &pipeline->steps[symbol->step];
         if (scope->used[i])
             continue;
@@ -256,4 +291,5 @@ void gi_scope_finish(struct gi_scope *scope)
     }
     scope->faults->section = NULL;
     gi_name_table_free(&scope->names);
+    gi_names_free(&scope->fields);
 }

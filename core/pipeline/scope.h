@@ -5,6 +5,7 @@
 #include "core/base/spelling.h"
 #include "core/pipeline/entries.h"
 #include "core/pipeline/name_table.h"
+#include "core/pipeline/names.h"
 #include "core/pipeline/pipeline.h"
 
 /* Set the first three, and leave the rest zero. */
@@ -14,9 +15,19 @@ struct gi_scope {
     struct gi_faults *faults;
     struct gi_name_table names;
     bool used[2 * GI_MAX_STEPS];
-    int exempt_count; /* symbols before this are not reported as unused, because of a fault */
-    bool name_lost;   /* a fault hid a result's name, so unknown names are not reported */
+    int exempt_count;       /* symbols before this are not reported as unused, because of a fault */
+    bool name_lost;         /* a fault hid a result's name, so unknown names are not reported */
+    struct gi_names fields; /* that a frame of some earlier load may have */
+    bool field_lost;        /* likewise for a field's name */
 };
+
+/* Call it first. */
+void gi_scope_start(struct gi_scope *scope);
+
+/* Notes the fields that a load step declares. */
+void gi_scope_add_fields(struct gi_scope *scope, const struct gi_step *load);
+/* Fails if no earlier load can give a field of that name. */
+bool gi_scope_check_field(const struct gi_scope *scope, const char *name, struct gi_error *err);
 
 /* Gives the name to the result of the pipeline's last step. */
 void gi_scope_define(struct gi_scope *scope, const char *name);

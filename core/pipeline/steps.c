@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/formats/registry.h"
 #include "core/formats/tables/table.h"
+#include "core/pipeline/field_keys.h"
 #include "core/pipeline/formula.h"
 #include "core/pipeline/matrix.h"
 #include "core/pipeline/scope.h"
@@ -62,6 +63,8 @@ static void list_slots(struct draft *draft)
         add_slot(draft, param->name, param);
     if (op->max_inputs > 0)
         add_slot(draft, "in", NULL);
+    for (const struct gi_param *param = gi_pairing_params; gi_op_pairs(op) && param->name; param++)
+        add_slot(draft, param->name, param);
     if (!gi_op_writes(op))
         add_slot(draft, "out", NULL);
     add_slot(draft, "op", NULL);
@@ -141,7 +144,7 @@ static bool read_image_param(struct draft *draft, const struct gi_param *param, 
         gi_scope_use_all(draft->scope);
     bool found = operand->kind == GI_OPERAND_IMAGE;
     if (param->changes_image) {
-        draft->result_name = found ? draft->scope->pipeline->images[operand->image].name : NULL;
+        draft->result_name = found ? draft->scope->pipeline->symbols[operand->image].name : NULL;
         draft->scope->name_lost |= !found;
     }
     return found;
@@ -165,7 +168,10 @@ static bool read_formula(struct draft *draft, const struct gi_param *param, cons
 {
     struct gi_step *step = draft->step;
     struct gi_formula *formula = (void *)((char *)step->args + param->offset);
-    bool is_sound = text && gi_formula_parse(text, draft->scope, line, formula);
+    bool is_sound = text && gi_formula_parse(text, param->type == GI_PARAM_CONDITION, draft->scope,
+                                             line, formula);
+    if (param->type == GI_PARAM_CONDITION)
+        return is_sound;
     if (!is_sound)
         gi_scope_use_all(draft->scope);
     draft->formula_gives_operands = !is_sound || step->use_count > 0;
@@ -235,10 +241,13 @@ static bool read_param(struct draft *draft, const struct gi_param *param,
                                   (void *)((char *)step->args + param->offset));
     if (param->type == GI_PARAM_MATRIX && text && names_image(draft, text))
         return read_matrix_image(draft, param, text, line);
-    if (param->type == GI_PARAM_FORMULA)
+    if (param->type == GI_PARAM_FORMULA || param->type == GI_PARAM_CONDITION)
         return read_formula(draft, param, text, line);
     struct gi_error err;
-    return text && (gi_value_parse(param, text, step->args, &err) ||
+    bool is_pairing = param == &gi_pairing_params[0] || param == &gi_pairing_params[1];
+    void *args = is_pairing ? &step->pairing : step->args;
+    return text && ((gi_value_parse(param, text, args, &err) &&
+                     gi_check_field_key(draft->scope, param, args, &err)) ||
                     gi_fault(draft->faults, line, "%s", err.text));
 }
 
@@ -316,6 +325,11 @@ static void read_keys(struct draft *draft)
     for (const struct slot *slot = draft->slots; slot < draft->slots + draft->slot_count; slot++)
         if (slot->entry && slot->param && slot->param->implies)
             slot->param->implies(step->args);
+    const struct slot *by = find_slot(draft, "by"), *over = find_slot(draft, "over");
+    if (by && over && by->entry && over->entry)
+        gi_fault(draft->faults, by->entry->line, "%s takes by or over, not both", step->op->name);
+    if (step->op->role == GI_ROLE_LOAD)
+        gi_scope_add_fields(draft->scope, step);
     free(draft->slots);
     if (!draft->keys_are_sound)
         return;
@@ -342,6 +356,7 @@ static void build_step(const struct gi_section *section, struct gi_scope *scope)
     else if (gi_section_find(section, "out"))
         read_out(&draft, gi_section_find(section, "out"));
 
+    scope->field_lost |= !step->op || (step->op->role == GI_ROLE_LOAD && !draft.keys_are_sound);
     if (draft.second_result)
         define_second_result(&draft);
     if (!step->op || !gi_op_writes(step->op))
@@ -358,6 +373,7 @@ void gi_steps_build(const struct gi_document *document, struct gi_pipeline *pipe
 {
     struct gi_scope scope = { .pipeline = pipeline, .document = document, .faults = faults };
     struct gi_name_table section_lines = { 0 };
+    gi_scope_start(&scope);
     for (int i = 0; i < document->section_count; i++) {
         const struct gi_section *section = &document->sections[i];
         faults->section = section->name;

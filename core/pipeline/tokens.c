@@ -35,6 +35,9 @@ struct gi_token gi_token_at(const char *at)
     static const char *const pairs[] = { "**", "<=", ">=", "==", "!=", "&&",
                                          "||", "<>", "=<", "=>", "~=", "//" };
     at += strspn(at, GI_BLANKS);
+    const char *close = *at == '"' || *at == '\'' ? strchr(at + 1, *at) : NULL;
+    if (close)
+        return (struct gi_token){ at, (int)(close - at) + 1, false };
     if (is_in_word(*at))
         return (struct gi_token){ at, word_length(at), true };
     for (size_t i = 0; i < GI_COUNT(pairs); i++)
@@ -81,6 +84,7 @@ const char *gi_token_advice(struct gi_token token)
         { "[", "only round brackets group, and pixels cannot be indexed" },
         { ";", "a comment needs white space before it" },
         { "#", "a comment needs white space before it" },
+        { "\"", "the quote is never closed" },
         { "ln", "write log" },
     };
     static const struct gi_refusal within[] = {

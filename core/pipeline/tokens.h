@@ -15,6 +15,11 @@ struct gi_token {
 struct gi_token gi_token_at(const char *at);
 struct gi_token gi_token_after(struct gi_token token);
 
+static inline bool gi_token_is_quoted(struct gi_token token)
+{
+    return token.length > 1 && (*token.chars == '"' || *token.chars == '\'');
+}
+
 /* In any letter case. */
 bool gi_token_is(struct gi_token token, const char *spelling);
 

@@ -7,8 +7,10 @@
 
 #include "core/base/spelling.h"
 #include "core/base/text.h"
+#include "core/fs/path_pattern.h"
 #include "core/pipeline/faults.h"
 #include "core/pipeline/matrix.h"
+#include "core/pipeline/names.h"
 #include "core/pipeline/path_template.h"
 #include "core/pipeline/scan.h"
 #include "kernels/pointwise/formula.h"
@@ -148,9 +150,24 @@ static enum verdict read_path(struct reading *reading)
 static enum verdict read_template(struct reading *reading)
 {
     struct gi_error fault;
-    if (!gi_path_template_check(reading->text, &fault))
+    if (!gi_path_template_check(reading->text, NULL, &fault))
         return refuse(reading, fault.text);
     return read_path(reading);
+}
+
+static enum verdict read_name(struct reading *reading)
+{
+    if (reading->text[gi_field_name_length(reading->text)])
+        return MALFORMED;
+    *(char **)reading->field = gi_copy(reading->text);
+    return GOOD;
+}
+
+static enum verdict read_names(struct reading *reading)
+{
+    struct gi_error fault;
+    bool ok = gi_names_parse(reading->text, reading->param->takes_values, reading->field, &fault);
+    return ok ? GOOD : refuse(reading, fault.text);
 }
 
 static enum verdict read_optional(struct reading *reading)
@@ -243,6 +260,9 @@ static const struct {
     [GI_PARAM_RANGE] = { "range", "LO, HI or LO%, HI% or auto", read_range, true },
     [GI_PARAM_PORTION] = { "portion", "a count, or a percentage such as 0.1%", read_portion, true },
     [GI_PARAM_FORMULA] = { "formula", "a formula", NULL, false },
+    [GI_PARAM_CONDITION] = { "condition", "a formula over fields", NULL, false },
+    [GI_PARAM_NAME] = { "field", "a field's name", read_name, false },
+    [GI_PARAM_NAMES] = { "names", "names, separated by commas", read_names, false },
 };
 
 const char *gi_value_type_name(const struct gi_param *param)
@@ -259,6 +279,8 @@ char *gi_value_form(const struct gi_param *param)
 {
     struct gi_text form = { 0 };
     gi_text_printf(&form, "%s%s", types[param->type].form, param->takes_nan ? " or nan" : "");
+    if (param->names_fields && param->choices)
+        gi_text_printf(&form, ", or");
     for (int i = 0; param->choices && param->choices[i]; i++)
         gi_text_printf(&form, "%s %s", i ? "," : "", param->choices[i]);
     if (param->max >= FLT_MAX)
@@ -338,12 +360,22 @@ bool gi_value_parse(const struct gi_param *param, const char *text, void *args,
     return verdict == GOOD;
 }
 
+static void free_formula(struct gi_formula *formula)
+{
+    for (int i = 0; i < formula->term_count; i++)
+        free(formula->terms[i].text);
+    free(formula->terms);
+}
+
 void gi_value_free(const struct gi_param *param, void *args)
 {
-    if (is_path(param))
-        free(*(char **)((char *)args + param->offset));
+    void *field = (char *)args + param->offset;
+    if (is_path(param) || param->type == GI_PARAM_NAME)
+        free(*(char **)field);
+    else if (param->type == GI_PARAM_NAMES)
+        gi_names_free(field);
     else if (param->type == GI_PARAM_MATRIX)
-        free(((struct gi_matrix *)((char *)args + param->offset))->values);
-    else if (param->type == GI_PARAM_FORMULA)
-        free(((struct gi_formula *)((char *)args + param->offset))->terms);
+        free(((struct gi_matrix *)field)->values);
+    else if (param->type == GI_PARAM_FORMULA || param->type == GI_PARAM_CONDITION)
+        free_formula(field);
 }

@@ -31,7 +31,7 @@ static char *step_names(const struct gi_plan *plan, const struct gi_instruction 
 static bool is_in_place(const struct gi_plan *plan, const struct gi_node *node)
 {
     const struct gi_step *step = &plan->pipeline->steps[node->step];
-    return node->name && step->result >= 0 && plan->pipeline->images[step->result].replaces >= 0;
+    return node->name && step->result >= 0 && plan->pipeline->symbols[step->result].replaces >= 0;
 }
 
 static const char *method_of(const struct gi_plan *plan, const struct gi_node *node)

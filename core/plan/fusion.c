@@ -2,7 +2,7 @@
 
 static bool is_number(const struct gi_node *node)
 {
-    return node->kind == GI_NODE_CONSTANT || node->kind == GI_NODE_MEASURE;
+    return node->kind == GI_NODE_CONSTANT || !gi_node_has_pixels(node);
 }
 
 /* Its number, or the count if it is not listed. */
@@ -93,6 +93,7 @@ static void write_node(struct writing *writing, gi_value value, int temporary)
         if (is_number(in)) {
             writing->fused->measures[program->constant_count] =
                 in->kind == GI_NODE_MEASURE ? node->in[i] : GI_NO_VALUE;
+            writing->fused->fields[program->constant_count] = in->kind == GI_NODE_FIELD ? in : NULL;
             instruction.from[i] = (uint8_t)(GI_FIRST_CONSTANT + program->constant_count);
             program->constants[program->constant_count++] = in->constant;
         } else if (writing->members[node->in[i]].fused) {

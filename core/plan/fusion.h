@@ -12,6 +12,7 @@ struct gi_fused {
      * that fetches it. GI_NO_VALUE for other constants. */
     gi_value measures[GI_PROGRAM_CONSTANTS];
     int measure_instructions[GI_PROGRAM_CONSTANTS];
+    const struct gi_node *fields[GI_PROGRAM_CONSTANTS]; /* for each that is a field; else NULL */
 };
 
 /* The size of the program for a node and everything fused into it. */

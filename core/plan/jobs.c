@@ -126,9 +126,22 @@ static bool can_reuse(const struct listing *listing, const struct gi_node *node,
            (node->frame_count == 1 || listing->jobs->count - materialized->last_user <= recent);
 }
 
+/* A master is held for all its users, however far apart they are. Only files that do not fit in
+ * memory together are read again instead. */
+static bool holds_masters(const struct listing *listing, const struct gi_node *node)
+{
+    if (!node->is_master)
+        return node->grouping.by.count > 0 && !node->grouping.window;
+    return node->kind != GI_NODE_LOAD ||
+           gi_node_bytes(node) * (uint64_t)node->frame_count <=
+               gi_budget(listing->settings->memory_bytes, GI_BUDGET_FRAMES) / 4;
+}
+
 static int require(struct listing *listing, gi_value value, int position)
 {
     const struct gi_node *node = &listing->graph->nodes[value];
+    for (; gi_node_reindexes(node); node = &listing->graph->nodes[value = node->in[0]])
+        position = node->picks[node->is_series ? position : 0];
     int stage = listing->stages->of_node[value];
     listing->too_deep |= listing->depth == MAX_DEPTH;
     if (listing->too_deep)
@@ -143,7 +156,8 @@ static int require(struct listing *listing, gi_value value, int position)
     struct materialized_frame *materialized = &listing->materialized[stage][position];
     /* Records are small, and a group is held until its last member has been used. */
     bool is_held =
-        materialized->job > 0 && (node->kind == GI_NODE_MEASURE || rank > materialized->last_rank);
+        materialized->job > 0 && (node->kind == GI_NODE_MEASURE || rank > materialized->last_rank ||
+                                  holds_masters(listing, node));
     materialized->last_rank = rank;
     if (!is_held && !can_reuse(listing, node, materialized)) {
         listing->depth++;

@@ -103,7 +103,8 @@ static void cut_long_filter_chains(struct choosing *choosing)
         const struct gi_node *node = &graph->nodes[value];
         double own = halos[value] = own_halo(graph, node);
         double own_scale = scales[value] = fmax(gi_node_row_scale(graph, node), 1);
-        bool flows = !node->members && !node->frame_op && access_of(node) != GI_ACCESS_ACROSS;
+        bool flows = !node->members && !node->frame_op && !node->is_picked &&
+                     access_of(node) != GI_ACCESS_ACROSS;
         for (int i = 0; i < node->in_count && flows; i++) {
             gi_value in = node->in[i];
             double halo = halos[in] + own * scales[in];
@@ -148,9 +149,10 @@ static bool crops_a_load(const struct choosing *choosing, const struct gi_node *
 static bool should_materialize(const struct choosing *choosing, const struct gi_node *node,
                                const struct use *use)
 {
-    if (node->kind == GI_NODE_CONSTANT || node->kind == GI_NODE_WEIGHTS)
+    if (node->kind == GI_NODE_CONSTANT || node->kind == GI_NODE_WEIGHTS ||
+        node->kind == GI_NODE_FIELD)
         return false;
-    if (use->across)
+    if (use->across || gi_node_reindexes(node))
         return true;
     if (node->kind == GI_NODE_LOAD)
         return should_materialize_load(choosing, node, use);
@@ -214,6 +216,8 @@ static void note_inputs(struct choosing *choosing, gi_value value)
         use->by_each_frame |=
             node->frame_count > 1 && !choosing->graph->nodes[node->in[i]].is_series;
     }
+    if (gi_node_reindexes(node))
+        choosing->materialized[node->in[0]] = true;
     if (node->kind == GI_NODE_FOLD && node->in_count > 1)
         choosing->materialized[node->in[1]] = true;
 }

@@ -3,6 +3,7 @@
 #include "core/base/memory.h"
 #include "core/base/text.h"
 #include "core/fs/paths.h"
+#include "core/graph/fields.h"
 #include "core/pipeline/path_template.h"
 
 /* One frame that a step saves. */
@@ -25,10 +26,7 @@ static const struct gi_frame *frame_of(const struct gi_graph *graph, const struc
 char *gi_sink_path(const struct gi_graph *graph, const struct gi_sink *sink, const char *template,
                    int position)
 {
-    const struct gi_frame *frame = gi_node_frame(&graph->nodes[sink->value], position);
-    const struct gi_input *input = &graph->inputs->files[frame->file];
-    struct gi_path_fields fields = { input->image.path + input->below, frame->page, position };
-    return gi_path_template_fill(template, &fields);
+    return gi_frame_path(graph, &graph->nodes[sink->value], position, template);
 }
 
 static struct claim *list_claims(const struct gi_graph *graph, size_t *count)

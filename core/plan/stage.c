@@ -215,8 +215,9 @@ void gi_stages_build(const struct gi_graph *graph, const bool *materialized,
                                    .reached = GI_NEW(gi_value, count) };
     *stages = (struct gi_stages){ .of_node = GI_NEW(int, count) };
     for (gi_value value = 0; value < graph->node_count; value++) {
-        stages->of_node[value] = materialized[value] ? stages->count : -1;
-        if (materialized[value])
+        bool has_stage = materialized[value] && !gi_node_reindexes(&graph->nodes[value]);
+        stages->of_node[value] = has_stage ? stages->count : -1;
+        if (has_stage)
             add_materializing_stage(&compiling, stages, value);
     }
     stages->first_sink = stages->count;

@@ -8,6 +8,12 @@ static struct gi_program with_statistics(const struct gi_worker *worker,
 {
     struct gi_program program = fused->program;
     for (int i = 0; i < program.constant_count; i++) {
+        const struct gi_node *field = fused->fields[i];
+        if (field)
+            program.constants[i] =
+                (float)field
+                    ->numbers[field->is_series ? gi_job_input(worker->plan, worker->job, member)
+                                               : 0];
         if (fused->measures[i] == GI_NO_VALUE)
             continue;
         const struct gi_instruction *instruction =

@@ -175,8 +175,8 @@ bool gi_stored_frame(struct gi_worker *worker, int job, int rank, struct gi_view
     const struct gi_plan *plan = worker->plan;
     const struct gi_job *maker = &plan->jobs.all[job];
     struct gi_store *store = gi_scheduler_result(worker->scheduler, job)->store;
-    bool is_master =
-        maker->users > 1 && !plan->graph.nodes[gi_job_stage(plan, maker)->result].is_series;
+    const struct gi_node *node = &plan->graph.nodes[gi_job_stage(plan, maker)->result];
+    bool is_master = maker->users > 1 && (!node->is_series || node->is_master);
     *whole = worker->queue->on_host ? store->whole : (struct gi_view){ 0 };
     if (!worker->queue->on_host && is_master && !gi_gpu_cache(worker->gpu, store, whole, err))
         return false;

@@ -6,6 +6,7 @@
 #include "core/base/memory.h"
 #include "core/codec/reorder_buffer.h"
 #include "core/formats/tables/table.h"
+#include "core/graph/fields.h"
 
 struct gi_table {
     const struct gi_plan *plan;
@@ -47,11 +48,21 @@ static struct gi_cell integer_cell(int64_t integer)
     return (struct gi_cell){ GI_CELL_INTEGER, .integer = integer };
 }
 
-static struct gi_cell record_cell(enum gi_column_type type, const struct gi_frame *frame,
-                                  double value)
+static struct gi_cell field_cell(const struct gi_table *table, int position, int field)
 {
-    if (type == GI_COLUMN_CHANNEL && frame->shape.channels == 1 && frame->axes.channel >= 0)
-        return integer_cell(frame->axes.channel);
+    const struct gi_graph *graph = &table->plan->graph;
+    struct gi_field_value value =
+        gi_field_at(graph, &graph->nodes[table->output->sink->value], position, field);
+    bool is_negative = value.number < 0, is_exact = fabs(value.number) < 0x1p53;
+    if (value.text && ((value.is_text && !is_negative) || !is_exact))
+        return (struct gi_cell){ GI_CELL_TEXT, .text = value.text };
+    if (is_exact && value.number == floor(value.number))
+        return integer_cell((int64_t)value.number);
+    return (struct gi_cell){ GI_CELL_NUMBER, .number = value.number };
+}
+
+static struct gi_cell record_cell(enum gi_column_type type, double value)
+{
     if (type == GI_COLUMN_REAL || !(fabs(value) < 0x1p63))
         return (struct gi_cell){ GI_CELL_NUMBER, .number = value };
     return integer_cell((int64_t)value);
@@ -71,16 +82,21 @@ static bool write_rows(const struct gi_table *table, int page, const struct gi_r
     for (int i = 0; i < columns->count; i++) {
         if (columns->sources[i] == GI_FROM_FILE)
             cells[i] = (struct gi_cell){ GI_CELL_TEXT, .text = file };
+        else if (columns->sources[i] <= GI_FROM_FIELDS)
+            cells[i] = field_cell(table, position, GI_FROM_FIELDS - columns->sources[i]);
         else if (columns->sources[i] < 0)
             cells[i] = integer_cell(columns->sources[i] == GI_FROM_PAGE ? frame->page : position);
     }
-    bool ok = true;
+    bool ok = true, is_channel_page = frame->shape.channels == 1 && frame->axes.channel >= 0;
     for (size_t row = 0; row < records->count && ok; row++) {
         for (int i = 0; i < columns->count; i++) {
             int source = columns->sources[i];
-            if (source >= 0)
-                cells[i] = record_cell(columns->records.all[source].type, frame,
-                                       gi_record(records, row)[source]);
+            if (source >= 0 && is_channel_page &&
+                columns->records.all[source].type == GI_COLUMN_CHANNEL)
+                cells[i] = field_cell(table, position, GI_FIELD_CHANNEL);
+            else if (source >= 0)
+                cells[i] =
+                    record_cell(columns->records.all[source].type, gi_record(records, row)[source]);
         }
         ok = gi_table_writer_row(writer, cells, err);
     }

@@ -54,7 +54,10 @@ const struct gi_op gi_op_transpose = {
 static gi_value lower_channel(const void *args, const gi_value *in, int in_count,
                               struct gi_builder *builder)
 {
-    return builder->map(builder, &gi_channel_kernel, args, in, in_count);
+    gi_value pages =
+        builder->channel_pages(builder, in[0], ((const struct gi_move_args *)args)->channel);
+    return pages != GI_NO_VALUE ? pages
+                                : builder->map(builder, &gi_channel_kernel, args, in, in_count);
 }
 
 static const struct gi_param channel_params[] = {
@@ -69,7 +72,7 @@ static const struct gi_param channel_params[] = {
 
 const struct gi_op gi_op_channel = {
     .name = "channel",
-    .summary = "Picks one channel.",
+    .summary = "Picks one channel of a colour image, or its pages of a hyperstack.",
     .example = "[green]\nop = channel\nindex = 1\n",
     .min_inputs = 1,
     .max_inputs = 1,

@@ -34,13 +34,16 @@ static gi_value find_leader(const struct gi_formula *formula, struct gi_builder 
 {
     gi_value pixels = leading_image(formula, GI_TERM_OPERAND, builder);
     gi_value measured = leading_image(formula, GI_TERM_STATISTIC, builder);
+    gi_value described = leading_image(formula, GI_TERM_FIELD, builder);
+    if (measured == GI_NO_VALUE ||
+        (described != GI_NO_VALUE && builder->is_series(builder, described)))
+        measured = described;
     if (pixels == GI_NO_VALUE)
         return measured;
     if (measured == GI_NO_VALUE || builder->is_series(builder, pixels) ||
         !builder->is_series(builder, measured))
         return pixels;
-    return broadcast(builder, pixels,
-                     builder->measure(builder, (struct gi_measure){ 0 }, measured));
+    return broadcast(builder, pixels, builder->field(builder, measured, "index"));
 }
 
 static gi_value evaluate(const struct gi_formula *formula, gi_value leader,
@@ -56,6 +59,9 @@ static gi_value evaluate(const struct gi_formula *formula, gi_value leader,
         } else if (term->kind == GI_TERM_STATISTIC) {
             gi_value image = builder->operand(builder, term->operand);
             *top = broadcast(builder, builder->measure(builder, term->measure, image), leader);
+        } else if (term->kind == GI_TERM_FIELD) {
+            gi_value image = builder->operand(builder, term->operand);
+            *top = broadcast(builder, builder->field(builder, image, term->text), leader);
         } else {
             top -= gi_opcode_operands(term->opcode);
             *top = builder->pointwise(builder, term->opcode, top);

@@ -12,14 +12,18 @@ enum {
 
 struct gi_term {
     enum {
-        GI_TERM_OPERAND,   /* gives `operand` */
+        GI_TERM_OPERAND,   /* gives `operand`; in a condition, `number`, spelt as `text` */
         GI_TERM_PLACE,     /* gives `opcode` of the formula's frames */
         GI_TERM_STATISTIC, /* gives `measure` of `operand` */
+        GI_TERM_FIELD,     /* gives the field `text` of `operand`, which a condition lacks */
+        GI_TERM_TEXT,      /* gives `text`; only in a condition */
         GI_TERM_OPERATION, /* applies `opcode` to the latest values */
     } kind;
     struct gi_operand operand;
     enum gi_opcode opcode;
     struct gi_measure measure;
+    char *text; /* owned by the pipeline */
+    double number;
 };
 
 struct gi_formula {

@@ -9,7 +9,6 @@ enum { MOST_ROLLING_FRAMES = 10001 };
 static const char *const stack_methods[] = { "mean", "sum",        "median", "min",        "max",
                                              "std",  "percentile", "count",  "sigma_clip", NULL };
 static const char *const rolling_methods[] = { "mean", "sum", "median", "min", "max", NULL };
-static const char *const over_names[] = { "all", "file", "z", "t", NULL };
 static const char *const nan_names[] = { "propagate", "omit", NULL };
 static const char *const spread_names[] = { "std", "mad", NULL };
 static const char *const anchor_names[] = { "center", "trailing", NULL };
@@ -21,12 +20,7 @@ static const char *const anchor_names[] = { "center", "trailing", NULL };
       .choices = (methods),                                                                        \
       .required = true,                                                                            \
       .help = "what to make of each pixel's samples" },                                            \
-        { .name = "over",                                                                          \
-          .type = GI_PARAM_CHOICE,                                                                 \
-          .offset = AT(grouping.over),                                                             \
-          .choices = over_names,                                                                   \
-          .default_value = "all",                                                                  \
-          .help = "the whole series, each file, or one axis of each hyperstack" },                 \
+        GI_GROUPING_PARAMS(AT(grouping)),                                                          \
     {                                                                                              \
         .name = "nan", .type = GI_PARAM_CHOICE, .offset = AT(omits_nan), .choices = nan_names,     \
         .default_value = "propagate", .help = "whether a NaN makes the result NaN, or is left out" \

@@ -8,6 +8,8 @@
 
 #include "core/pipeline/path_template.h"
 
+static const struct gi_names fields_in_scope = { &(struct gi_name){ "stem", NULL }, 1 };
+
 static void fills_placeholders(void **state)
 {
     (void)state;
@@ -30,7 +32,7 @@ static void fills_placeholders(void **state)
     };
     for (size_t i = 0; i < GI_COUNT(cases); i++) {
         struct gi_error err;
-        assert_true(gi_path_template_check(cases[i].template, &err));
+        assert_true(gi_path_template_check(cases[i].template, &fields_in_scope, &err));
         struct gi_path_fields fields = { cases[i].source, .page = 7, .index = 5000000000 };
         char *path = gi_path_template_fill(cases[i].template, &fields);
         assert_string_equal(path, cases[i].path);
@@ -61,7 +63,7 @@ static void refuses_bad_templates(void **state)
     };
     for (size_t i = 0; i < GI_COUNT(cases); i++) {
         struct gi_error err;
-        assert_false(gi_path_template_check(cases[i].template, &err));
+        assert_false(gi_path_template_check(cases[i].template, &fields_in_scope, &err));
         assert_int_equal(err.status, GI_BAD_USAGE);
         assert_non_null(strstr(err.text, cases[i].cause));
     }

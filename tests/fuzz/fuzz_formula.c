@@ -15,14 +15,18 @@ static void lower(const struct gi_pipeline *pipeline)
         .args = file.args, .frames = frames, .frame_count = 2, .is_series = true
     };
     struct gi_failures failures = { 0 };
+    struct gi_error err;
+    gi_fields_declare(file.args, NULL, &source.fields, &err);
+    gi_file_fields_from_path(NULL, file.image.path, &file.fields);
     struct gi_inputs inputs = {
         .files = &file, .file_count = 1, .sources = &source, .failures = &failures
     };
     struct gi_graph graph;
     struct gi_messages warnings = { 0 };
-    struct gi_error err;
-    if (!gi_graph_build(pipeline, &inputs, &graph, &warnings, &err))
-        abort();
+    if (!gi_graph_build(pipeline, &inputs, &graph, &warnings, &err) && err.status != GI_BAD_FILE)
+        abort(); /* only a field may be missing, or no number */
+    gi_fields_free(&source.fields);
+    gi_file_fields_free(&file.fields);
     gi_graph_free(&graph);
     gi_messages_free(&warnings);
 }

@@ -5,13 +5,13 @@
 #include "core/base/text.h"
 #include "core/pipeline/path_template.h"
 
-static const struct gi_path_fields fields = { "day/{a}.b.tif", 3, 12 };
+static const struct gi_path_fields fields = { "day/{a}.b.tif", .page = 3, .index = 12 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *typed = gi_copy_part((const char *)data, size);
     struct gi_error err;
-    if (gi_path_template_check(typed, &err)) {
+    if (gi_path_template_check(typed, NULL, &err)) {
         const char *rest;
         char *path = gi_path_template_fill(typed, &fields);
         assert(gi_path_template_matches(typed, path));

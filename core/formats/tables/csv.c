@@ -4,11 +4,12 @@
 
 static void add_string(struct gi_text *csv, const char *string)
 {
-    if (!strpbrk(string, ",;\"\t\r\n")) {
+    bool looks_like_formula = *string && strchr("=+-@\t\r", *string); /* to a spreadsheet */
+    if (!looks_like_formula && !strpbrk(string, ",;\"\t\r\n")) {
         gi_text_add_string(csv, string);
         return;
     }
-    gi_text_add(csv, "\"", 1);
+    gi_text_add_string(csv, looks_like_formula ? "\"'" : "\"");
     for (; *string; string++)
         gi_text_add(csv, *string == '"' ? "\"\"" : string, 1 + (*string == '"'));
     gi_text_add(csv, "\"", 1);

@@ -124,7 +124,8 @@ char *gi_tiff_describe_output(const struct gi_layout *layout, struct gi_inherita
     const struct gi_page_source *sources = inheritance->sources;
     bool any = false, one_file = true, several_images = false;
     for (int i = 0; i < layout->page_count; i++) {
-        any |= sources[i].page->hyperstack != NULL;
+        any |= sources[i].page->hyperstack != NULL ||
+               memcmp(&sources[i].axes, &sources->axes, sizeof sources->axes) != 0;
         one_file &= sources[i].page->hyperstack && sources[i].file == sources->file;
         several_images |= sources[i].page->hyperstack != sources->page->hyperstack;
     }

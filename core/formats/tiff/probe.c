@@ -8,6 +8,7 @@
 #include "core/formats/tiff/read.h"
 #include "core/formats/tiff/survey.h"
 #include "core/fs/paths.h"
+#include "core/meta/gdal_items.h"
 #include "core/meta/imagej.h"
 #include "core/meta/ome.h"
 
@@ -193,6 +194,15 @@ static bool sniff(const uint8_t head[GI_SNIFF_BYTES])
 
 extern const struct gi_encoder gi_tiff_encoder;
 
+static bool read_field(const struct gi_image_file *file, const char *name, char **texts,
+                       struct gi_error *err)
+{
+    (void)err;
+    for (int page = 0; page < file->page_count; page++)
+        texts[page] = gi_gdal_item(file->pages[page].tags, name);
+    return true;
+}
+
 const struct gi_format gi_format_tiff = {
     .name = "TIFF",
     .endings = { ".tif", ".tiff" },
@@ -200,7 +210,8 @@ const struct gi_format gi_format_tiff = {
                                            .probe = probe,
                                            .open = gi_tiff_reader_open,
                                            .read = gi_tiff_reader_read,
-                                           .close = gi_tiff_reader_close },
+                                           .close = gi_tiff_reader_close,
+                                           .read_field = read_field },
     .encoder = &gi_tiff_encoder,
     .types = ~0U,
     .compressions = ~0U,
