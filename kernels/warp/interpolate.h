@@ -76,6 +76,9 @@ GI_LANEWISE gi_f32 gi_warp_blend(int filter, const struct gi_warp_weights *weigh
     return gi_f32_pick(weights->fraction == 0, own, own + change);
 }
 
+/* One result by the scalar rule. The vector path uses it where taps leave the frame. */
+float gi_warp_pixel(const struct gi_warp *warp, const struct gi_plane *in, int x, int y);
+
 #ifndef GI_ON_VECTORS
 
 /* The result at any position, with borders. It is `fill` if no tap lies in the frame. */

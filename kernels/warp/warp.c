@@ -1,4 +1,4 @@
-#include "kernels/warp/interpolate.h"
+#include "kernels/warp/warp.h"
 
 /* Each term of a position stays below this, so that their sum and its taps fit in an int. */
 #define FARTHEST 1e9
@@ -34,28 +34,6 @@ struct gi_warp gi_warp_of(const struct gi_warp_args *args, struct gi_size in)
                              (float)args->sampling.fill.number };
 }
 
-static struct gi_warp_position position_of(const struct gi_warp *warp, int x, int y)
-{
-    struct gi_warp_position column = gi_warp_column_term(warp, x), row = gi_warp_row_term(warp, y);
-    return (struct gi_warp_position){ column.x + row.x, column.y + row.y };
-}
-
-float gi_warp_pixel(const struct gi_warp *warp, const struct gi_plane *in, int x, int y)
-{
-    return gi_warp_sample(warp->filter, warp, in, position_of(warp, x, y));
-}
-
-void gi_warp_reference(const struct gi_call *call)
-{
-    const struct gi_plane *in = &call->in[0], *out = &call->out;
-    struct gi_warp warp = gi_warp_of(call->args, (struct gi_size){ in->width, in->height });
-    for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++) {
-        float *result = gi_plane_row(out, y);
-        for (int x = 0; x < out->width; x++)
-            result[x] = gi_warp_pixel(&warp, in, x, y);
-    }
-}
-
 static const char *size(const void *args, struct gi_size in, struct gi_size *out)
 {
     *out = output_size(args, in);
@@ -86,7 +64,7 @@ static struct gi_rows rows(const void *args, struct gi_size in, struct gi_rows o
     int last_column = output_size(args, in).width - 1, top = INT32_MAX, bottom = INT32_MIN;
     for (int corner = 0; corner < 4; corner++) {
         int y = out.first + corner / 2 * (out.count - 1);
-        int first = gi_warp_whole(position_of(&warp, corner % 2 * last_column, y).y) -
+        int first = gi_warp_whole(gi_warp_position_at(&warp, corner % 2 * last_column, y).y) -
                     gi_warp_lead(warp.filter);
         top = GI_MIN(top, first);
         bottom = GI_MAX(bottom, first + gi_warp_taps(warp.filter) - 1);

@@ -27,7 +27,7 @@ struct gi_warp_args {
     struct gi_sampling sampling;
     struct gi_affine map; /* from output to input, with pixel centres at whole numbers */
     struct gi_size size;  /* of the output; a side of 0 is the input's */
-    /* If set, `map` has no offset: it acts about the centres of the two frames. */
+    /* If set, the coordinates of `map` count from the centres of the two frames. */
     bool is_centred;
     bool expands; /* the output is as large as the turned frame, and `size` is not used */
 };
@@ -64,6 +64,13 @@ GI_SHARED struct gi_warp_position gi_warp_row_term(const struct gi_warp *warp, i
     return term;
 }
 
+static inline struct gi_warp_position gi_warp_position_at(const struct gi_warp *warp, int x, int y)
+{
+    struct gi_warp_position column = gi_warp_column_term(warp, x), row = gi_warp_row_term(warp, y);
+    struct gi_warp_position sum = { column.x + row.x, column.y + row.y };
+    return sum;
+}
+
 GI_SHARED int gi_warp_whole(int64_t position)
 {
     return (int)(position >> GI_WARP_FRACTION_BITS);
@@ -85,9 +92,6 @@ GI_SHARED int gi_warp_lead(int filter)
 {
     return gi_filter_reach(filter) - 1;
 }
-
-/* One result by the scalar rule. The vector path uses it where taps leave the frame. */
-float gi_warp_pixel(const struct gi_warp *warp, const struct gi_plane *in, int x, int y);
 
 extern const struct gi_kernel gi_warp_kernel;
 GI_DECLARE_PATHS(gi_warp);
