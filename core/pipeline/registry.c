@@ -34,6 +34,10 @@
     OP(debayer) \
     OP(channel) \
     OP(merge) \
+    OP(threshold) \
+    OP(label) \
+    OP(distance) \
+    OP(measure) \
     OP(stats) \
     OP(histogram)
 /* clang-format on */
