@@ -1,6 +1,7 @@
 """HDF5 files against h5py and hdf5plugin."""
 
 import json
+import os
 import resource
 
 import numpy as np
@@ -85,7 +86,7 @@ def make_virtual(folder):
     """Frames dealt in turn to two files, and frames made of two halves."""
     folder.mkdir()
     for i in range(2):
-        make(folder / f"part{i}.h5", STACK[i::2], **FILTERS[9 + 3 * i])
+        make(folder / f"part{i}.h5", STACK[i::2], chunks=(1, 20, 30), **FILTERS[9 + 3 * i])
     sources = [h5py.VirtualSource(f"part{i}.h5", "data", (3, 20, 30)) for i in range(2)]
     dealt, tiled = (h5py.VirtualLayout(shape, "u2") for shape in [(7, 20, 30), (3, 20, 60)])
     for i, source in enumerate(sources):
@@ -220,6 +221,52 @@ def test_axes_and_scales_are_kept(pipeline, gpuimg, tmp_path):
     (info,) = json.loads(gpuimg("info", "a.h5", "--json").stdout)
     assert [info["stack"][axis] for axis in ("t", "channels", "z")] == [2, 3, 4]
     assert (info["z_spacing"]["value"], info["pixel_width"]["value"]) == (2.5, 0.25)
+
+
+def test_named_axes(pipeline, tmp_path):
+    """Labels, NeXus's list on the group, Data Exchange's text, and load's own key."""
+    pixels = STACK.reshape(3, 2, 20, 30)
+    for path in ("labels.h5", "group.h5", "text.h5", "bare.h5"):
+        make(tmp_path / path, pixels, "entry/data")
+    with h5py.File(tmp_path / "labels.h5", "a") as file:
+        for axis, label in zip(file["entry/data"].dims, "zcyx", strict=True):
+            axis.label = label
+    with h5py.File(tmp_path / "group.h5", "a") as file:
+        file["entry"].attrs.update(signal="data", axes=["z", "channel", ".", "."])
+    with h5py.File(tmp_path / "text.h5", "a") as file:
+        file["entry/data"].attrs["axes"] = "Z:C:Y:X"
+    cases = [(f"{name}.h5", {"channel": 1}, pixels[:, 1]) for name in ("labels", "group", "text")]
+    cases.append(("bare.h5", {"axes": "z, channel=2", "channel": 1}, pixels[:, 1]))
+    assert_loads(pipeline, tmp_path, cases)
+
+
+def test_datasets_are_fields(pipeline, tmp_path):
+    make(tmp_path / "a.h5", name="exchange/data")
+    with h5py.File(tmp_path / "a.h5", "a") as file:
+        file["exchange/Theta"] = np.arange(6, dtype=np.float32) / 10
+        file["exchange/short"] = np.arange(5)
+        file["sample/name"] = "a/bone"
+        file["filter"] = np.array([b"Cu", b"Al"] * 3)
+        file["gain"] = np.array([3], ">i2")
+    text = load("a", "a.h5", fields="theta, sample=/SAMPLE/name, filter, gain")
+    text += step("b", "select", where='filter == "Al"') + step("c", "expr", expr="b * b.gain")
+    text += save("c", "out/{sample}_{theta}.tif")
+    pipeline(text)
+    assert files_in(tmp_path / "out") == [f"a_bone_0.{i}.tif" for i in (1, 3, 5)]
+    np.testing.assert_array_equal(read_pages(tmp_path / "out/a_bone_0.3.tif"), [3.0 * STACK[3]])
+    assert "has no lost" in refusal(pipeline, "a.h5", fields="lost")
+    for name in ("short", "data"):
+        assert "each of the 6 frames" in refusal(pipeline, "a.h5", fields=name)
+
+
+@pytest.mark.parametrize("name", ["dealt", "tiled", "linked"])
+def test_a_source_that_changes_during_the_run(paused, tmp_path, name):
+    make_virtual(tmp_path / "in")
+    os.utime(tmp_path / "in/part1.h5", (0, 0))
+    with paused(load("a", "in/main.h5", dataset=name) + save("a"), "write:2", "-j1", code=3) as run:
+        os.utime(tmp_path / "in/part1.h5")
+    assert "part1.h5: the file changed" in run.log
+    assert files_in(tmp_path / "out") == []
 
 
 def test_bytes_do_not_depend_on_threads(pipeline, tmp_path):

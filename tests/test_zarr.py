@@ -2,6 +2,8 @@
 
 import ctypes
 import json
+import os
+import shutil
 import signal
 
 import numpy as np
@@ -288,6 +290,25 @@ def test_resume_covers_the_chunks(pipeline, tmp_path):
     (tmp_path / "out/a.zarr/0/c/2/0/0").unlink()
     pipeline(text, "--resume")
     np.testing.assert_array_equal(zarr.open(tmp_path / "out/a.zarr/0", mode="r"), source)
+
+
+@pytest.mark.parametrize("change", ["rewritten", "deleted"])
+def test_a_chunk_that_changes_during_the_run(paused, tmp_path, change):
+    source = make(tmp_path / "a.zarr", chunks=(1, 20, 30))
+    with paused(load("a", "a.zarr") + save("a"), "write:2", "-j1", code=3) as run:
+        if change == "deleted":
+            shutil.rmtree(tmp_path / "a.zarr/c/5")
+        else:
+            source[5] = 7
+    assert "a.zarr: the file changed" in run.log
+    assert not (tmp_path / "out/a.tif").exists()
+
+
+def test_mtimes_from_a_clock_that_runs_ahead(pipeline, tmp_path):
+    make(tmp_path / "a.zarr", chunks=(1, 20, 30))
+    for path in (tmp_path / "a.zarr").rglob("*"):
+        os.utime(path, (2**32, 2**32))
+    assert_loads(pipeline, tmp_path, [("a.zarr", {}, STACK)])
 
 
 def test_compare_and_check(pipeline, gpuimg, tmp_path):

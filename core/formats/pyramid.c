@@ -33,7 +33,7 @@ GI_INLINE void halve(enum gi_sample_type type, struct gi_nodata nodata, struct g
     for (int y = 0; y < shape.height; y += 2)
         for (int x = 0; x < shape.width; x += 2)
             for (size_t channel = 0; channel < channels; channel++) {
-                double sum = 0, count = 0;
+                double sum = 0, count = 0, last = empty;
 #pragma GCC unroll 4
                 for (int i = 0; i < 4; i++) {
                     size_t at =
@@ -44,8 +44,12 @@ GI_INLINE void halve(enum gi_sample_type type, struct gi_nodata nodata, struct g
                     double value = gi_sample_double(rows, at, type);
                     sum += isnan(value) ? 0 : value;
                     count += !isnan(value);
+                    last = isnan(value) ? last : value;
                 }
-                store(half, out++, type, count == 4 ? sum / 4 : count > 0 ? sum / count : empty);
+                store(half, out, type, count == 4 ? sum / 4 : count > 0 ? sum / count : empty);
+                if (gi_sample_is_nodata(half, out, type, nodata))
+                    store(half, out, type, last);
+                out++;
             }
 }
 

@@ -13,8 +13,7 @@ static struct gi_file_identity identity_of(const struct stat *status)
         .device = status->st_dev,
         .inode = status->st_ino,
         .size = (uint64_t)status->st_size,
-        .modified_ns = (int64_t)((uint64_t)status->st_mtim.tv_sec * 1000000000 +
-                                 (uint64_t)status->st_mtim.tv_nsec),
+        .modified_ns = gi_nanoseconds(status->st_mtim),
     };
 }
 
@@ -24,8 +23,14 @@ bool gi_file_identify(const char *path, struct gi_file_identity *identity)
     if (stat(path, &status) != 0)
         return false;
     *identity = identity_of(&status);
-    return !S_ISDIR(status.st_mode) ||
-           gi_folder_stamp(path, &identity->size, (uint64_t *)&identity->modified_ns);
+    if (!S_ISDIR(status.st_mode))
+        return true;
+    struct gi_folder_stamp stamp;
+    if (!gi_folder_stamp(path, &stamp))
+        return false;
+    identity->size = stamp.size;
+    identity->modified_ns = (int64_t)stamp.hash;
+    return true;
 }
 
 bool gi_file_is_unchanged(int fd, const struct gi_file_identity *identity)

@@ -50,24 +50,27 @@ size_t gi_length_without_slashes(const char *path)
     return length;
 }
 
-bool gi_folder_stamp(const char *folder, uint64_t *size, uint64_t *hash)
+bool gi_folder_stamp(const char *folder, struct gi_folder_stamp *stamp)
 {
     size_t below = gi_length_without_slashes(folder);
     FTS *walk = fts_open((char *[]){ (char *)folder, NULL }, FTS_LOGICAL, NULL);
     if (!walk)
         return false;
     int cause = 0;
-    *size = *hash = 0;
+    *stamp = (struct gi_folder_stamp){ 0 };
     for (FTSENT *entry; !cause && (entry = fts_read(walk));) {
         const struct stat *status = entry->fts_statp;
         if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
             cause = entry->fts_errno;
+        if (entry->fts_info == FTS_F || entry->fts_info == FTS_D)
+            stamp->newest_ns = GI_MAX(stamp->newest_ns, gi_nanoseconds(status->st_mtim));
         if (entry->fts_info != FTS_F)
             continue;
         uint64_t own = gi_hash_string((uint64_t)status->st_size, entry->fts_path + below);
         own = gi_hash_number(own, (uint64_t)status->st_mtim.tv_sec);
-        *hash += gi_hash_number(own, (uint64_t)status->st_mtim.tv_nsec); /* a sum has no order */
-        *size += (uint64_t)status->st_size;
+        stamp->hash +=
+            gi_hash_number(own, (uint64_t)status->st_mtim.tv_nsec); /* a sum has no order */
+        stamp->size += (uint64_t)status->st_size;
     }
     fts_close(walk);
     errno = cause;

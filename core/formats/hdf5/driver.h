@@ -13,6 +13,7 @@ struct gi_hdf5_part {
     struct gi_file_identity identity; /* of that file */
     /* The library decodes it, under its lock, and `array` describes what that gives. */
     bool by_library;
+    bool is_virtual;
     bool converts; /* from a type that is none of ours */
     uint64_t chunk_count;
     bool has_addresses; /* the library tells truly where its chunks lie */

@@ -22,7 +22,8 @@ const struct gi_format gi_format_hdf5 = {
                                            .open = gi_hdf5_reader_open,
                                            .read = gi_hdf5_reader_read,
                                            .close = gi_hdf5_reader_close,
-                                           .release = gi_hdf5_release },
+                                           .release = gi_hdf5_release,
+                                           .read_field = gi_hdf5_read_field },
     .encoder = &gi_hdf5_encoder,
 #endif
     .reads_datasets = true,

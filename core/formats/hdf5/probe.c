@@ -6,6 +6,7 @@
 #include "core/codec/block_cache.h"
 #include "core/codec/stored_samples.h"
 #include "core/formats/hdf5/driver.h"
+#include "core/formats/hdf5/header.h"
 #include "core/formats/hdf5/search.h"
 #include "core/fs/paths.h"
 
@@ -379,11 +380,12 @@ static bool add_part(const struct probing *probing, const char *path, const char
     for (uint64_t frame = 0; nesting == 0 && frame < gi_array_frames(&part->array); frame++)
         *GI_APPEND(file->pages, file->page_count) = page_of(probing, 0, frame);
     H5D_layout_t layout = gi_h5.H5Pget_layout(properties);
-    bool ok = layout == H5D_VIRTUAL
+    part->is_virtual = layout == H5D_VIRTUAL;
+    bool ok = part->is_virtual
                   ? add_sources(probing, part, properties, nesting)
                   : nesting > 0 || locate_pixels(probing, part, dataset, layout == H5D_CHUNKED);
     if (ok && nesting == 0)
-        gi_hdf5_apply_axes(file, dataset, &part->array);
+        gi_hdf5_apply_axes(file, dataset, part);
     return ok;
 }
 

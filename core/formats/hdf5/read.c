@@ -16,17 +16,32 @@ struct reader {
     int fd;
 };
 
+static bool check_part(const struct gi_hdf5_part *part, struct gi_error *err)
+{
+    struct gi_file_identity now;
+    return (gi_file_identify(part->home, &now) && memcmp(&now, &part->identity, sizeof now) == 0) ||
+           gi_fail_changed(err, part->home);
+}
+
+/* The library would read a virtual dataset's source that has since gone as the fill value. */
+static bool check_unchanged(const struct reader *reader, struct gi_error *err)
+{
+    bool ok = gi_file_is_unchanged(reader->fd, &reader->part->identity) ||
+              gi_fail_changed(err, reader->part->home);
+    for (int i = 1; i < reader->image->part_count && reader->part->is_virtual && ok; i++)
+        ok = check_part(reader->image->parts[i], err);
+    return ok;
+}
+
 static bool open_part(struct reader *reader, struct gi_error *err)
 {
     const struct gi_hdf5_part *part = reader->part;
     struct gi_file_identity now;
     if (reader->fd < 0 && (reader->fd = gi_open_input(part->home, &now, err)) < 0)
         return false;
-    if (reader->dataset < 0 && gi_file_identify(part->home, &now) &&
-        memcmp(&now, &part->identity, sizeof now) != 0)
-        return gi_fail_changed(err, part->home);
-    return reader->dataset >= 0 ||
-           (reader->dataset = gi_h5_open_dataset(part->path, part->dataset, part->label, err)) >= 0;
+    if (reader->dataset < 0 && check_part(part, err))
+        reader->dataset = gi_h5_open_dataset(part->path, part->dataset, part->label, err);
+    return reader->dataset >= 0;
 }
 
 static bool decode_in_library(const struct reader *reader, const hsize_t *corner,
@@ -93,8 +108,9 @@ static bool fetch(void *context, const uint64_t *place, struct gi_stored_chunk *
               (part->by_library ? decode_in_library(reader, corner, chunk, err)
                                 : fetch_stored(reader, corner, chunk, &address, err));
     gi_h5_end();
-    return ok && (address == HADDR_UNDEF || gi_read_at(reader->fd, part->home, chunk->buffer->data,
-                                                       chunk->bytes, address, err));
+    if (ok && address != HADDR_UNDEF)
+        ok = gi_read_at(reader->fd, part->home, chunk->buffer->data, chunk->bytes, address, err);
+    return ok && check_unchanged(reader, err);
 }
 
 static void close_part(struct reader *reader)

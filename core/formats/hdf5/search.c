@@ -1,7 +1,5 @@
 #include "core/formats/hdf5/search.h"
 
-#include "core/formats/array/axes.h"
-#include "core/formats/hdf5/driver.h"
 #include "core/formats/registry.h"
 #include "core/fs/paths.h"
 
@@ -34,25 +32,9 @@ static void add_object(struct objects *objects, hid_t root, const char *name)
     *GI_APPEND(objects->all, objects->count) = object;
 }
 
-static char **attribute_texts(hid_t object, const char *name, size_t most, size_t *count)
-{
-    hid_t attribute = gi_h5_keep(gi_h5.H5Aopen(object, name, H5P_DEFAULT));
-    *count = 0;
-    return attribute < 0 ? NULL : gi_h5_texts(attribute, most, count);
-}
-
-/* Or NULL. The caller frees it. */
-static char *attribute_text(hid_t object, const char *name)
-{
-    size_t count;
-    char **texts = attribute_texts(object, name, 1, &count), *text = texts ? *texts : NULL;
-    free(texts);
-    return text;
-}
-
 static bool has_attribute(hid_t object, const char *name, const char *value)
 {
-    char *text = attribute_text(object, name);
+    char *text = gi_h5_attribute_text(object, name);
     bool has = text && strcmp(text, value) == 0;
     free(text);
     return has;
@@ -97,7 +79,7 @@ static herr_t visit(hid_t root, const char *name, const H5L_info_t *link, void *
     struct search *search = context;
     size_t mark = gi_h5_mark();
     hid_t object = gi_h5_keep(gi_h5.H5Oopen(root, name, H5P_DEFAULT));
-    char *signal = object < 0 ? NULL : attribute_text(object, "signal"),
+    char *signal = object < 0 ? NULL : gi_h5_attribute_text(object, "signal"),
          *group = gi_path_folder(name);
     if (object < 0) {
         note_broken_link(search, name, false);
@@ -162,57 +144,4 @@ char *gi_hdf5_choose(struct gi_image_file *file, struct gi_error *err)
     if (ok && !chosen)
         (void)gi_choose_dataset(file, err);
     return chosen;
-}
-
-/* HDF5's own labels, and the element_size_um of Fiji and ilastik, which ends with z, y and x. */
-void gi_hdf5_apply_axes(struct gi_image_file *file, hid_t dataset, const struct gi_array *array)
-{
-    size_t rank = (size_t)array->rank, label_count, size_count;
-    struct gi_array_axis axes[GI_MAX_RANK] = { 0 };
-    char **labels = attribute_texts(dataset, "DIMENSION_LABELS", rank, &label_count);
-    char **sizes = attribute_texts(dataset, "element_size_um", 3, &size_count);
-    for (size_t i = 0; i < rank; i++) {
-        size_t back = rank - i;
-        axes[i].length = array->shape[i];
-        if (label_count == rank)
-            axes[i].letter = gi_axis_letter(labels[i]);
-        else if (rank == 3 && back == 3 && size_count == 3)
-            axes[i].letter = 'Z';
-        if (size_count >= GI_MAX(back, 2) && (back < 3 || axes[i].letter == 'Z'))
-            axes[i].step = gi_quantity_of(strtod(sizes[size_count - back], NULL), "\u00b5m");
-    }
-    gi_array_apply_axes(file, axes, array->rank);
-    gi_h5_free_texts(labels, label_count);
-    gi_h5_free_texts(sizes, size_count);
-}
-
-/* A name that does not start with a slash is looked for beside the image first. */
-bool gi_hdf5_read_field(const struct gi_image_file *file, const char *name, char **texts,
-                        struct gi_error *err)
-{
-    if (!gi_h5_begin(file->path, err))
-        return false;
-    const struct gi_hdf5_image *image = file->driver;
-    char *group = gi_path_folder(image->parts[0]->dataset),
-         *beside = gi_sprintf("%s/%s", group, name);
-    hid_t root = gi_h5_keep(gi_h5_open_dataset(file->path, "/", file->path, err));
-    hid_t dataset = gi_h5_keep(gi_h5.H5Dopen2(root, *name == '/' ? name : beside, H5P_DEFAULT));
-    if (dataset < 0)
-        dataset = gi_h5_keep(gi_h5.H5Dopen2(root, name, H5P_DEFAULT));
-    size_t count = 0, pages = (size_t)file->page_count;
-    char **values = dataset < 0 ? NULL : gi_h5_texts(dataset, pages, &count);
-    bool ok =
-        root >= 0 &&
-        (dataset < 0 || count == 1 || count == pages ||
-         gi_fail(
-             err, GI_BAD_FILE,
-             "%s: to be a field, %s needs one number or text, or one for each of the %zu frames",
-             file->path, name, pages));
-    for (size_t i = 0; i < pages && ok && values; i++)
-        texts[i] = gi_copy(values[count == 1 ? 0 : i]);
-    gi_h5_free_texts(values, count);
-    free(group);
-    free(beside);
-    gi_h5_end();
-    return ok;
 }

@@ -252,3 +252,18 @@ void gi_h5_free_texts(char **texts, size_t count)
         free(texts[i]);
     free(texts);
 }
+
+char **gi_h5_attribute_texts(hid_t object, const char *name, size_t most, size_t *count)
+{
+    hid_t attribute = gi_h5_keep(gi_h5.H5Aopen(object, name, H5P_DEFAULT));
+    *count = 0;
+    return attribute < 0 ? NULL : gi_h5_texts(attribute, most, count);
+}
+
+char *gi_h5_attribute_text(hid_t object, const char *name)
+{
+    size_t count;
+    char **texts = gi_h5_attribute_texts(object, name, 1, &count), *text = texts ? *texts : NULL;
+    free(texts);
+    return text;
+}

@@ -70,5 +70,9 @@ enum { GI_H5_FILTER_ZSTD = 32015 };
  * them. The caller frees them with gi_h5_free_texts. */
 char **gi_h5_texts(hid_t id, size_t most, size_t *count);
 void gi_h5_free_texts(char **texts, size_t count);
+/* The same for an attribute by its name, which may be absent. */
+char **gi_h5_attribute_texts(hid_t object, const char *name, size_t most, size_t *count);
+/* An attribute's only text, or NULL. The caller frees it. */
+char *gi_h5_attribute_text(hid_t object, const char *name);
 
 #endif

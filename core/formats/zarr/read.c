@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,6 +19,8 @@ enum { MAX_METADATA_BYTES = 64 << 20, MAX_GROUP_DEPTH = 8, INDEX_ENTRY_BYTES = 1
 struct store {
     struct gi_zarr_array zarr;
     char *folder; /* of the array */
+    _Atomic int64_t
+        suspect_from_ns; /* an mtime from which on a file may have changed in this run */
 };
 
 /* `*fd` is -1 if there is no such file. A link that leads nowhere is an error, not a hole. */
@@ -169,6 +172,9 @@ static bool probe(int fd, struct gi_image_file *file, struct gi_error *err)
     (void)fd;
     struct store *store = file->driver = GI_NEW(struct store, 1);
     struct node node = { 0 };
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now); /* the clock that mtimes come from */
+    store->suspect_from_ns = gi_nanoseconds(now);
     store->folder = gi_copy(file->path);
     bool ok = find_array(file, store, &node, err) &&
               gi_zarr_parse_array(node.json, store->folder, &store->zarr, err);
@@ -191,7 +197,8 @@ static void release(void *driver)
 
 struct reader {
     struct gi_array_reader rows;
-    const struct store *store;
+    const struct gi_image_file *file;
+    struct store *store;
     /* The file of the last chunk. */
     char *path;
     int fd;
@@ -254,6 +261,34 @@ static bool open_chunk_file(struct reader *reader, const uint64_t *place, struct
     return false;
 }
 
+/* Of the chunk's file or, if it has none, of the nearest folder above, which a deletion changes. */
+static int64_t chunk_mtime(const struct reader *reader)
+{
+    struct stat status;
+    bool found = reader->fd >= 0 && fstat(reader->fd, &status) == 0;
+    char *path = gi_copy(reader->path);
+    for (char *slash; !found && (slash = strrchr(path, '/'));) {
+        *slash = '\0';
+        found = stat(path, &status) == 0;
+    }
+    free(path);
+    return found ? gi_nanoseconds(status.st_mtim) : INT64_MAX;
+}
+
+/* A chunk that is deleted during the run must not pass for the fill value. A late mtime may also
+ * come from a server's clock, so the store's stamp decides. */
+static bool check_unchanged(const struct reader *reader, struct gi_error *err)
+{
+    const struct gi_image_file *file = reader->file;
+    struct gi_folder_stamp stamp;
+    if (chunk_mtime(reader) < reader->store->suspect_from_ns)
+        return true;
+    if (!gi_folder_stamp(file->path, &stamp) || (int64_t)stamp.hash != file->identity.modified_ns)
+        return gi_fail_changed(err, file->path);
+    reader->store->suspect_from_ns = stamp.newest_ns + 1;
+    return true;
+}
+
 static bool fetch(void *context, const uint64_t *place, struct gi_stored_chunk *chunk,
                   struct gi_error *err)
 {
@@ -269,22 +304,25 @@ static bool fetch(void *context, const uint64_t *place, struct gi_stored_chunk *
         bytes = ((const uint64_t *)reader->index.data)[2 * entry + 1];
     }
     chunk->missing = reader->fd < 0 || (at == UINT64_MAX && bytes == UINT64_MAX);
-    return chunk->missing ||
-           (((at <= reader->size && bytes <= reader->size - at) ||
-             gi_fail_cut_short(err, reader->path)) &&
-            gi_stored_chunk_reserve(&zarr->array, chunk, bytes, reader->path, err) &&
-            gi_read_at(reader->fd, reader->path, chunk->buffer->data, bytes, at, err));
+    if (chunk->missing)
+        return check_unchanged(reader, err);
+    if (at > reader->size || bytes > reader->size - at)
+        return gi_fail_cut_short(err, reader->path);
+    return gi_stored_chunk_reserve(&zarr->array, chunk, bytes, reader->path, err) &&
+           gi_read_at(reader->fd, reader->path, chunk->buffer->data, bytes, at, err) &&
+           check_unchanged(reader, err);
 }
 
 static void *open_reader(int fd, const struct gi_image_file *file)
 {
     (void)fd;
-    const struct store *store = file->driver;
+    struct store *store = file->driver;
     struct reader *reader = GI_NEW(struct reader, 1);
     *reader = (struct reader){ .rows = { .array = &store->zarr.array,
                                          .name = store->folder,
                                          .fetch = fetch,
                                          .context = reader },
+                               .file = file,
                                .store = store,
                                .fd = -1 };
     return reader;
