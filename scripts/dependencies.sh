@@ -17,6 +17,8 @@ build   libisal-dev     pkg-config libisal
 build   zlib1g-dev      pkg-config zlib
 build   libzstd-dev     pkg-config libzstd
 build   libexpat1-dev   pkg-config expat
+formats libcfitsio-dev  pkg-config cfitsio
+formats libjpeg-dev     pkg-config libjpeg
 formats libhdf5-dev     pkg-config --atleast-version=1.10.7 hdf5
 formats libblosc-dev    pkg-config blosc
 formats liblz4-dev      pkg-config liblz4
@@ -37,6 +39,7 @@ deb     dpkg-dev        dpkg-shlibdeps --version
 shells  zsh             zsh --version
 shells  man-db          man --version
 shells  parallel        parallel --version
+readers fitsverify      command -v fitsverify
 readers gdal-bin        gdalinfo --version
 readers libvips-tools   vips --version
 "

@@ -7,7 +7,7 @@ import pytest
 from support import load, pixel_hash, read_pages, save
 
 
-@pytest.mark.parametrize("kind", ["hdf5", "zarr"])
+@pytest.mark.parametrize("kind", ["fits", "hdf5", "jpeg", "mrc", "zarr"])
 def test_every_file_has_its_pixels(pipeline, tmp_path, corpus, kind):
     folder = corpus.parent / "formats"
     if not folder.is_dir():

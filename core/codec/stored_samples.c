@@ -125,3 +125,22 @@ void gi_fill_samples(uint64_t value, size_t count, enum gi_sample_type type, voi
     for (size_t i = 0; i < count; i++)
         store(samples, i * step, size, value);
 }
+
+void gi_flip_sign_bits(void *samples, size_t bytes, int bits)
+{
+    uint8_t *data = samples;
+    size_t size = (size_t)bits / 8;
+    uint8_t mask[sizeof(words)] = { 0 };
+    words flips, v;
+    for (size_t at = GI_LITTLE_ENDIAN ? size - 1 : 0; at < sizeof mask; at += size)
+        mask[at] = 0x80;
+    memcpy(&flips, mask, sizeof flips);
+    size_t at = 0;
+    for (; at + sizeof v <= bytes; at += sizeof v) {
+        memcpy(&v, data + at, sizeof v);
+        v ^= flips;
+        memcpy(data + at, &v, sizeof v);
+    }
+    for (; at < bytes; at++)
+        data[at] ^= mask[at % sizeof mask];
+}

@@ -9,6 +9,10 @@
 /* Reverses each sample of 16, 24, 32 or 64 bits. Other depths are bit streams, and stay. */
 void gi_swap_samples(void *samples, size_t bytes, int bits);
 
+/* Inverts the top bit of each native sample of 8, 16, 32 or 64 bits, which turns signed integers
+ * into unsigned ones and back. */
+void gi_flip_sign_bits(void *samples, size_t bytes, int bits);
+
 /* Widens `count` samples of `bits` each, and puts them `step` samples apart. Floats, and integers
  * that fill their type, are in native byte order; other integers come highest bit first. */
 void gi_unpack_samples(const uint8_t *stored, int bits, size_t count, enum gi_sample_type type,

@@ -37,6 +37,7 @@ struct gi_page {
     enum gi_alpha alpha;
 
     const struct gi_page_tags *tags;        /* or NULL */
+    const char *cards;                      /* a FITS header, as in meta/cards.h; or NULL */
     const struct gi_hyperstack *hyperstack; /* or NULL; a file may have several */
     struct gi_axes axes;                    /* only with a hyperstack: see gi_page_axes */
 
@@ -124,6 +125,8 @@ struct gi_strip {
 struct gi_inheritance;
 
 struct gi_encoder {
+    /* Optional. Why the format cannot hold this output, or NULL. The layout has no metadata yet. */
+    const char *(*refuse)(const struct gi_layout *layout);
     /* While planning: serialises what the pages inherit, and reports what the format cannot hold.
      * Returns the layout's description, or NULL. The caller frees it. */
     char *(*describe)(const struct gi_layout *layout, struct gi_inheritance *inheritance);
@@ -156,8 +159,9 @@ struct gi_encoder {
 
 struct gi_format {
     const char *name;
-    const char *endings[12]; /* with their dots */
-    int folder_rank;         /* a folder gives only its images of the lowest rank that it has */
+    const char *endings[8];      /* with their dots */
+    const char *read_endings[8]; /* of compressed forms, which are not written */
+    int folder_rank;             /* a folder gives only its images of the lowest rank that it has */
     /* For a format whose images are folders: each holds one of these files. Ends with NULL. */
     const char *const *folder_markers;
     /* Set if the build leaves the format out. It then has no encoder, and only `sniff`. */
@@ -180,6 +184,7 @@ struct gi_format {
     const char *types_note, *compressions_note;
     int max_channels;
     bool holds_series, holds_nodata, always_compressed;
+    bool holds_cards;     /* and so a world coordinate system */
     bool holds_display;   /* a page's `colours` and `orientation` */
     bool implies_alpha;   /* the last of two or four channels is always alpha, and no other is */
     bool needs_one_shape; /* of all the pages of an output */

@@ -172,3 +172,23 @@ struct gi_hyperstack gi_inherit_hyperstack(struct gi_inheritance *inheritance,
     free(positions);
     return hyperstack;
 }
+
+void gi_drop_calibration(struct gi_inheritance *inheritance, const struct gi_page_source *source)
+{
+    const struct gi_page *page = source->page;
+    struct gi_gdal_items items = gi_gdal_items_read(page->tags);
+    gi_drop_units(inheritance, source,
+                  (page->hyperstack && *page->hyperstack->value_scale) ||
+                      gi_gdal_items_have_units(&items));
+    gi_gdal_items_free(&items);
+}
+
+void gi_inherit_pixel_size(const struct gi_page_source *source, struct gi_quantity size[2])
+{
+    const struct gi_page *page = source->page;
+    struct gi_hyperstack hyperstack =
+        page->hyperstack ? *page->hyperstack : (struct gi_hyperstack){ 0 };
+    struct gi_resolution resolution = gi_resolution_move(gi_page_resolution(page), source->map);
+    gi_hyperstack_move(&hyperstack, source->map);
+    gi_pixel_size(&hyperstack, &resolution, size);
+}

@@ -17,6 +17,7 @@ enum gi_dropped {
     GI_DROPPED_COLOURS,
     GI_DROPPED_ORIENTATION,
     GI_DROPPED_UNKNOWN_UNIT,
+    GI_DROPPED_WCS,
     /* These two are kept, but ImageJ will not use them. */
     GI_IMAGEJ_IGNORES_SCALE,
     GI_IMAGEJ_CANNOT_READ,
@@ -60,6 +61,13 @@ static inline void gi_drop_units(struct gi_inheritance *inheritance,
 /* Sets the `colours` and `orientation` that are still true, and that the format holds. */
 void gi_inherit_display(struct gi_inheritance *inheritance, const struct gi_page_source *source,
                         struct gi_page_tags *tags);
+
+/* For a format that holds no scale, offset or unit of the samples: reports any that the source has.
+ */
+void gi_drop_calibration(struct gi_inheritance *inheritance, const struct gi_page_source *source);
+
+/* The width and height of a pixel of the output's page. */
+void gi_inherit_pixel_size(const struct gi_page_source *source, struct gi_quantity size[2]);
 
 /* The source's resolution, georeferencing and GDAL items, made true of the output's page. */
 struct gi_page_tags gi_inherit_tags(struct gi_inheritance *inheritance,

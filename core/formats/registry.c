@@ -14,6 +14,9 @@
     X(png)         \
     X(hdf5)        \
     X(zarr)        \
+    X(jpeg)        \
+    X(fits)        \
+    X(mrc)         \
     X(csv)         \
     X(json)        \
     X(svg)
@@ -26,14 +29,35 @@ _Static_assert(GI_COUNT(gi_formats) <= GI_MAX_FORMATS, "raise GI_MAX_FORMATS");
 
 enum { MOST_CHOICES_SHOWN = 20 };
 
+/* The length of the first of the endings that the path has, or 0. */
+static size_t match_ending(const char *path, const char *const *endings)
+{
+    for (size_t length = strlen(path); *endings; endings++)
+        if (length >= strlen(*endings) &&
+            strcasecmp(path + length - strlen(*endings), *endings) == 0)
+            return strlen(*endings);
+    return 0;
+}
+
 const struct gi_format *gi_format_of_path(const char *path)
 {
-    const char *end = path + strlen(path);
     for (const struct gi_format *const *format = gi_formats; *format; format++)
-        for (const char *const *ending = (*format)->endings; *ending; ending++)
-            if (strlen(path) >= strlen(*ending) && strcasecmp(end - strlen(*ending), *ending) == 0)
-                return *format;
+        if (match_ending(path, (*format)->endings) || match_ending(path, (*format)->read_endings))
+            return *format;
     return NULL;
+}
+
+size_t gi_read_ending_length(const char *path)
+{
+    const struct gi_format *format = gi_format_of_path(path);
+    return format ? match_ending(path, format->read_endings) : 0;
+}
+
+size_t gi_stem_length(const char *name)
+{
+    size_t length = strlen(name), ending = gi_read_ending_length(name);
+    const char *dot = ending ? name + length - ending : strrchr(name, '.');
+    return dot && dot != name ? (size_t)(dot - name) : length;
 }
 
 const struct gi_format *gi_format_of_folder(const char *path)

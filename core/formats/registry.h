@@ -10,6 +10,10 @@ extern const struct gi_format *const gi_formats[]; /* ends with NULL */
 
 /* By the path's ending, in any letter case. NULL if it is unknown. */
 const struct gi_format *gi_format_of_path(const char *path);
+/* The length of an ending that is only read, such as .fits.gz; 0 if the path has none. */
+size_t gi_read_ending_length(const char *path);
+/* The length of a file's name without its ending, which may be one such as .fits.gz. */
+size_t gi_stem_length(const char *name);
 /* The format of a folder that is one image, such as a Zarr store. NULL for any other path. */
 const struct gi_format *gi_format_of_folder(const char *path);
 /* A gi_image_rank. */

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "core/base/memory.h"
+#include "core/formats/registry.h"
 #include "core/fs/paths.h"
 #include "core/pipeline/scan.h"
 
@@ -74,8 +75,8 @@ void gi_fields_free(struct gi_fields *fields)
 
 void gi_file_fields_from_path(const char *pattern, const char *below, struct gi_file_fields *values)
 {
-    const char *name = gi_path_name(below), *dot = strrchr(name, '.');
-    values->stem = gi_copy_part(name, dot && dot != name ? (size_t)(dot - name) : strlen(name));
+    const char *name = gi_path_name(below);
+    values->stem = gi_copy_part(name, gi_stem_length(name));
     values->dir = gi_copy_part(below, name > below ? (size_t)(name - below) - 1 : 0);
     struct gi_path_match match;
     if (!pattern || !gi_pattern_match(pattern, below, &match))

@@ -6,6 +6,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/spelling.h"
+#include "core/formats/registry.h"
 #include "core/fs/path_pattern.h"
 
 enum { MAX_PADDING = 32 };
@@ -208,9 +209,8 @@ static void add_piece(struct gi_text *path, struct piece piece, const struct gi_
     const char *source = fields->source ? fields->source : "";
     const char *slash = strrchr(source, '/');
     const char *name = slash ? slash + 1 : source;
-    const char *dot = strrchr(name, '.');
     if (piece.placeholder == GI_PLACEHOLDER_STEM)
-        gi_text_add(path, name, dot && dot != name ? (size_t)(dot - name) : strlen(name));
+        gi_text_add(path, name, gi_stem_length(name));
     else if (piece.placeholder == GI_PLACEHOLDER_DIR)
         gi_text_add(path, source, slash ? (size_t)(slash - source) : 0);
     else

@@ -114,6 +114,10 @@ static struct gi_problem check(const void *args)
     const struct gi_format *format = gi_format_of_path(save->to.path);
     if (!format || format->table)
         return (struct gi_problem){ "path", bad_ending };
+    if (gi_read_ending_length(save->to.path))
+        return (struct gi_problem){
+            "path", "gpuimg reads .gz and .fz files, but does not write them: leave that ending out"
+        };
     bool is_float = gi_sample_traits[save->type].is_float;
     if (save->nodata.kind == GI_OPTIONAL_NUMBER && !is_float &&
         !gi_nodata_for(save->nodata.number, save->type).matches)

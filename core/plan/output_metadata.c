@@ -3,6 +3,7 @@
 #include "core/base/memory.h"
 #include "core/formats/inheritance.h"
 #include "core/graph/lineage.h"
+#include "core/meta/wcs.h"
 
 static const char *const dropped_texts[GI_DROPPED_KINDS] = {
     [GI_DROPPED_CAMERA_MODEL] = "the RPC camera model, as the pixels have moved",
@@ -18,7 +19,8 @@ static const char *const dropped_texts[GI_DROPPED_KINDS] = {
     [GI_DROPPED_ORIENTATION] =
         "the orientation tag, so viewers will show the rows as they are stored",
     [GI_DROPPED_UNKNOWN_UNIT] =
-        "a pixel size, z spacing or interval, as OME does not have its unit",
+        "a pixel size, z spacing or interval, as the format does not have its unit",
+    [GI_DROPPED_WCS] = "the world coordinate system, which only FITS holds",
     [GI_IMAGEJ_IGNORES_SCALE] = "ImageJ applies the source's calibration only to uint8 and uint16; "
                                 "load's scaled = true applies it to the samples",
     [GI_IMAGEJ_CANNOT_READ] =
@@ -70,6 +72,8 @@ static unsigned describe(const struct gi_graph *graph, struct gi_outputs *output
         };
         gi_inherit_display(&inheritance, &sources[page], &(struct gi_page_tags){ 0 });
         gi_drop(&inheritance, GI_DROPPED_DESCRIPTION, sources[page].file->description_unfit);
+        gi_drop(&inheritance, GI_DROPPED_WCS,
+                !layout->format->holds_cards && gi_has_sky_wcs(sources[page].page->cards));
     }
     layout->description =
         share_text(outputs, layout->format->encoder->describe(layout, &inheritance));

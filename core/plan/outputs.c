@@ -112,7 +112,9 @@ static bool check_shapes(const char *path, const struct gi_layout *layout, struc
                            "%s would get frames of several shapes, and %s holds only one: add "
                            "{index} to the path",
                            path, layout->format->name);
-    return true;
+    const struct gi_encoder *encoder = layout->format->encoder;
+    const char *cause = encoder->refuse ? encoder->refuse(layout) : NULL;
+    return !cause || gi_fail(err, GI_BAD_FILE, "%s: %s", path, cause);
 }
 
 /* `claims` all have one path, and `at` is the first's place among all claims. */

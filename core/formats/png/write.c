@@ -6,7 +6,7 @@
 #include "core/base/memory.h"
 #include "core/codec/stored_samples.h"
 #include "core/formats/inheritance.h"
-#include "core/meta/gdal_items.h"
+
 #include "core/meta/georeference.h"
 
 enum { CHUNK_BYTES = 128 << 10 };
@@ -68,22 +68,14 @@ static char *describe(const struct gi_layout *layout, struct gi_inheritance *inh
 {
     (void)layout;
     const struct gi_page *page = inheritance->sources->page;
-    struct gi_affine map = inheritance->sources->map;
-    struct gi_hyperstack hyperstack =
-        page->hyperstack ? *page->hyperstack : (struct gi_hyperstack){ 0 };
-    struct gi_resolution resolution = gi_resolution_move(gi_page_resolution(page), map);
-    struct gi_gdal_items items = gi_gdal_items_read(page->tags);
     struct gi_quantity size[2];
-    gi_hyperstack_move(&hyperstack, map);
-    gi_pixel_size(&hyperstack, &resolution, size);
+    gi_inherit_pixel_size(inheritance->sources, size);
     struct gi_page_tags tags = { .resolution = resolution_of(size) };
     bool says_only_square = !*size->unit && size[0].value == size[1].value;
     gi_drop(inheritance, DROPPED_GEOREFERENCE, gi_is_georeferenced(page->tags));
     gi_drop(inheritance, DROPPED_SIZE,
             tags.resolution.unit == GI_NO_RESOLUTION && !says_only_square);
-    gi_drop_units(inheritance, inheritance->sources,
-                  *hyperstack.value_scale || gi_gdal_items_have_units(&items));
-    gi_gdal_items_free(&items);
+    gi_drop_calibration(inheritance, inheritance->sources);
     inheritance->tags[0] = gi_tag_pool_add(inheritance->tag_pool, &tags);
     return NULL;
 }

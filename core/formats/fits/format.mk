@@ -1,0 +1,1 @@
+fits_LOADED := cfitsio
