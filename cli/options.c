@@ -271,6 +271,7 @@ bool cli_default_settings(struct gi_settings *settings, struct gi_error *err)
 {
     if (!settings->threads)
         settings->threads = gi_usable_processors();
+    settings->threads = gi_fit_threads(settings->threads);
     settings->open_files = gi_usable_descriptors();
     if (!settings->memory_bytes)
         settings->memory_bytes = gi_usable_memory() / 2;

@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 #include "core/plan/budget.h"
 #include "core/plan/describe.h"
+#include "core/plan/surroundings.h"
 
 enum { OUTPUTS_SHOWN = 10 };
 
@@ -226,6 +227,8 @@ int cli_plan(struct cli_options *options)
         gi_plan_compile(&plan, &err);
     if (is_sound && !is_planned)
         gi_failures_add(&failures, NULL, &err);
+    if (is_planned)
+        gi_warn_of_surroundings(&plan, &warnings);
     cli_print_warnings(&warnings, 0);
     cli_print_failures(&failures);
     int status = (int)failures.status;

@@ -28,11 +28,40 @@ static void print_verdict(const struct gi_comparison *comparison)
     gi_messages_free(&lines);
 }
 
+/* A warning starts with its file's name. Files with the same text after that share one line. */
+static void print_warnings(const struct gi_comparisons *list)
+{
+    enum { MOST_TEXTS = 16 };
+    struct gi_file_tally files[MOST_TEXTS] = { 0 };
+    const char *texts[MOST_TEXTS] = { 0 };
+    if (list->warning)
+        cli_print_line(stderr, "warning: ", list->warning);
+    for (const struct gi_comparison *one = list->all; one < list->all + list->count; one++) {
+        if (!one->warning)
+            continue;
+        const char *text = one->warning + strlen(one->name);
+        int i = 0;
+        while (i < MOST_TEXTS && texts[i] && strcmp(texts[i], text) != 0)
+            i++;
+        if (i == MOST_TEXTS) {
+            cli_print_line(stderr, "warning: ", one->warning);
+            continue;
+        }
+        texts[i] = text;
+        gi_file_tally_add(&files[i], one->name);
+    }
+    for (int i = 0; i < MOST_TEXTS && texts[i]; i++) {
+        char *label = gi_file_tally_label(&files[i]), *line = gi_sprintf("%s%s", label, texts[i]);
+        cli_print_line(stderr, "warning: ", line);
+        free(line);
+        free(label);
+    }
+}
+
 static void print_verdicts(const struct cli_options *options, const struct gi_comparisons *list)
 {
+    print_warnings(list);
     for (const struct gi_comparison *one = list->all; one < list->all + list->count; one++) {
-        if (one->warning)
-            cli_print_line(stderr, "warning: ", one->warning);
         if (one->finding == GI_FOUND_ERROR && one->error_status != GI_DIFFERENT)
             cli_print_line(stderr, "", one->cause);
         else if (!options->json && one->finding != GI_FOUND_ERROR &&

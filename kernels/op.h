@@ -109,6 +109,7 @@ struct gi_param {
     bool takes_nan;                    /* GI_PARAM_NUMBER: nan is valid too */
     const char *const *choices;        /* ends with NULL */
     const struct gi_refusal *refusals; /* ends with a NULL word */
+    bool takes_number;                 /* GI_PARAM_IMAGE: a number will do too */
     bool changes_image; /* GI_PARAM_IMAGE: the result replaces this image, unless `out` is given */
     bool not_hashed;    /* left out of the resume fingerprint, as it cannot change an output */
     bool names_fields;  /* GI_PARAM_NAME and NAMES: each must be a field, or one of `choices` */

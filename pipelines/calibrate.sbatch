@@ -73,6 +73,7 @@ list = ${list}
 dark = dark
 flat = flat
 floor = 1
+min_transmission = 1e-6
 log = true
 
 [save]

@@ -40,6 +40,8 @@ shells  zsh             zsh --version
 shells  man-db          man --version
 shells  parallel        parallel --version
 readers fitsverify      command -v fitsverify
+imagej  default-jdk-headless javac -version
+imagej  libij-java      test -r /usr/share/java/ij.jar
 readers gdal-bin        gdalinfo --version
 readers libvips-tools   vips --version
 "

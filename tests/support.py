@@ -65,6 +65,10 @@ def files_in(folder):
     return sorted(str(path) for path in paths if not any(p.startswith(".") for p in path.parts))
 
 
+def warnings_of(done):
+    return [line for line in done.stderr.splitlines() if line.startswith("warning:")]
+
+
 def hidden_parts(folder):
     return sorted(folder.rglob("*.part"))
 

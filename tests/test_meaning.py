@@ -8,15 +8,11 @@ import pytest
 import tifffile
 from file_makers import make_png, random_samples
 from readers import gdalinfo, tool
-from support import assert_same, load, read, read_nodata, save, step, write
+from support import assert_same, load, read, read_nodata, save, step, warnings_of, write
 
 FLOAT_MAX, DOUBLE_MAX = np.finfo(np.float32).max, np.finfo(np.float64).max
 NAN = np.nan
 SIGNED_IMAGEJ = "ImageJ=1.53t\ncf=0\nc0=-32768.0\nc1=1.0\nvunit=Gray Value\n"
-
-
-def warnings_of(done):
-    return [line for line in done.stderr.splitlines() if "warning:" in line]
 
 
 def only_warning(done):

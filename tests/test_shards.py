@@ -152,6 +152,13 @@ def test_a_batch_script_is_one_task_whatever_it_was_allotted(slurm_shard):
     assert "no task of a job array or of srun" in slurm_shard(allotted, code=2)
 
 
+def test_an_arrays_variables_in_a_plain_job(slurm_shard):
+    inherited = in_array(2, [1, 2, 3]) | {"SLURM_JOB_ID": "99"}
+    assert "only inherited" in slurm_shard(inherited, listed=["N/A"], code=2)
+    assert slurm_shard(inherited | in_step(1, 2), listed=["N/A"]) == (2, 2)
+    assert slurm_shard(inherited, listed=[2]) == (2, 3)
+
+
 def test_a_doubtful_rank_is_refused(slurm_shard):
     assert "unevenly" in slurm_shard(in_array(3, [1, 2, 3, 10]), listed=[2, 3, 10], code=2)
     assert "unevenly" in slurm_shard(in_array(3, [0, 2, 3, 4, 8], 2), code=2)

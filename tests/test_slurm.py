@@ -96,6 +96,32 @@ def test_tasks_share_the_files(cluster, gpuimg, tmp_path, options, launcher, sha
     assert file_hashes(tmp_path / "out") == file_hashes(tmp_path / "single")
 
 
+@pytest.mark.parametrize(
+    ("outer", "inner", "shards"),
+    [
+        ("srun -n4", "--array=1-2 --ntasks=1 --wrap {}", 2),
+        ("srun -n4", "--ntasks=1 --wrap {}", 0),
+        ("sbatch --array=1-4 --wait", "--wrap {}", 0),
+        ("sbatch --array=1-4 --wait", "--ntasks=2 --wrap 'srun '{}", 2),
+    ],
+)
+def test_inherited_variables_are_not_trusted(cluster, tmp_path, outer, inner, shards):
+    """One task of the outer job submits the inner one, which makes all files or refuses."""
+    command = shlex.quote(f"{shlex.join(map(str, SMOOTH))} out=out --shard slurm")
+    script = tmp_path / "submit"
+    script.write_text(
+        '#!/bin/sh\n[ "${SLURM_ARRAY_TASK_ID:-$SLURM_PROCID}" = 1 ] || exit 0\n'
+        f"sbatch {inner.format(command)}\n"
+    )
+    script.chmod(0o755)
+    cluster.run(*outer.split(), script, cwd=tmp_path)
+    cluster.drain()
+    log = "".join(path.read_text() for path in tmp_path.glob("slurm-*.out"))
+    assert log.count(f" of {shards}:") == shards, log
+    assert len(files_in(tmp_path / "out")) == (FRAMES if shards else 0)
+    assert ("only inherited" in log) == (shards == 0)
+
+
 def test_the_manuals_examples(cluster, tmp_path):
     reader = Reader(tmp_path, cluster.env)
     for example in all_needing("slurm"):

@@ -1,9 +1,13 @@
 #include "core/base/system.h"
 
 #include <limits.h>
+#include <linux/magic.h>
+#include <malloc.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "core/base/memory.h"
@@ -61,6 +65,9 @@ static uint64_t group_memory(const char *folder, bool unified)
     const char *active = unified ? "active_file " : "total_active_file ";
     const char *inactive = unified ? "inactive_file " : "total_inactive_file ";
     uint64_t limit = read_number(folder, limit_file, "", 0, NO_LIMIT);
+    /* Past memory.high a process is not killed, but throttled almost to a halt. */
+    uint64_t high = unified ? read_number(folder, "memory.high", "", 0, NO_LIMIT) : NO_LIMIT;
+    limit = GI_MIN(limit, high);
     if (limit == NO_LIMIT)
         return NO_LIMIT;
     uint64_t cached = read_number(folder, "memory.stat", active, 0, 0) +
@@ -135,16 +142,47 @@ static uint64_t left_under(int resource, const char *usage_label)
     return less(limit.rlim_cur, 1024 * read_number("/proc/self", "status", usage_label, 0, 0));
 }
 
-uint64_t gi_usable_memory(void)
+static uint64_t usable_addresses(void)
+{
+    uint64_t all = left_under(RLIMIT_AS, "VmSize:"), data = left_under(RLIMIT_DATA, "VmData:");
+    return GI_MIN(all, data);
+}
+
+int gi_fit_threads(int wanted)
+{
+    enum { STACK_BYTES = 2 << 20, STACKS_SHARE = 8 };
+    uint64_t addresses = usable_addresses();
+    if (addresses == NO_LIMIT)
+        return wanted;
+    mallopt(M_ARENA_MAX, 1);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+    return (int)GI_MIN((uint64_t)wanted, 1 + addresses / STACKS_SHARE / STACK_BYTES);
+}
+
+bool gi_is_ram_disk(const char *folder)
+{
+    struct statfs status;
+    return statfs(folder, &status) == 0 &&
+           (status.f_type == TMPFS_MAGIC || status.f_type == RAMFS_MAGIC);
+}
+
+uint64_t gi_usable_ram(void)
 {
     uint64_t free_kib =
         (uint64_t)sysconf(_SC_AVPHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 1024;
     uint64_t usable = 1024 * read_number("/proc", "meminfo", "MemAvailable:", 0, free_kib);
-    uint64_t limits[] = { cgroup_limit("memory", group_memory), left_under(RLIMIT_AS, "VmSize:"),
-                          left_under(RLIMIT_DATA, "VmData:") };
-    for (size_t i = 0; i < GI_COUNT(limits); i++)
-        usable = GI_MIN(usable, limits[i]);
-    return usable;
+    uint64_t in_group = cgroup_limit("memory", group_memory);
+    return GI_MIN(usable, in_group);
+}
+
+uint64_t gi_usable_memory(void)
+{
+    uint64_t ram = gi_usable_ram(), addresses = usable_addresses();
+    return GI_MIN(ram, addresses);
 }
 
 int gi_usable_descriptors(void)

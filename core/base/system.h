@@ -13,4 +13,13 @@ uint64_t gi_usable_memory(void);
 /* The limit on open files. */
 int gi_usable_descriptors(void);
 
+/* As gi_usable_memory, but without the limits on this process's addresses, which spare a RAM disk.
+ */
+uint64_t gi_usable_ram(void);
+bool gi_is_ram_disk(const char *folder);
+
+/* Under `ulimit -v` or `-d`, each thread's stack and 64 MiB malloc arena count although unused. So
+ * this shrinks both, and returns how many threads fit. Call it before any thread starts. */
+int gi_fit_threads(int wanted);
+
 #endif

@@ -47,10 +47,13 @@ void gi_comparisons_free(struct gi_comparisons *list)
         free(comparison->reference);
         free(comparison->cause);
         free(comparison->warning);
+        for (size_t column = 0; column < GI_COUNT(comparison->columns); column++)
+            free(comparison->columns[column]);
         for (int panel = 0; panel < GI_PANELS; panel++)
             free(comparison->panels[panel].chars);
     }
     free(list->all);
+    free(list->warning);
     *list = (struct gi_comparisons){ 0 };
 }
 

@@ -36,6 +36,8 @@ struct gi_comparison {
     struct gi_tally tally;
     double peak; /* for the PSNR */
     bool is_table;
+    char *columns[GI_ERROR_KINDS +
+                  1]; /* a table's: of each largest error, and of the first mismatch */
     int page_count, bad_page_count;
 
     int pictured_page;
@@ -45,6 +47,7 @@ struct gi_comparison {
 struct gi_comparisons {
     struct gi_comparison *all;
     size_t count;
+    char *warning; /* about files that were not compared, or NULL */
 };
 
 /* Settings and state common to all comparisons of one command. */

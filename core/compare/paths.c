@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "core/base/messages.h"
 #include "core/base/threads.h"
 #include "core/compare/images.h"
 #include "core/fs/file_list.h"
@@ -52,14 +53,47 @@ static void keep_comparable(struct gi_file_list *tree, const struct gi_file_list
     gi_file_list_keep_rank(tree, rank);
 }
 
+enum { TABLE_RANK = INT_MAX - 1 };
+
+static int rank_with_tables(const char *path, bool is_folder)
+{
+    const struct gi_format *format = is_folder ? NULL : gi_format_of_path(path);
+    return format && format->table ? TABLE_RANK : gi_rank_image(path, is_folder);
+}
+
+/* Takes the tables out of the list, and tallies them unless `skipped` has some already. */
+static void drop_tables(struct gi_file_list *tree, char **skipped)
+{
+    struct gi_file_tally tables = { 0 };
+    for (size_t i = 0; i < tree->count; i++)
+        if (tree->files[i].rank == TABLE_RANK)
+            gi_file_tally_add(&tables, tree->files[i].path);
+    if (tables.count > 0 && !*skipped) {
+        char *label = gi_file_tally_label(&tables);
+        *skipped = gi_sprintf(
+            "%s: skipped, as folders are compared by their images; compare tables by name", label);
+        free(label);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < tree->count; i++) {
+        if (tree->files[i].rank == TABLE_RANK)
+            free(tree->files[i].path);
+        else
+            tree->files[kept++] = tree->files[i];
+    }
+    tree->count = kept;
+}
+
 static bool list_trees(const char *result, const char *reference, struct gi_comparisons *list,
                        struct gi_error *err)
 {
     struct gi_file_list results = { 0 }, references = { 0 };
-    bool ok = gi_tree_list(result, INT_MAX, gi_rank_image, &results, err) &&
-              gi_tree_list(reference, INT_MAX, gi_rank_image, &references, err) &&
-              (results.count + references.count > 0 ||
-               gi_fail(err, GI_BAD_FILE, "neither %s nor %s holds an image", result, reference));
+    bool ok = gi_tree_list(result, INT_MAX, rank_with_tables, &results, err) &&
+              gi_tree_list(reference, INT_MAX, rank_with_tables, &references, err);
+    drop_tables(&results, &list->warning);
+    drop_tables(&references, &list->warning);
+    ok = ok && (results.count + references.count > 0 ||
+                gi_fail(err, GI_BAD_FILE, "neither %s nor %s holds an image", result, reference));
     int rank = GI_MIN(gi_file_list_lowest_rank(&results), gi_file_list_lowest_rank(&references));
     keep_comparable(&results, &references, rank);
     keep_comparable(&references, &results, rank);

@@ -30,9 +30,11 @@ static void add_value(struct gi_text *text, gi_exact value)
 
 /* Takes ownership of `line`. */
 static void add_mismatch(struct gi_messages *lines, struct gi_text line,
-                         const struct gi_mismatch *mismatch, bool is_table)
+                         const struct gi_mismatch *mismatch, bool is_table, const char *column)
 {
     struct gi_place place = mismatch->place;
+    if (column)
+        gi_text_printf(&line, " in column %.80s", column);
     if (is_table)
         gi_text_printf(&line, " on line %d, field %d: ", place.y + 1, place.x + 1);
     else
@@ -71,7 +73,8 @@ static void add_errors(struct gi_messages *lines, const struct gi_comparison *co
     for (int kind = 0; kind < GI_ERROR_KINDS; kind++) {
         struct gi_text line = { 0 };
         gi_text_printf(&line, formats[kind], tally->largest[kind].error);
-        add_mismatch(lines, line, &tally->largest[kind], comparison->is_table);
+        add_mismatch(lines, line, &tally->largest[kind], comparison->is_table,
+                     comparison->columns[kind]);
     }
     double psnr = gi_comparison_psnr(comparison);
     gi_messages_add(lines, isnan(psnr) ? "RMSE %.6g" : "RMSE %.6g, PSNR %.2f dB",
@@ -103,7 +106,8 @@ struct gi_messages gi_comparison_lines(const struct gi_comparison *comparison)
         struct gi_text line = { 0 };
         gi_text_printf(&line, "NaN mismatches %" PRIu64 ", Inf mismatches %" PRIu64 "; the first",
                        tally->nan_mismatches, tally->inf_mismatches);
-        add_mismatch(&lines, line, &tally->first_mismatch, comparison->is_table);
+        add_mismatch(&lines, line, &tally->first_mismatch, comparison->is_table,
+                     comparison->columns[GI_ERROR_KINDS]);
     }
     if (tally->largest[GI_ABSOLUTE].error > 0)
         add_errors(&lines, comparison);

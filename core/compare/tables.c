@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/base/memory.h"
 #include "core/fs/paths.h"
 #include "core/pipeline/scan.h"
 
@@ -74,19 +75,62 @@ static const char *text_of(const struct table *table)
     return table->format->holds_records ? gi_path_name(text) : text;
 }
 
+/* The names of a table's columns: those of its first line, or the key before a JSON value. */
+struct names {
+    char **header, *key;
+    int count;
+};
+
+static void note_name(struct names *names, const struct table *table)
+{
+    if (table->end == ':') {
+        free(names->key);
+        names->key = gi_copy(table->field.chars);
+    } else if (table->place.y == 0 && strchr(table->format->separators, '\n') &&
+               table->format->holds_records) {
+        *GI_APPEND(names->header, names->count) = gi_copy(text_of(table));
+    }
+}
+
+static const char *column_name(const struct names *names, const struct table *table)
+{
+    if (table->end == ':')
+        return NULL;
+    return table->place.y > 0 && table->place.x < names->count ? names->header[table->place.x]
+                                                               : names->key;
+}
+
+static void tally_numbers(struct gi_comparison *comparison, struct gi_place place,
+                          const char *column, double a, double b)
+{
+    struct gi_tally *tally = &comparison->tally;
+    gi_tally_pair(tally, &comparison->tolerance, place, a, b);
+    for (int i = 0; i <= GI_ERROR_KINDS && column; i++) {
+        const struct gi_mismatch *worst =
+            i < GI_ERROR_KINDS ? &tally->largest[i] : &tally->first_mismatch;
+        if (worst->error > 0 && worst->place.x == place.x && worst->place.y == place.y) {
+            free(comparison->columns[i]);
+            comparison->columns[i] = gi_copy(column);
+        }
+    }
+}
+
 /* Describes the first difference of layout or text, or returns NULL. */
-static char *compare_fields(struct table *result, struct table *reference,
+static char *compare_fields(struct table *result, struct table *reference, struct names *names,
                             struct gi_comparison *comparison)
 {
     do {
         double a, b;
         read_field(result);
         read_field(reference);
+        note_name(names, result);
+        const char *column = column_name(names, result);
         if (read_number(result, &a) && read_number(reference, &b))
-            gi_tally_pair(&comparison->tally, &comparison->tolerance, result->place, a, b);
+            tally_numbers(comparison, result->place, column, a, b);
         else if (strcmp(text_of(result), text_of(reference)) != 0)
-            return gi_sprintf("line %d has '%.80s', and the reference has '%.80s'",
-                              result->place.y + 1, result->field.chars, reference->field.chars);
+            return gi_sprintf("line %d has '%.80s', and the reference has '%.80s'%s%.80s",
+                              result->place.y + 1, result->field.chars, reference->field.chars,
+                              column ? ", in column " : "", column ? column : "");
         if (result->end != reference->end)
             return gi_sprintf("from line %d on, it has other rows or columns than the reference",
                               result->place.y + 1);
@@ -101,7 +145,12 @@ static bool compare_streams(struct table *result, const char *result_path, struc
         return gi_fail_errno(err, result_path, "open");
     if (!(reference->stream = fopen(comparison->reference, "re")))
         return gi_fail_errno(err, comparison->reference, "open");
-    char *misfit = compare_fields(result, reference, comparison);
+    struct names names = { 0 };
+    char *misfit = compare_fields(result, reference, &names, comparison);
+    for (int i = 0; i < names.count; i++)
+        free(names.header[i]);
+    free(names.header);
+    free(names.key);
     comparison->is_table = true;
     if (misfit)
         gi_comparison_settle(comparison, GI_FOUND_MISSHAPEN, misfit);

@@ -1,5 +1,7 @@
 #include "core/graph/inputs.h"
 
+#include <unistd.h>
+
 #include "core/base/memory.h"
 #include "core/base/text.h"
 #include "core/base/threads.h"
@@ -54,6 +56,10 @@ struct loading {
 
 static bool skip(const struct loading *loading, const char *file)
 {
+    struct gi_error cause = *loading->err;
+    if (strchr(file, '\\') && access(file, F_OK) != 0)
+        gi_error_set(loading->err, cause.status, "%s; folders are parted by /, not by a backslash",
+                     cause.text);
     return gi_inputs_skip(loading->inputs, loading->pipeline, loading->step, loading->key, file,
                           loading->err);
 }

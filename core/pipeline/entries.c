@@ -32,11 +32,18 @@ static bool holds_nothing(const char *text)
     return !*text || starts_comment(*text);
 }
 
+/* The text's end if it has none. */
+static char *find_comment(char *text)
+{
+    for (; *text; text++)
+        if (strchr(GI_BLANKS, *text) && starts_comment(text[1]))
+            return text + 1;
+    return text;
+}
+
 static char *without_comment(char *text)
 {
-    for (char *at = text; *at; at++)
-        if (strchr(GI_BLANKS, *at) && starts_comment(at[1]))
-            at[1] = '\0';
+    *find_comment(text) = '\0';
     return gi_trim(text);
 }
 
@@ -99,11 +106,15 @@ static int take_entry(void *context, const char *section_name, const char *key, 
     char *text = reader->pending + strcspn(reader->pending, "=:") + 1;
     reader->pending = NULL;
     struct gi_section *section = current_section(reader);
-    if (section)
-        *GI_APPEND(section->entries, section->entry_count) =
-            (struct gi_entry){ gi_copy(key), read_value(reader, text), reader->line, NULL };
-    else
+    if (!section) {
         gi_fault(reader->faults, reader->line, "%s stands before the first [section]", key);
+        return 1;
+    }
+    struct gi_entry *entry = GI_APPEND(section->entries, section->entry_count);
+    *entry = (struct gi_entry){ .key = gi_copy(key),
+                                .line = reader->line,
+                                .comment = gi_copy(find_comment(text)) };
+    entry->value = read_value(reader, text);
     return 1;
 }
 
@@ -176,6 +187,7 @@ void gi_document_free(struct gi_document *document)
             free(section->entries[j].key);
             free(section->entries[j].value);
             free(section->entries[j].as_template);
+            free(section->entries[j].comment);
         }
         free(section->entries);
         free(section->name);

@@ -9,6 +9,7 @@ struct gi_entry {
     char *value; /* NULL if it had a fault, which has been reported */
     int line;
     char *as_template; /* the value, where braces that came from variables stay text */
+    char *comment;     /* what follows the value, from its ; or # on; may be empty or NULL */
 };
 
 struct gi_section {

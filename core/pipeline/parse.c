@@ -5,6 +5,7 @@
 #include "core/base/decode.h"
 #include "core/base/memory.h"
 #include "core/base/text.h"
+#include "core/pipeline/pitfalls.h"
 #include "core/pipeline/steps.h"
 
 static bool is_standard_input(const char *path)
@@ -50,6 +51,8 @@ enum gi_status gi_pipeline_parse(const char *path, const void *bytes, size_t siz
     if (text && gi_document_read(text, &document, &faults)) {
         gi_substitute_variables(&document, pipeline->folder, variables, variable_count, &faults);
         gi_steps_build(&document, pipeline, &faults);
+        if (faults.count == 0)
+            gi_find_pitfalls(&document, pipeline);
     } else {
         mark_all_mentioned(variables, variable_count);
     }

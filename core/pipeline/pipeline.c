@@ -77,6 +77,7 @@ void gi_pipeline_free(struct gi_pipeline *pipeline)
         free(pipeline->symbols[i].name);
     free(pipeline->steps);
     free(pipeline->symbols);
+    gi_messages_free(&pipeline->warnings);
     free(pipeline->source);
     free(pipeline->folder);
     *pipeline = (struct gi_pipeline){ 0 };

@@ -53,6 +53,7 @@ struct gi_pipeline {
     int step_count;
     struct gi_symbol *symbols;
     int symbol_count;
+    struct gi_messages warnings; /* about its text; planning passes them on */
 };
 
 /* In any letter case. Fails with the nearest spelling. */

@@ -182,11 +182,11 @@ bool gi_scope_read_list(struct gi_scope *scope, const char *key, const char *tex
     return ok;
 }
 
-static struct gi_operand read_operand(struct gi_scope *scope, const struct gi_op *op,
-                                      const char *text, int line)
+struct gi_operand gi_scope_read_operand(struct gi_scope *scope, bool takes_number, const char *text,
+                                        int line)
 {
     double number;
-    if (!op->takes_numbers || !gi_parse_number(text, &number))
+    if (!takes_number || !gi_parse_number(text, &number))
         return gi_scope_find(scope, text, line);
     if (gi_scope_has(scope, text))
         return gi_scope_find_name(scope, text, line);
@@ -225,8 +225,8 @@ static void read_list(struct gi_scope *scope, struct gi_step *step, const char *
     int image_count = 0, number_count = 0;
     char *copy = gi_copy(list);
     for (char *rest = copy; rest;) {
-        struct gi_operand operand =
-            read_operand(scope, step->op, gi_trim(strsep(&rest, ",")), line);
+        struct gi_operand operand = gi_scope_read_operand(scope, step->op->takes_numbers,
+                                                          gi_trim(strsep(&rest, ",")), line);
         *GI_APPEND(step->in, step->in_count) = operand;
         image_count += operand.kind == GI_OPERAND_IMAGE;
         number_count += operand.kind == GI_OPERAND_NUMBER;

@@ -41,6 +41,9 @@ char *gi_scope_advice(const struct gi_scope *scope, const char *name,
 struct gi_operand gi_scope_find(struct gi_scope *scope, const char *name, int line);
 /* Likewise where a number would also do, so that a name which is one is a fault. */
 struct gi_operand gi_scope_find_name(struct gi_scope *scope, const char *name, int line);
+/* An image, or with `takes_number` also a number. */
+struct gi_operand gi_scope_read_operand(struct gi_scope *scope, bool takes_number, const char *text,
+                                        int line);
 /* Reads the names that `key` lists. `text` is NULL after an earlier fault. */
 bool gi_scope_read_list(struct gi_scope *scope, const char *key, const char *text, int line,
                         struct gi_operand_list *list);

@@ -139,7 +139,8 @@ static bool read_image_param(struct draft *draft, const struct gi_param *param, 
 {
     struct gi_operand *operand = (void *)((char *)draft->step->args + param->offset);
     if (name)
-        *operand = gi_scope_find(draft->scope, name, line);
+        *operand = gi_scope_read_operand(
+            draft->scope, param->takes_number && !gi_scope_has(draft->scope, name), name, line);
     else
         gi_scope_use_all(draft->scope);
     bool found = operand->kind == GI_OPERAND_IMAGE;
@@ -147,7 +148,7 @@ static bool read_image_param(struct draft *draft, const struct gi_param *param, 
         draft->result_name = found ? draft->scope->pipeline->symbols[operand->image].name : NULL;
         draft->scope->name_lost |= !found;
     }
-    return found;
+    return operand->kind != GI_OPERAND_NONE;
 }
 
 static bool names_image(const struct draft *draft, const char *text)

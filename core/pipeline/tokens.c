@@ -32,8 +32,8 @@ static int word_length(const char *at)
 
 struct gi_token gi_token_at(const char *at)
 {
-    static const char *const pairs[] = { "**", "<=", ">=", "==", "!=", "&&",
-                                         "||", "<>", "=<", "=>", "~=", "//" };
+    static const char *const pairs[] = { "**", "<=", ">=", "==", "!=", "&&", "||",
+                                         "<>", "=<", "=>", "~=", "//", ">>", "<<" };
     at += strspn(at, GI_BLANKS);
     const char *close = *at == '"' || *at == '\'' ? strchr(at + 1, *at) : NULL;
     if (close)
@@ -72,9 +72,12 @@ const char *gi_token_advice(struct gi_token token)
         { "~=", "write !=" },
         { "=<", "write <=" },
         { "=>", "write >=" },
-        { "&", "write &&" },
+        { "&", "write bit(a, N) or bits(a, LOW, COUNT) to read a mask's bits, or && to join "
+               "conditions" },
+        { ">>", "write bit(a, N) or bits(a, LOW, COUNT) to read a mask's bits" },
+        { "<<", "write 2^N, or bit(a, N) to read a mask's bit" },
         { "and", "write &&" },
-        { "|", "write ||" },
+        { "|", "write || to join conditions, such as bit(a, 3) || bit(a, 4)" },
         { "or", "write ||" },
         { "~", "write !" },
         { "not", "write !" },
@@ -96,6 +99,9 @@ const char *gi_token_advice(struct gi_token token)
         { "\u00b2", "write ^2" },
         { "\u00a0", "it holds a no-break space; type a plain one" },
     };
+    if (gi_token_is(token, "&") && is_digit(*gi_token_after(token).chars))
+        return "write bit(a, N) for bit N of a mask (16 is bit 4), or bits(a, LOW, COUNT) for "
+               "several";
     for (size_t i = 0; i < GI_COUNT(whole); i++)
         if (gi_token_is(token, whole[i].word))
             return whole[i].advice;

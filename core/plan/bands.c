@@ -274,15 +274,19 @@ static void size_stage(const struct sizing *sizing, uint64_t budget, struct gi_s
         bands->instruction_rows[at] = sizing->needs[at].count;
 }
 
-static bool refuse(const struct sizing *sizing, uint64_t bytes, struct gi_error *err)
+static bool refuse(const struct sizing *sizing, uint64_t bytes, struct gi_bands *bands,
+                   struct gi_error *err)
 {
+    bands->wanted_cap = bytes == UINT64_MAX ? 0 : gi_cap_for(bytes, GI_BUDGET_BANDS);
     const struct gi_pipeline *pipeline = sizing->graph->pipeline;
     if (bytes == UINT64_MAX)
         gi_error_set(err, GI_BAD_DEVICE, "one band needs more rows than the GPU's textures hold");
     else
         gi_error_set(err, GI_BAD_DEVICE, "%s of memory is too little: it needs --memory %s",
-                     gi_size_label(sizing->limits.memory_bytes).chars,
-                     gi_size_label(gi_cap_for(bytes, GI_BUDGET_BANDS)).chars);
+                     gi_size_label(sizing->limits.typed_bytes ? sizing->limits.typed_bytes
+                                                              : sizing->limits.memory_bytes)
+                         .chars,
+                     gi_size_label(bands->wanted_cap).chars);
     const struct gi_node *node = &sizing->graph->nodes[sizing->stage->result];
     return gi_step_blame(pipeline, &pipeline->steps[node->step], NULL, err);
 }
@@ -305,7 +309,7 @@ static bool admit_frame_workers(struct sizing *sizing, const struct gi_stages *s
     }
     sizing->stage = neediest;
     if (least == UINT64_MAX || least + bands->frame_bytes > *budget)
-        return refuse(sizing, least == UINT64_MAX ? least : least + bands->frame_bytes, err);
+        return refuse(sizing, least == UINT64_MAX ? least : least + bands->frame_bytes, bands, err);
     uint64_t affordable = (*budget - GI_MAX(*budget / 4, least)) / GI_MAX(bands->frame_bytes, 1);
     bands->frame_workers = (int)GI_MAX(GI_MIN(affordable, (uint64_t)bands->workers), 1);
     *budget -= bands->frame_bytes * (uint64_t)bands->frame_workers;

@@ -7,6 +7,8 @@
 struct gi_band_limits {
     bool on_device;
     uint64_t memory_bytes; /* all of --memory */
+    uint64_t
+        typed_bytes; /* if not 0, what a refusal names instead: `memory_bytes` is only a trial */
     int threads;
     int max_rows; /* of one plane */
 };
@@ -26,8 +28,9 @@ struct gi_bands {
      * `frame_bytes` more each. The others go on with bands. */
     int frame_workers;
     uint64_t frame_bytes;
-    uint64_t bytes;    /* one worker's buffers for all the stages */
-    bool keep_buffers; /* if false, a worker must free its buffers when it changes stage */
+    uint64_t bytes;      /* one worker's buffers for all the stages */
+    uint64_t wanted_cap; /* after a failure, the --memory that these stages need; else 0 */
+    bool keep_buffers;   /* if false, a worker must free its buffers when it changes stage */
 };
 
 /* Fails, naming the --memory that would do, if one row of some stage does not fit. Call

@@ -24,8 +24,7 @@ static const char *const dropped_texts[GI_DROPPED_KINDS] = {
     [GI_IMAGEJ_IGNORES_SCALE] = "ImageJ applies the source's calibration only to uint8 and uint16; "
                                 "load's scaled = true applies it to the samples",
     [GI_IMAGEJ_CANNOT_READ] =
-        "ImageJ cannot read this type or compression, although the file has its description; it "
-        "reads uint8, uint16, int16 and float32, but not with zstd",
+        "this is an ImageJ stack, but ImageJ cannot open zstd; compression = deflate suits it",
 };
 
 /* Neighbouring outputs mostly say the same, and then share the text. */

@@ -32,6 +32,8 @@ bool gi_plan_resolve(const struct gi_pipeline *pipeline, const struct gi_setting
                               .settings = settings,
                               .inputs = { .failures = failures,
                                           .keep_going = settings->keep_going || is_shard } };
+    for (size_t i = 0; i < pipeline->warnings.count; i++)
+        gi_messages_add(warnings, "%s", pipeline->warnings.lines[i]);
     int threads = threads_within_open_files(settings, 1);
     if (!gi_inputs_find(pipeline, threads, &plan->inputs, err) ||
         !gi_graph_build(pipeline, &plan->inputs, &plan->graph, warnings, err) ||
@@ -61,19 +63,46 @@ static int files_of_a_worker(const struct gi_stages *stages)
     return GI_MIN(reads, GI_OPEN_READERS + 1) + FILES_TO_WRITE;
 }
 
-bool gi_plan_compile(struct gi_plan *plan, struct gi_error *err)
+/* Cuts and sizes the stages for these settings. After a failure, `*wanted_cap` is the --memory that
+ * those stages need, or 0. */
+static bool size_stages(struct gi_plan *plan, const struct gi_settings *settings,
+                        uint64_t *wanted_cap, struct gi_error *err)
 {
-    const struct gi_settings *settings = plan->settings;
+    gi_bands_free(&plan->host_bands);
+    gi_stages_free(&plan->stages);
+    plan->stages = (struct gi_stages){ 0 };
     bool *materialized = gi_choose_materialized(&plan->graph, settings);
     gi_stages_build(&plan->graph, materialized, &plan->stages);
     free(materialized);
     int files_each = files_of_a_worker(&plan->stages);
     struct gi_band_limits limits = { .memory_bytes = settings->memory_bytes,
                                      .threads = threads_within_open_files(settings, files_each),
+                                     .typed_bytes = plan->settings->memory_bytes,
                                      .max_rows = INT32_MAX };
+    struct gi_bands on_device = { 0 };
+    bool ok = gi_bands_choose(&plan->graph, &plan->stages, limits, &plan->host_bands, err);
+    limits.on_device = true;
+    ok = ok && (settings->device != GI_DEVICE_CUDA ||
+                gi_bands_choose(&plan->graph, &plan->stages, limits, &on_device, err));
+    *wanted_cap = GI_MAX(plan->host_bands.wanted_cap, on_device.wanted_cap);
+    gi_bands_free(&on_device);
+    return ok;
+}
 
-    return gi_bands_choose(&plan->graph, &plan->stages, limits, &plan->host_bands, err) &&
-           gi_jobs_list(&plan->graph, &plan->stages, &plan->outputs, settings, &plan->jobs, err);
+bool gi_plan_compile(struct gi_plan *plan, struct gi_error *err)
+{
+    struct gi_settings trial = *plan->settings;
+    uint64_t wanted_cap;
+    if (size_stages(plan, &trial, &wanted_cap, err))
+        return gi_jobs_list(&plan->graph, &plan->stages, &plan->outputs, plan->settings,
+                            &plan->jobs, err);
+    /* With more memory the stages may be cut differently, or the GPU's need may come next. So the
+     * advice is tried until it holds; each failure rewrites it. */
+    while (wanted_cap > trial.memory_bytes) {
+        trial.memory_bytes = wanted_cap;
+        size_stages(plan, &trial, &wanted_cap, err);
+    }
+    return false;
 }
 
 void gi_plan_free(struct gi_plan *plan)

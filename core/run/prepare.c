@@ -1,3 +1,4 @@
+#include "core/plan/surroundings.h"
 #include "core/resume/resume.h"
 #include "core/run/cuda_start.h"
 #include "core/run/run.h"
@@ -60,7 +61,9 @@ bool gi_run_prepare(const struct gi_pipeline *pipeline, const struct gi_settings
               (settings->purpose != GI_PURPOSE_RUN ||
                gi_resume_review(&run->plan, &run->transaction, &run->outcome.warnings, &err)) &&
               gi_plan_compile(&run->plan, &err);
-    if (!ok)
+    if (ok)
+        gi_warn_of_surroundings(&run->plan, &run->outcome.warnings);
+    else
         gi_failures_add(&run->outcome.failures, NULL, &err);
     return ok;
 }

@@ -5,6 +5,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "core/base/system.h"
 #include "core/base/text.h"
 
 /* Spare stores are reused, since fresh pages cost more to touch than most kernels to run. */
@@ -76,6 +77,8 @@ static bool open_scratch(struct gi_stores *stores, struct gi_error *err)
 {
     char *path = gi_sprintf("%s/gpuimg-scratch-XXXXXX", stores->scratch_folder);
     stores->scratch_fd = mkostemp(path, O_CLOEXEC);
+    stores->scratch_limit =
+        gi_is_ram_disk(stores->scratch_folder) ? gi_usable_ram() / 8 * 7 : UINT64_MAX;
     if (stores->scratch_fd >= 0)
         unlink(path);
     else
@@ -91,6 +94,13 @@ static struct gi_store *take_scratch(struct gi_stores *stores, uint64_t bytes, s
         return store;
     if (stores->scratch_fd < 0 && !open_scratch(stores, err))
         return NULL;
+    if (stores->scratch_bytes + bytes > stores->scratch_limit) {
+        gi_error_set(err, GI_BAD_DEVICE,
+                     "%s is a RAM disk, and %s of scratch data do not fit in memory: give "
+                     "--scratch a folder on a disk",
+                     stores->scratch_folder, gi_size_label(stores->scratch_bytes + bytes).chars);
+        return NULL;
+    }
     store = GI_NEW(struct gi_store, 1);
     store->scratch_at = stores->scratch_bytes;
     stores->scratch_bytes += bytes;

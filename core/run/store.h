@@ -23,6 +23,7 @@ struct gi_stores {
     const char *scratch_folder;
     int scratch_fd; /* -1 until something spills */
     uint64_t scratch_bytes;
+    uint64_t scratch_limit; /* on a RAM disk, more would get the process killed */
 };
 
 struct gi_stores gi_stores_start(uint64_t budget, const char *scratch_folder);

@@ -25,9 +25,14 @@ uint64_t gi_tiff_strip_bound(enum gi_compression compression, uint64_t bytes)
     return bytes + (compression == GI_LZW ? bytes / 2 : 0) + bytes / 128 + 128;
 }
 
-uint16_t gi_tiff_predictor(enum gi_sample_type type)
+/* Files for ImageJ and Bio-Formats go without where those cannot undo it. ImageJ would show the
+ * differences as pixels under Deflate, and neither knows the predictor for floats. */
+uint16_t gi_tiff_predictor(const struct gi_layout *layout)
 {
-    return gi_sample_traits[type].is_float ? PREDICTOR_FLOATINGPOINT : PREDICTOR_HORIZONTAL;
+    bool is_float = gi_sample_traits[layout->type].is_float;
+    if (layout->description && (is_float || layout->compression == GI_DEFLATE))
+        return PREDICTOR_NONE;
+    return is_float ? PREDICTOR_FLOATINGPOINT : PREDICTOR_HORIZONTAL;
 }
 
 /* libtiff's LZW is reached only through a file, so the bytes become one row of a dummy file. */
@@ -109,7 +114,10 @@ bool gi_tiff_compress(const struct gi_layout *layout, int page, struct gi_strip 
     if (!gi_buffer_reserve(&encoder->differences, strip->bytes, err) ||
         !gi_buffer_reserve(&encoder->packed, capacity, err))
         return false;
-    for (size_t at = 0; at < strip->bytes; at += gi_row_bytes(shape, layout->type))
+    bool predicts = gi_tiff_predictor(layout) != PREDICTOR_NONE;
+    if (!predicts)
+        memcpy(encoder->differences.data, strip->data, strip->bytes);
+    for (size_t at = 0; predicts && at < strip->bytes; at += gi_row_bytes(shape, layout->type))
         gi_predictor_apply(predictor, (uint8_t *)strip->data + at, encoder->packed.data,
                            (uint8_t *)encoder->differences.data + at);
     strip->bytes = pack(encoder, layout->compression, strip->bytes, capacity, err);

@@ -8,7 +8,7 @@
 uint64_t gi_tiff_strip_bound(enum gi_compression compression, uint64_t bytes);
 
 /* The value of the Predictor tag that gi_tiff_compress applies. */
-uint16_t gi_tiff_predictor(enum gi_sample_type type);
+uint16_t gi_tiff_predictor(const struct gi_layout *layout);
 
 bool gi_tiff_compress(const struct gi_layout *layout, int page, struct gi_strip *strip,
                       struct gi_error *err);

@@ -135,6 +135,8 @@ char *gi_tiff_describe_output(const struct gi_layout *layout, struct gi_inherita
         description = describe_by_image(inheritance, layout->type, layout->page_count);
     if (any && !description)
         description = describe_as_one(inheritance, layout->type, layout->page_count, &imagej);
+    gi_drop(inheritance, GI_IMAGEJ_CANNOT_READ,
+            description && !gi_is_ome(description) && layout->compression == GI_ZSTD);
     for (int i = 0; i < layout->page_count; i++) {
         struct gi_page_tags tags = gi_inherit_tags(inheritance, &sources[i]);
         match_imagej(&imagej, &tags.resolution);

@@ -72,7 +72,7 @@ static bool tag_compression(TIFF *tif, const struct gi_layout *layout)
     };
     return TIFFSetField(tif, TIFFTAG_COMPRESSION, codecs[layout->compression]) &&
            (layout->compression == GI_UNCOMPRESSED ||
-            TIFFSetField(tif, TIFFTAG_PREDICTOR, gi_tiff_predictor(layout->type)));
+            TIFFSetField(tif, TIFFTAG_PREDICTOR, gi_tiff_predictor(layout)));
 }
 
 static bool tag_nodata(TIFF *tif, double nodata)
