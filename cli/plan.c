@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
+#include "cli/hints.h"
 #include "core/plan/budget.h"
 #include "core/plan/describe.h"
 #include "core/plan/surroundings.h"
@@ -231,6 +232,8 @@ int cli_plan(struct cli_options *options)
         gi_warn_of_surroundings(&plan, &warnings);
     cli_print_warnings(&warnings, 0);
     cli_print_failures(&failures);
+    if (is_planned)
+        cli_print_hints(&plan);
     int status = (int)failures.status;
     if (is_planned && options->json)
         print_plan_json(&plan);

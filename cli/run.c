@@ -1,4 +1,5 @@
 /* gpuimg run */
+#include "cli/hints.h"
 #include "cli/progress.h"
 #include "cli/summary.h"
 #include "core/base/threads.h"
@@ -10,6 +11,8 @@ static bool prepare(struct cli_options *options, struct gi_pipeline *pipeline, s
               gi_run_prepare(pipeline, &options->settings, run);
     cli_print_warnings(&run->outcome.warnings, 0);
     cli_print_failures(&run->outcome.failures);
+    if (ok && !options->quiet)
+        cli_print_hints(&run->plan);
     return ok;
 }
 

@@ -93,6 +93,8 @@ struct gi_kernel {
     struct gi_size (*temp_size)(const void *args, struct gi_size in, int out_rows, bool on_device);
     /* Rough nanoseconds per sample on one core, for the cost model. Default: negligible. */
     double (*cost)(const void *args);
+    /* Advice for the user on a faster way, or NULL. May itself be NULL. */
+    const char *(*hint)(const void *args);
 
     gi_kernel_fn *cpu[GI_SIMD_LEVELS]; /* GI_CPU_PATHS(name) */
     gi_kernel_fn *cuda;                /* GI_CUDA_PATH(name) */

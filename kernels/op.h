@@ -52,6 +52,11 @@ struct gi_pair {
     double x, y;
 };
 
+struct gi_triple {
+    double values[3]; /* a single number fills all three */
+    int count;        /* how many were typed */
+};
+
 /* A matrix typed in the pipeline, or the name of an image that holds one. */
 struct gi_matrix {
     struct gi_size size;
@@ -76,6 +81,7 @@ enum gi_param_type {
     GI_PARAM_NUMBER,    /* double, finite and within min..max unless both are 0 */
     GI_PARAM_SIZE,      /* struct gi_size, from N or WxH, each within min..max */
     GI_PARAM_PAIR,      /* struct gi_pair, from N or XxY, each within min..max */
+    GI_PARAM_TRIPLE,    /* struct gi_triple, from N, XxY or XxYxZ, each within min..max */
     GI_PARAM_MATRIX,    /* struct gi_matrix */
     GI_PARAM_CHOICE,    /* int, an index into `choices` */
     GI_PARAM_PATH,      /* const char *, not empty, owned by the pipeline */

@@ -14,6 +14,7 @@ import tifffile
 from astropy.stats import sigma_clip
 from numpy.typing import NDArray
 from scipy import ndimage
+from z_stack import make_z_stack
 
 HERE = Path(__file__).resolve().parent
 HEIGHT, WIDTH = 93, 131
@@ -194,6 +195,7 @@ def main() -> None:
     expect_of_filters(np.array(frames, np.float64))
     expect_of_sky(make_sky(rng, camera).astype(np.float64))
     make_hyperstack(rng, camera)
+    make_z_stack()
 
 
 if __name__ == "__main__":

@@ -15,6 +15,13 @@ GDAL_NODATA_TAG = 42113
 BOXCAR_BOUND = 2e-6
 BORDERS = ("clamp", "symmetric", "mirror", "wrap", "constant", "shrink", "valid")
 NUMPY_PADDING = {"clamp": "edge", "symmetric": "symmetric", "mirror": "reflect", "wrap": "wrap"}
+SCIPY_MODES = {
+    "clamp": "nearest",
+    "symmetric": "reflect",
+    "mirror": "mirror",
+    "wrap": "wrap",
+    "constant": "constant",
+}
 
 
 def write(path, pixels, dtype=np.float32, *, channels=False, nodata=None):

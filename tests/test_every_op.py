@@ -44,6 +44,7 @@ def draw_value(rng, key, image):
         "number": number,
         "size": lambda: rng.choice([f"{whole()}", f"{whole()}x{whole()}"]),
         "pair": lambda: f"{abs(number()) % 5:.2f}x{abs(number()) % 5:.2f}",
+        "triple": lambda: "x".join(f"{abs(number()) % 3:.2f}" for _ in range(rng.randint(1, 3))),
         "matrix": weights,
         "image": lambda: rng.choice([image, "raw"]),
         "operands": lambda: f"{image}, {rng.choice([image, 'raw', 1.5])}",

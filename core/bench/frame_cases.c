@@ -4,7 +4,6 @@
 
 #include "core/base/memory.h"
 #include "core/base/text.h"
-#include "kernels/convolve/convolve.h"
 #include "kernels/deconvolve/deconvolve.h"
 #include "kernels/fft/convolve_fft.h"
 #include "kernels/fft/fft.h"
@@ -50,7 +49,7 @@ static const struct gi_frame_op round_trip_op = {
     .run = run_round_trip,
 };
 
-static const struct gi_convolve_args convolve_args = { .window.border = GI_BORDER_CLAMP };
+static const struct gi_convolve_fft_args convolve_args = { .border = GI_BORDER_CLAMP };
 static const struct gi_deconvolve_args deconvolve_args = { .iterations = 20,
                                                            .border = GI_BORDER_SYMMETRIC };
 

@@ -20,6 +20,7 @@
     OP(deviation) \
     OP(gradient) \
     OP(despeckle) \
+    OP(deconvolve) \
     OP(stack) \
     OP(rolling) \
     OP(select) \

@@ -102,22 +102,41 @@ static enum verdict read_size(struct reading *reading)
     return GOOD;
 }
 
-/* The first number is cut off before it is read, as 0x2 would pass for hexadecimal. */
+/* Up to `most` numbers with an x between them. Each is cut off before it is read, as 0x2 would pass
+ * for hexadecimal. */
+static enum verdict read_factors(const struct reading *reading, int most, struct gi_triple *triple)
+{
+    const char *at = reading->text;
+    bool are_within = true;
+    *triple = (struct gi_triple){ 0 };
+    do {
+        size_t length = strcspn(at, "xX\u00d7");
+        char *part = gi_copy_part(at, length);
+        double number = 0;
+        bool ok = triple->count < most && gi_parse_number(part, &number) && isfinite(number);
+        free(part);
+        if (!ok)
+            return MALFORMED;
+        are_within = are_within && is_within(reading->param, number);
+        triple->values[triple->count++] = number;
+        at += length;
+    } while (take(&at, "x") || take(&at, "\u00d7"));
+    if (triple->count == 1)
+        triple->values[1] = triple->values[2] = triple->values[0];
+    return *at ? MALFORMED : are_within ? GOOD : OUTSIDE;
+}
+
 static enum verdict read_pair(struct reading *reading)
 {
-    struct gi_pair *pair = reading->field;
-    size_t length = strcspn(reading->text, "xX\u00d7");
-    const char *at = reading->text + length;
-    char *first = gi_copy_part(reading->text, length);
-    bool ok = gi_parse_number(first, &pair->x);
-    free(first);
-    pair->y = pair->x;
-    if (*at)
-        ok = ok && (take(&at, "x") || take(&at, "\u00d7")) && gi_parse_number(at, &pair->y);
-    if (!ok || !isfinite(pair->x) || !isfinite(pair->y))
-        return MALFORMED;
-    return is_within(reading->param, pair->x) && is_within(reading->param, pair->y) ? GOOD
-                                                                                    : OUTSIDE;
+    struct gi_triple triple;
+    enum verdict verdict = read_factors(reading, 2, &triple);
+    *(struct gi_pair *)reading->field = (struct gi_pair){ triple.values[0], triple.values[1] };
+    return verdict;
+}
+
+static enum verdict read_triple(struct reading *reading)
+{
+    return read_factors(reading, 3, reading->field);
 }
 
 static enum verdict read_matrix(struct reading *reading)
@@ -248,6 +267,7 @@ static const struct {
     [GI_PARAM_NUMBER] = { "number", "a finite number", read_number, true },
     [GI_PARAM_SIZE] = { "size", "N or WxH, in whole numbers", read_size, true },
     [GI_PARAM_PAIR] = { "pair", "N or XxY, in numbers", read_pair, true },
+    [GI_PARAM_TRIPLE] = { "triple", "N, XxY or XxYxZ, in numbers", read_triple, true },
     [GI_PARAM_MATRIX] = { "matrix", "rows of numbers, or an image's name", read_matrix, true },
     [GI_PARAM_CHOICE] = { "choice", "one of", read_choice, false },
     [GI_PARAM_PATH] = { "path", "a path", read_path, false },

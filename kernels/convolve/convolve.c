@@ -3,12 +3,18 @@
 #include <float.h>
 #include <math.h>
 
+#include "kernels/fft/convolve_fft.h"
 #include "kernels/window/strips.h"
+
+enum method { DIRECT, FFT };
+/* From this many weights on, the FFT is several times as fast on a CPU. */
+enum { HINTED_WEIGHTS = 21 * 21 };
 
 struct convolve_keys {
     struct gi_window window; /* its size comes from the weights */
     struct gi_matrix kernel;
     bool normalize;
+    int method; /* enum method */
 };
 
 float gi_convolve_pixel(const struct gi_call *call, int x, int y)
@@ -70,6 +76,14 @@ static bool keeps_units(const void *args)
     return ((const struct gi_convolve_args *)args)->keeps_units;
 }
 
+static const char *hint(const void *args)
+{
+    struct gi_size size = ((const struct gi_window *)args)->size;
+    return size.width * size.height < HINTED_WEIGHTS ? NULL
+                                                     : "method = fft is much faster for a kernel "
+                                                       "this large, and differs only in rounding";
+}
+
 const struct gi_kernel gi_convolve_kernel = {
     .name = "convolve",
     .takes_weights = true,
@@ -77,6 +91,7 @@ const struct gi_kernel gi_convolve_kernel = {
     .keeps_units = keeps_units,
     .temp_size = gi_convolve_temp,
     .cost = cost,
+    .hint = hint,
     .cpu = GI_CPU_PATHS(gi_convolve),
     .cuda = GI_CUDA_PATH(gi_convolve),
 };
@@ -154,6 +169,8 @@ static gi_value lower(const void *step_args, const gi_value *in, int in_count,
     *args = (struct gi_convolve_args){ keys->window, keys->normalize };
     args->window.anchor = GI_ANCHOR_FLIPPED;
     gi_value weights = (keys->kernel.values ? typed_weights : image_weights)(keys, args, builder);
+    if (keys->method == FFT)
+        return gi_convolve_fft_lower(&args->window, args->keeps_units, in[0], weights, builder);
     return gi_window_lower_weighted(&gi_convolve_kernel, args, in[0], weights, builder);
 }
 
@@ -168,6 +185,12 @@ static const struct gi_param params[] = {
       .offset = offsetof(struct convolve_keys, normalize),
       .default_value = "false",
       .help = "divide the weights by their sum" },
+    { .name = "method",
+      .type = GI_PARAM_CHOICE,
+      .offset = offsetof(struct convolve_keys, method),
+      .choices = (const char *const[]){ "direct", "fft", NULL },
+      .default_value = "direct",
+      .help = "sum each window, or use the FFT, which is faster for large kernels" },
     GI_WINDOW_PARAMS,
     { 0 },
 };

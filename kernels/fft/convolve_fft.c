@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "kernels/convolve/convolve.h"
 #include "kernels/fft/convolver.h"
+#include "kernels/geometry/move.h"
 
 /* A count of holes under this many weights comes out of the FFT far less than a half off. */
 enum { MAX_COUNTED_WEIGHTS = 1 << 17 };
@@ -53,11 +53,11 @@ static float greatest_weight(const struct gi_convolver *convolver)
 
 static void convolve_channel(struct gi_frame_call *call, int channel)
 {
-    const struct gi_window *window = call->args;
+    const struct gi_convolve_fft_args *args = call->args;
     const struct gi_convolver *convolver = call->work;
     struct gi_fft_source source = { .image = gi_volume_of(gi_image_plane(call->in[0], channel)),
-                                    .border = window->border,
-                                    .fill = (float)window->fill };
+                                    .border = args->border,
+                                    .fill = args->fill };
     struct gi_volume out = gi_volume_of(gi_image_plane(call->out, channel));
 
     struct gi_peak peak;
@@ -88,9 +88,9 @@ static void run(struct gi_frame_call *call)
         convolve_channel(call, channel);
 }
 
-static bool keeps_units(const void *args)
+static bool fft_keeps_units(const void *args)
 {
-    return ((const struct gi_convolve_args *)args)->keeps_units;
+    return ((const struct gi_convolve_fft_args *)args)->keeps_units;
 }
 
 static double cost(const void *args)
@@ -101,9 +101,61 @@ static double cost(const void *args)
 
 const struct gi_frame_op gi_convolve_fft_op = {
     .name = "convolve by fft",
-    .keeps_units = keeps_units,
+    .keeps_units = fft_keeps_units,
     .cost = cost,
     .work_size = sizeof(struct gi_convolver),
     .prepare = prepare,
     .run = run,
 };
+
+/* For border = valid, a crop keeps the results whose windows lie inside the frame. */
+struct trim_args {
+    struct gi_move_args crop; /* only its corner is used */
+    struct gi_window window;
+};
+
+static const char *trimmed_size(const void *args, struct gi_size in, struct gi_size *out)
+{
+    return gi_window_size(&((const struct trim_args *)args)->window, in, out);
+}
+
+static struct gi_affine trimmed_to_input(const void *args, struct gi_size in)
+{
+    return gi_window_to_input(&((const struct trim_args *)args)->window, in);
+}
+
+static struct gi_rows trimmed_rows(const void *args, struct gi_size in, struct gi_rows out)
+{
+    (void)in;
+    return (struct gi_rows){ out.first + ((const struct trim_args *)args)->crop.y, out.count };
+}
+
+static const struct gi_kernel trim_kernel = {
+    .name = "trim",
+    .size = trimmed_size,
+    .to_input = trimmed_to_input,
+    .keeps_units = gi_always,
+    .rows = trimmed_rows,
+    .cpu = GI_CPU_PATHS(gi_move),
+    .cuda = GI_CUDA_PATH(gi_move),
+};
+
+gi_value gi_convolve_fft_lower(const struct gi_window *window, bool keeps_units, gi_value in,
+                               gi_value weights, struct gi_builder *builder)
+{
+    bool trims = window->border == GI_BORDER_VALID;
+    struct gi_convolve_fft_args *args = builder->own(builder, sizeof *args);
+    *args = (struct gi_convolve_fft_args){ trims ? GI_BORDER_CLAMP : window->border,
+                                           (float)window->fill, keeps_units };
+    struct trim_args *trim = builder->own(builder, sizeof *trim);
+    *trim = (struct trim_args){ { .x = gi_window_anchor(window, window->size.width),
+                                  .y = gi_window_anchor(window, window->size.height) },
+                                *window };
+    for (int i = 0; i < window->repeat; i++) {
+        in = builder->frame_op(builder, &gi_convolve_fft_op, args, (gi_value[]){ in, weights }, 2,
+                               (struct gi_grouping){ 0 });
+        if (trims)
+            in = builder->map(builder, &trim_kernel, trim, &in, 1);
+    }
+    return in;
+}

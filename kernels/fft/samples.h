@@ -25,7 +25,7 @@ struct gi_fft_finish {
  * under this is then mostly rounding error, and dividing by it would make a spike. */
 #define GI_FFT_NOISE_FLOOR 0x1p-24f
 /* A hole with less of the filter's weight on known samples than this starts at 0. */
-#define GI_FFT_LEAST_WEIGHT 0x1p-10f
+#define GI_FFT_LEAST_WEIGHT 0x1p-18f
 
 #define GI_IS_FINITE(value) ((value)*0.0f == 0.0f)
 

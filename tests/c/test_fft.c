@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 #include "core/base/memory.h"
-#include "kernels/convolve/convolve.h"
 #include "kernels/deconvolve/deconvolve.h"
 #include "kernels/fft/convolve_fft.h"
 #include "kernels/fft/fft.h"
@@ -202,14 +201,14 @@ static struct gi_extent random_image(struct random *random, int trial, int depth
 static void convolution(void **state)
 {
     skip_without_queues(*state);
-    static const double fills[] = { 0, 0.1, -7, 1e30, NAN };
+    static const float fills[] = { 0, 0.1f, -7, 1e30f, NAN };
     struct random random = { 4 };
     for (int i = 0; i < trial_count(60); i++) {
         struct gi_extent size = i ? random_image(&random, i, 1) : (struct gi_extent){ 523, 530, 1 };
         struct gi_extent kernel = random_extent(&random, 20, 1);
-        struct gi_convolve_args args = { .window.border = i % (GI_BORDER_CONSTANT + 1) };
-        if (args.window.border == GI_BORDER_CONSTANT)
-            args.window.fill = fills[random_int(&random, 0, GI_COUNT(fills) - 1)];
+        struct gi_convolve_fft_args args = { .border = i % (GI_BORDER_CONSTANT + 1) };
+        if (args.border == GI_BORDER_CONSTANT)
+            args.fill = fills[random_int(&random, 0, GI_COUNT(fills) - 1)];
         float *samples = GI_NEW(float, count_of(size)), *weights = uniform_samples(&random, kernel);
         random_samples(&random, samples, count_of(size), false, (int)count_of(kernel));
         struct gi_frame_task task = { &gi_convolve_fft_op,
