@@ -83,6 +83,8 @@ $(LIBRARY): $(OBJECTS) $(BUILD)/flags/link
 $(BUILD)/obj/%.o: %.c $(BUILD)/flags/c
 	$(call step,CC   $<)$(COMPILE) $(call source_flags,$<) -MMD -MP -c -o $@ $<
 
+$(OPTIONAL_FORMATS:%=$(BUILD)/obj/core/formats/%/format.o): $(BUILD)/flags/formats
+
 define SIMD_RULE
 $$(BUILD)/obj/%.$(1).o: %.c $$(BUILD)/flags/c
 	$$(call step,CC   $$< ($(1)))$$(COMPILE) $$(SIMD_FLAGS) $$(SIMD_FLAGS_$(1)) -DGI_SIMD_SUFFIX=$(1) -MMD -MP -c -o $$@ $$<
@@ -100,10 +102,11 @@ $(BUILD)/obj/%.cu.o: %.cu $(BUILD)/flags/cuda
 	$(call step,NVCC $<)$(COMPILE_CUDA) -MMD -MP -c -o $@ $<
 
 # These files hold the command lines, and are rewritten only when those change.
-$(BUILD)/flags/c: export LINE := $(COMPILE) $(SIMD_FLAGS) $(SIMD_FLAGS_avx512)$(SIMD_COPIES)$(WITHOUT)
+$(BUILD)/flags/c: export LINE := $(COMPILE) $(SIMD_FLAGS) $(SIMD_FLAGS_avx512)$(SIMD_COPIES)
 $(BUILD)/flags/cuda: export LINE := $(COMPILE_CUDA)
 $(BUILD)/flags/link: export LINE := $(LINK) $(LIBS) $(OBJECTS) $(CLI_OBJECTS)
-$(addprefix $(BUILD)/flags/,c cuda link): FORCE | check-dependencies
+$(BUILD)/flags/formats: export LINE := $(WITHOUT)
+$(addprefix $(BUILD)/flags/,c cuda link formats): FORCE | check-dependencies
 	@mkdir -p $(@D)
 	@echo "$$LINE" | cmp -s - $@ || echo "$$LINE" >$@
 

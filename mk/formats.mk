@@ -32,4 +32,4 @@ FORMAT_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LINKED_PA
 	$(join $(LOADED_PACKAGES:%=-DGI_SONAME_%),$(patsubst %,='"%"',$(notdir $(LOADED_LIBRARIES))))
 
 # $(call source_flags,FILE) gives the flags that only some sources get.
-source_flags = $(if $(filter $(1),$(STUB_SOURCES)),-DGI_LEFT_OUT,$(if $(filter $(1),$(BUILT_FORMAT_SOURCES)),$(FORMAT_FLAGS)))
+source_flags = $(if $(filter $(1),$(STUB_SOURCES)),-DGI_LEFT_OUT,$(if $(filter $(BUILT_FORMAT_SOURCES) tests/fuzz/%,$(1)),$(FORMAT_FLAGS)))

@@ -28,6 +28,14 @@ def frames_of(array):
     return np.asarray(array).astype(np.float32).reshape(-1, *array.shape[-2:])
 
 
+def halve(array):
+    padding = [(0, 0)] * (array.ndim - 2) + [(0, length % 2) for length in array.shape[-2:]]
+    padded = np.pad(array.astype(np.float64), padding, constant_values=np.nan)
+    quarters = [padded[..., y::2, x::2] for y in (0, 1) for x in (0, 1)]
+    mean = np.nanmean(quarters, axis=0)
+    return (mean if array.dtype.kind == "f" else np.rint(mean)).astype(array.dtype)
+
+
 def assert_loads(pipeline, folder, cases, *options):
     """Each case is (path, keys of load, the array that it holds)."""
     steps = [load(f"a{i}", path, **keys) + save(f"a{i}") for i, (path, keys, _) in enumerate(cases)]

@@ -2,12 +2,15 @@
 
 import os
 import re
+import shutil
 import subprocess
 import tarfile
+from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import BINARY
-from support import ROOT, files_in
+from support import ROOT, files_in, load, save, write
 
 pytestmark = pytest.mark.packages
 
@@ -67,11 +70,13 @@ def test_uninstall_removes_our_files_and_no_others(tmp_path):
     assert not (prefix / "share/doc/gpuimg").exists()
 
 
-def test_the_deb_depends_on_each_library_that_it_links():
+def test_the_deb_depends_on_each_library_that_it_links_or_loads():
     depends = output_of("dpkg-deb", "--field", newest("gpuimg_*.deb"), "Depends")
     needed = re.findall(r"NEEDED +(\S+)", output_of("objdump", "-p", BINARY))
+    needed += re.findall(r"lib(?:hdf5\w*|blosc|cfitsio)\.so\.\d+", BINARY.read_text("latin-1"))
     folder = output_of("cc", "-print-multiarch").strip()
     owners = {output_of("dpkg-query", "-S", f"*/{folder}/{n}").partition(":")[0] for n in needed}
+    assert len({owner[:7] for owner in owners} & {"libhdf5", "libblos", "libcfit"}) == 3
     assert owners == {entry.split()[0] for entry in depends.split(",")}
 
 
@@ -79,10 +84,57 @@ def test_the_bundle_has_a_licence_for_each_library(gpuimg):
     with tarfile.open(newest("gpuimg-*-linux-*.tar.gz")) as bundle:
         paths = [name.partition("/")[2] for name in bundle.getnames()]
     libraries = {path[4:].partition(".")[0] for path in paths if path.startswith("lib/")}
-    assert "libtiff" in libraries
+    assert libraries >= {"libtiff", "libblosc", "libcfitsio", "libjpeg", "libjson-c", "libsz"}
     if "with CUDA" in gpuimg("--version").stdout:
         libraries.add("libcudart_static")
     assert {f"licences/{library}.txt" for library in libraries} <= set(paths)
+
+
+def test_the_bundle_loads_only_its_own_libraries(tmp_path):
+    """Those that are loaded on first use too, which the linker does not know of."""
+    h5py, plugins = pytest.importorskip("h5py"), pytest.importorskip("hdf5plugin")
+    fits = pytest.importorskip("astropy.io.fits")
+    prefix, pixels = unpack_bundle(tmp_path), np.arange(4096, dtype=np.int16).reshape(64, 64)
+    for name, options in (("blosc", plugins.Blosc()), ("szip", {"compression": "szip"})):
+        with h5py.File(tmp_path / f"{name}.h5", "w") as file:
+            file.create_dataset("data", data=pixels, **options)
+    fits.CompImageHDU(pixels).writeto(tmp_path / "rice.fits")
+    env = {"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": str(tmp_path / "loaded")}
+    output_of(
+        prefix / "bin/gpuimg", "info", "blosc.h5", "szip.h5", "rice.fits", cwd=tmp_path, env=env
+    )
+    (log,) = tmp_path.glob("loaded.*")
+    loaded = [Path(path) for path in re.findall(r"calling init: (\S+)", log.read_text())]
+    own = {path.name.partition(".")[0] for path in loaded if path.is_relative_to(prefix)}
+    assert own >= {"libblosc", "libcfitsio", "libsz"}
+    others = {path.name for path in loaded if not path.is_relative_to(prefix)}
+    assert all(re.match(r"ld-|lib(c|m|dl|rt|pthread|resolv)\.", name) for name in others), others
+
+
+def test_a_build_without_the_formats_names_their_packages(gpuimg, tmp_path):
+    packages = {
+        "h5": "libhdf5-dev",
+        "zarr": "libjson-c-dev",
+        "fits": "libcfitsio",
+        "jpg": "libjpeg",
+    }
+    write(tmp_path / "a.tif", np.ones((8, 8)), np.uint8)
+    for folder in ("obj", "flags"):  # so that only what differs is compiled
+        shutil.copytree(BUILD / folder, tmp_path / "build" / folder)
+    make(f"BUILD={tmp_path}/build", "WITHOUT=fits hdf5 jpeg zarr")
+    binary = tmp_path / "build/gpuimg"
+    assert not re.search("json-c|lzf|lz4|jpeg", output_of("objdump", "-p", binary))
+
+    def run(source, target):
+        text = load("a", source) + save("a", target)
+        options = {"cwd": tmp_path, "input": text, "capture_output": True, "text": True}
+        return subprocess.run([binary, "run", "-", "--device=cpu"], **options)
+
+    assert run("a.tif", "b.mrc").returncode == 0
+    for ending, package in packages.items():
+        gpuimg("run", "-", stdin=load("a") + save("a", f"a.{ending}"))
+        for done in (run(f"a.{ending}", "b.tif"), run("a.tif", f"b.{ending}")):
+            assert done.returncode == 3 and package in done.stderr, done.stderr
 
 
 def test_the_man_page_is_well_formed():

@@ -9,7 +9,7 @@ import signal
 import numpy as np
 import pytest
 import tifffile
-from arrays import SAVED_TYPES, TYPES, assert_loads, random_array, random_layout, refusal
+from arrays import SAVED_TYPES, TYPES, assert_loads, halve, random_array, random_layout, refusal
 from support import file_hashes, hidden_parts, load, read_pages, save, step, write
 
 zarr = pytest.importorskip("zarr")
@@ -193,14 +193,6 @@ def test_outputs_read_back(pipeline, tmp_path, version):
     np.testing.assert_array_equal(zarr.open(tmp_path / "rgb.zarr/0", mode="r"), STACK[:3])
     for path in ("rgb.zarr", "uint8.zarr"):
         assert validate(tmp_path / path).ome_zarr_version == {2: "0.4", 3: "0.5"}[version]
-
-
-def halve(array):
-    padding = [(0, 0)] * (array.ndim - 2) + [(0, length % 2) for length in array.shape[-2:]]
-    padded = np.pad(array.astype(np.float64), padding, constant_values=np.nan)
-    quarters = [padded[..., y::2, x::2] for y in (0, 1) for x in (0, 1)]
-    mean = np.nanmean(quarters, axis=0)
-    return (mean if array.dtype.kind == "f" else np.rint(mean)).astype(array.dtype)
 
 
 @pytest.mark.parametrize("kind", ["uint16", "float32"])
