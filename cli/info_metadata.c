@@ -7,7 +7,15 @@
 #include "core/meta/gdal_items.h"
 #include "core/meta/georeference.h"
 
-static const char *const dialect_names[] = { [GI_IMAGEJ] = "ImageJ", [GI_OME] = "OME" };
+static const char *const dialect_names[] = {
+    [GI_IMAGEJ] = "ImageJ",
+    [GI_OME] = "OME",
+    [GI_TIFFFILE] = "tifffile",
+    [GI_SCANIMAGE] = "ScanImage",
+    [GI_MICRO_MANAGER] = "Micro-Manager",
+    [GI_LSM] = "LSM",
+    [GI_STK] = "STK",
+};
 static const char *const resolution_units[] = {
     [GI_PER_ANY_UNIT] = "unit", [GI_PER_INCH] = "inch", [GI_PER_CENTIMETRE] = "cm"
 };
@@ -40,6 +48,12 @@ static void print_hyperstack(const struct gi_image_file *file,
     if (file->hyperstack_count > 1)
         gi_text_printf(&text, " (the first of %d images)", file->hyperstack_count);
     print_row("stack", gi_text_take(&text));
+    for (int i = 0; hyperstack->channel_names && i < GI_MIN(hyperstack->lengths.channel, 99); i++) {
+        char *name = gi_hyperstack_channel_name(hyperstack, i);
+        if (name)
+            print_row("channel", gi_sprintf("%d is %s", i, name));
+        free(name);
+    }
 }
 
 static void print_georeference(const struct gi_page_tags *tags)

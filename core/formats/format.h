@@ -53,7 +53,7 @@ struct gi_image_file {
     const struct gi_format *format;
     bool byte_swapped;
     struct gi_file_identity identity;
-    uint64_t linked_stamp; /* a hash of the stamps of any other files that its pixels lie in */
+    uint64_t linked_stamp; /* a hash of any other files that hold its pixels or its description */
     void *driver;          /* the format's own, freed by its decoder's `release` */
     struct gi_page *pages;
     int page_count;  /* at least 1 */

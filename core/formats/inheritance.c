@@ -74,6 +74,9 @@ static struct gi_hyperstack hyperstack_of(struct gi_inheritance *inheritance,
     if (!source->page->hyperstack)
         return (struct gi_hyperstack){ .order = "CZT" };
     struct gi_hyperstack hyperstack = *source->page->hyperstack;
+    hyperstack.channel_names = NULL;
+    if (hyperstack.dialect != GI_IMAGEJ) /* the others are only read */
+        hyperstack.dialect = GI_OME;
     gi_drop(inheritance, GI_DROPPED_ORIGIN, !gi_hyperstack_move(&hyperstack, source->map));
     if (hyperstack.lengths.z > 1 && source->axes.z < 0) {
         hyperstack.z_spacing = (struct gi_quantity){ 0 };
@@ -148,6 +151,21 @@ void gi_drop_axes(struct gi_inheritance *inheritance, struct gi_hyperstack *hype
     hyperstack->z_origin = 0;
 }
 
+/* Whether the pages run from the axis' end to its start, as after frames = ::-1. The order of a
+ * set's file names means nothing, so a step to a later file does not count. */
+static bool runs_backwards(const struct gi_page_source *sources, struct gi_axes *positions,
+                           int count, char axis)
+{
+    int highest = *gi_axis(positions, axis), lowest = highest;
+    for (int i = 1; i < count; i++) {
+        int place = *gi_axis(&positions[i], axis);
+        if (place > highest || (place < lowest && sources[i].file > sources[i - 1].file))
+            return false;
+        lowest = GI_MIN(lowest, place);
+    }
+    return lowest < highest && *gi_axis(&positions[count - 1], axis) == lowest;
+}
+
 struct gi_hyperstack gi_inherit_hyperstack(struct gi_inheritance *inheritance,
                                            const struct gi_page_source *sources, int count,
                                            const char *order, int **pages)
@@ -160,7 +178,10 @@ struct gi_hyperstack gi_inherit_hyperstack(struct gi_inheritance *inheritance,
             keep_common(inheritance, &hyperstack, hyperstack_of(inheritance, &sources[i]));
     }
     struct gi_axes_grid grid;
-    *pages = gi_fit_grid(positions, count, &grid) ? GI_NEW(int, (size_t)count) : NULL;
+    struct gi_axes backwards;
+    for (const char *axis = "CZT"; *axis; axis++)
+        *gi_axis(&backwards, *axis) = runs_backwards(sources, positions, count, *axis);
+    *pages = gi_fit_grid(positions, count, backwards, &grid) ? GI_NEW(int, (size_t)count) : NULL;
     if (*pages)
         take_grid(inheritance, &hyperstack, &grid);
     else
@@ -191,4 +212,37 @@ void gi_inherit_pixel_size(const struct gi_page_source *source, struct gi_quanti
     struct gi_resolution resolution = gi_resolution_move(gi_page_resolution(page), source->map);
     gi_hyperstack_move(&hyperstack, source->map);
     gi_pixel_size(&hyperstack, &resolution, size);
+}
+
+/* NULL unless the frame is still one channel of its source, with a name. The caller frees it. */
+static char *channel_name_of(const struct gi_page_source *source)
+{
+    const struct gi_page *page = source->page;
+    bool is_one_channel = page->hyperstack && source->shape.channels == page->shape.channels &&
+                          (page->axes.channel < 0 || source->axes.channel == page->axes.channel);
+    return is_one_channel
+               ? gi_hyperstack_channel_name(page->hyperstack, GI_MAX(page->axes.channel, 0))
+               : NULL;
+}
+
+char *gi_inherit_channel_names(const struct gi_inheritance *inheritance,
+                               const struct gi_hyperstack *hyperstack, const int *pages)
+{
+    char **names = GI_NEW(char *, (size_t)hyperstack->lengths.channel);
+    for (int plane = 0; plane < gi_hyperstack_plane_count(hyperstack); plane++) {
+        char **common = &names[GI_MAX(gi_hyperstack_place(hyperstack, plane).channel, 0)];
+        char *name = channel_name_of(&inheritance->sources[pages[plane]]);
+        if (!*common)
+            *common = gi_copy(name ? name : "");
+        else if (!name || strcmp(name, *common) != 0)
+            **common = '\0';
+        free(name);
+    }
+    struct gi_text lines = { 0 };
+    for (int channel = 0; channel < hyperstack->lengths.channel; channel++) {
+        gi_text_printf(&lines, "%s\n", names[channel]);
+        free(names[channel]);
+    }
+    free(names);
+    return gi_text_take(&lines);
 }

@@ -79,6 +79,11 @@ struct gi_hyperstack gi_inherit_hyperstack(struct gi_inheritance *inheritance,
                                            const struct gi_page_source *sources, int count,
                                            const char *order, int **pages);
 
+/* For that hyperstack and those pages: its `channel_names`, which the caller frees. A channel has a
+ * name if all its pages agree on one. */
+char *gi_inherit_channel_names(const struct gi_inheritance *inheritance,
+                               const struct gi_hyperstack *hyperstack, const int *pages);
+
 /* Makes the pages a plain series, without z spacing or interval. `lengths` are the lost axes'. */
 void gi_drop_axes(struct gi_inheritance *inheritance, struct gi_hyperstack *hyperstack,
                   struct gi_axes lengths);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/base/memory.h"
 #include "core/fs/folders.h"
 
 static struct gi_file_identity identity_of(const struct stat *status)
@@ -89,6 +90,21 @@ bool gi_read_at(int fd, const char *path, void *data, size_t bytes, uint64_t at,
     if (got < 0)
         return gi_fail_errno(err, path, "read");
     return (size_t)got == bytes || gi_fail_cut_short(err, path);
+}
+
+char *gi_read_small_file(const char *path, uint64_t most_bytes, struct gi_file_identity *identity)
+{
+    struct gi_error unused;
+    int fd = gi_open_input(path, identity, &unused);
+    if (fd < 0)
+        return NULL;
+    char *text = identity->size <= most_bytes ? GI_NEW(char, identity->size + 1) : NULL;
+    if (text && !gi_read_at(fd, path, text, identity->size, 0, &unused)) {
+        free(text);
+        text = NULL;
+    }
+    close(fd);
+    return text;
 }
 
 bool gi_write_at(int fd, const void *data, size_t bytes, uint64_t at)

@@ -28,6 +28,10 @@ ssize_t gi_read_up_to(int fd, void *data, size_t bytes, uint64_t at);
 bool gi_read_at(int fd, const char *path, void *data, size_t bytes, uint64_t at,
                 struct gi_error *err);
 
+/* A whole regular file, with a NUL after it. NULL if it cannot be read or has more than
+ * `most_bytes`. The caller frees it. */
+char *gi_read_small_file(const char *path, uint64_t most_bytes, struct gi_file_identity *identity);
+
 /* False with errno set. */
 bool gi_write_at(int fd, const void *data, size_t bytes, uint64_t at);
 

@@ -18,6 +18,11 @@ char *gi_path_folder(const char *path)
     return length == 0 ? gi_copy(".") : gi_copy_part(path, GI_MAX(length - 1, 1));
 }
 
+char *gi_path_beside(const char *path, const char *name)
+{
+    return gi_sprintf("%.*s%s", (int)(gi_path_name(path) - path), path, name);
+}
+
 static char *join(const char *folder, const char *name, size_t length)
 {
     return gi_sprintf("%s/%.*s", strcmp(folder, "/") == 0 ? "" : folder, (int)length, name);

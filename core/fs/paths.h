@@ -19,6 +19,9 @@ const char *gi_path_name(const char *path);
 /* What comes before it: "." if there is none. The caller frees it. */
 char *gi_path_folder(const char *path);
 
+/* The path that `name` has, if it is relative to that folder. The caller frees it. */
+char *gi_path_beside(const char *path, const char *name);
+
 /* Like mkdir -p. False, with errno set, on failure. */
 bool gi_make_folders(const char *folder);
 

@@ -20,19 +20,20 @@ static int sort_unique(int *values, int count)
 }
 
 /* False if only some of the frames have the axis. */
-static bool fit_axis(struct gi_axes *positions, int count, char axis, struct gi_axes_grid *grid)
+static bool fit_axis(struct gi_axes *positions, int count, char axis, bool backwards,
+                     struct gi_axes_grid *grid)
 {
     int *values = GI_NEW(int, (size_t)count);
     for (int i = 0; i < count; i++)
         values[i] = *gi_axis(&positions[i], axis);
-    int first = values[0], length = sort_unique(values, count);
-    bool ok = length == 1 || values[0] >= 0, backwards = length > 1 && first == values[length - 1];
+    int length = sort_unique(values, count);
+    bool ok = length == 1 || values[0] >= 0;
     int step = length > 1 ? values[1] - values[0] : 1;
     for (int i = 2; i < length; i++)
         if (values[i] - values[i - 1] != step)
             step = 0;
     *gi_axis(&grid->lengths, axis) = length;
-    *gi_axis(&grid->first, axis) = backwards ? first : values[0];
+    *gi_axis(&grid->first, axis) = values[backwards ? length - 1 : 0];
     *gi_axis(&grid->steps, axis) = backwards ? -step : step;
     for (int i = 0; i < count; i++) {
         int *position = gi_axis(&positions[i], axis);
@@ -43,12 +44,13 @@ static bool fit_axis(struct gi_axes *positions, int count, char axis, struct gi_
     return ok;
 }
 
-bool gi_fit_grid(struct gi_axes *positions, int count, struct gi_axes_grid *grid)
+bool gi_fit_grid(struct gi_axes *positions, int count, struct gi_axes backwards,
+                 struct gi_axes_grid *grid)
 {
     struct gi_hyperstack hyperstack = { .order = "CZT" };
     bool ok = true;
     for (const char *axis = hyperstack.order; *axis; axis++)
-        ok &= fit_axis(positions, count, *axis, grid);
+        ok &= fit_axis(positions, count, *axis, *gi_axis(&backwards, *axis), grid);
     hyperstack.lengths = grid->lengths;
     if (!ok || gi_hyperstack_plane_count(&hyperstack) != count)
         return false;

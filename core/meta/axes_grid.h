@@ -10,8 +10,9 @@ struct gi_axes_grid {
     struct gi_axes steps; /* in old positions; negative if they run backwards, 0 if uneven */
 };
 
-/* Renumbers the positions from 0 on each axis, in the direction in which they run. False unless
- * each combination occurs exactly once; the grid is filled in either way. */
-bool gi_fit_grid(struct gi_axes *positions, int count, struct gi_axes_grid *grid);
+/* Renumbers the positions from 0 on each axis: from the highest, where `backwards` is not 0. False
+ * unless each combination occurs exactly once; the grid is filled in either way. */
+bool gi_fit_grid(struct gi_axes *positions, int count, struct gi_axes backwards,
+                 struct gi_axes_grid *grid);
 
 #endif

@@ -34,6 +34,15 @@ int gi_hyperstack_plane_count(const struct gi_hyperstack *hyperstack)
     return count <= INT_MAX ? (int)count : 0;
 }
 
+char *gi_hyperstack_channel_name(const struct gi_hyperstack *hyperstack, int channel)
+{
+    const char *line = hyperstack->channel_names;
+    for (; line && *line && channel > 0; channel--)
+        line = strchr(line, '\n') + 1;
+    size_t length = line ? strcspn(line, "\n") : 0;
+    return length > 0 ? gi_copy_part(line, length) : NULL;
+}
+
 /* The length of a step of (x, y) pixels. */
 static struct gi_quantity step_length(const struct gi_hyperstack *hyperstack, double x, double y)
 {

@@ -1,4 +1,4 @@
-/* What an ImageJ or OME description says of a stack of frames. */
+/* What a file's description, such as ImageJ's or OME's, says of a stack of frames. */
 #ifndef GI_CORE_META_HYPERSTACK_H
 #define GI_CORE_META_HYPERSTACK_H
 
@@ -25,7 +25,7 @@ struct gi_quantity {
     char unit[24]; /* UTF-8, spelt as in the file; it may be empty */
 };
 
-enum gi_dialect { GI_IMAGEJ, GI_OME };
+enum gi_dialect { GI_IMAGEJ, GI_OME, GI_TIFFFILE, GI_SCANIMAGE, GI_MICRO_MANAGER, GI_LSM, GI_STK };
 
 struct gi_hyperstack {
     enum gi_dialect dialect;
@@ -33,8 +33,10 @@ struct gi_hyperstack {
     char order[4]; /* the axes' letters, the fastest first */
     struct gi_quantity pixel_width, pixel_height, z_spacing, interval;
 
-    uint64_t set;     /* the same in each file of an image that has several; otherwise 0 */
-    bool is_borrowed; /* it is described in another file */
+    char *channel_names; /* a line for each channel, which may be empty; or NULL */
+
+    uint64_t set; /* the same in each file of an image that may have several; otherwise 0 */
+    bool spans_folders;
 
     /* ImageJ's alone. */
     struct gi_point origin; /* in pixels */
@@ -49,6 +51,9 @@ int gi_hyperstack_plane(const struct gi_hyperstack *hyperstack, struct gi_axes p
 
 /* The product of the lengths, or 0 if it overflows an int. */
 int gi_hyperstack_plane_count(const struct gi_hyperstack *hyperstack);
+
+/* The caller frees it. NULL if that channel has no name. */
+char *gi_hyperstack_channel_name(const struct gi_hyperstack *hyperstack, int channel);
 
 /* Updates the scales after a geometric step. `map` takes new pixel coordinates to old ones. False
  * if the origin is lost, as ImageJ's axes can be neither rotated nor reversed. */

@@ -2,7 +2,7 @@
 #ifndef GI_CORE_META_OME_H
 #define GI_CORE_META_OME_H
 
-#include "core/meta/hyperstack.h"
+#include "core/meta/plane_map.h"
 #include "kernels/samples/type.h"
 
 struct gi_ome_image {
@@ -10,25 +10,36 @@ struct gi_ome_image {
     struct gi_size size;
 };
 
-/* What one directory of the file holds. */
-struct gi_ome_plane {
-    int image; /* -1 if the description does not say */
-    struct gi_axes place;
-};
-
 struct gi_ome {
     struct gi_ome_image *images; /* of the whole set, if it has several files */
     int image_count;
-    struct gi_ome_plane *planes; /* by directory */
+    uint64_t uuid;       /* a hash of the describing file's, or 0 */
+    char *metadata_file; /* set if the text only points to that file's description */
+    struct gi_ome_run *runs;
+    size_t run_count;
+    struct gi_ome_claim *claims; /* which file each run lies in */
+    size_t claim_count;
+    bool has_several_files;
+};
+
+/* One TIFF of a set. */
+struct gi_ome_file {
+    const char *name; /* without its folder */
+    uint64_t uuid;
+    int directory_count;
+    bool holds_description;
 };
 
 /* A quick test, which may give a false positive. */
 bool gi_is_ome(const char *text);
 
-/* False if the text is damaged or contradicts itself. `file_name` has no folder. `ome` needs
- * gi_ome_free either way. */
-bool gi_ome_parse(const char *text, const char *file_name, int directory_count, struct gi_ome *ome);
+/* False if the text is damaged. `ome` needs gi_ome_free either way. */
+bool gi_ome_parse(const char *text, struct gi_ome *ome);
 void gi_ome_free(struct gi_ome *ome);
+
+/* What each directory of the file holds, or NULL if the description contradicts itself. The caller
+ * frees it. */
+struct gi_plane_place *gi_ome_place(const struct gi_ome *ome, struct gi_ome_file file);
 
 /* Whether OME has a name for the type. */
 bool gi_ome_holds(enum gi_sample_type type);

@@ -1,6 +1,7 @@
 #include "core/meta/ome.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define SCHEMA "http://www.openmicroscopy.org/Schemas/OME/2016-06"
 
@@ -111,6 +112,24 @@ static void add_quantity(struct gi_text *text, const char *name, const struct gi
                        unit);
 }
 
+/* With named entities, for the same reason. */
+static void add_name(struct gi_text *text, const struct gi_hyperstack *hyperstack, int channel)
+{
+    char *name = gi_hyperstack_channel_name(hyperstack, channel);
+    if (!name)
+        return;
+    gi_text_add_string(text, " Name=\"");
+    for (const char *at = name; *at; at++) {
+        const char *entity = *at == '&'   ? "&amp;"
+                             : *at == '<' ? "&lt;"
+                             : *at == '"' ? "&quot;"
+                                          : at;
+        gi_text_add(text, entity, entity == at ? 1 : strlen(entity));
+    }
+    gi_text_add_string(text, "\"");
+    free(name);
+}
+
 static void add_runs(struct gi_text *text, const struct gi_hyperstack *hyperstack, const int *pages)
 {
     int count = gi_hyperstack_plane_count(hyperstack);
@@ -145,9 +164,11 @@ void gi_ome_add_image(struct gi_text *text, int number, const struct gi_hypersta
     add_quantity(text, "PhysicalSizeZ", &hyperstack->z_spacing, length_units);
     add_quantity(text, "TimeIncrement", &hyperstack->interval, time_units);
     gi_text_add(text, ">", 1);
-    for (int channel = 0; channel < hyperstack->lengths.channel; channel++)
-        gi_text_printf(text, "<Channel ID=\"Channel:%d:%d\" SamplesPerPixel=\"%d\"/>", number,
-                       channel, shape.channels);
+    for (int channel = 0; channel < hyperstack->lengths.channel; channel++) {
+        gi_text_printf(text, "<Channel ID=\"Channel:%d:%d\"", number, channel);
+        add_name(text, hyperstack, channel);
+        gi_text_printf(text, " SamplesPerPixel=\"%d\"/>", shape.channels);
+    }
     add_runs(text, hyperstack, pages);
     gi_text_printf(text, "</Pixels></Image>");
 }

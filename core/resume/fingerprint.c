@@ -126,17 +126,12 @@ static void trace_groups(struct tracing *tracing, gi_value value)
     tracing->marks[value].group_prints = prints;
 }
 
-/* `path` is not hashed, and the axes of a set may come from another file. Other fields follow from
- * the file and from keys that are hashed. */
+/* `path` is not hashed. Other fields follow from the file and from keys that are hashed. */
 static uint64_t hash_fields(const struct gi_graph *graph, const struct gi_node *load, int position,
                             uint64_t hash)
 {
-    const struct gi_hyperstack *hyperstack =
-        gi_frame_page(graph->inputs, &load->frames[position])->hyperstack;
     for (int i = 0; i < load->fields.count; i++) {
-        bool is_borrowed =
-            i >= GI_FIELD_CHANNEL && i <= GI_FIELD_T && hyperstack && hyperstack->is_borrowed;
-        if (load->fields.all[i].origin != GI_FIELD_IN_PATH && !is_borrowed)
+        if (load->fields.all[i].origin != GI_FIELD_IN_PATH)
             continue;
         struct gi_number_label label;
         hash = gi_hash_string(hash, load->fields.all[i].name);

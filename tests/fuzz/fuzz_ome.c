@@ -5,23 +5,28 @@
 
 enum { DIRECTORIES = 12 };
 
-static bool is_inside(const struct gi_ome *ome, struct gi_ome_plane plane)
+static bool is_inside(const struct gi_ome *ome, struct gi_plane_place place)
 {
-    if (plane.image >= ome->image_count)
+    if (place.image >= ome->image_count)
         return false;
-    struct gi_axes lengths = ome->images[plane.image].hyperstack.lengths;
-    return plane.place.channel < lengths.channel && plane.place.z < lengths.z &&
-           plane.place.t < lengths.t;
+    const struct gi_hyperstack *image = &ome->images[place.image].hyperstack;
+    free(gi_hyperstack_channel_name(image, place.axes.channel));
+    return place.axes.channel < image->lengths.channel && place.axes.z < image->lengths.z &&
+           place.axes.t < image->lengths.t;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = gi_copy_part((const char *)data, size);
     struct gi_ome ome = { 0 };
-    bool ok = gi_is_ome(text) && gi_ome_parse(text, "a.tif", DIRECTORIES, &ome);
-    for (int i = 0; ok && i < DIRECTORIES; i++)
-        if (ome.planes[i].image >= 0 && !is_inside(&ome, ome.planes[i]))
+    struct gi_plane_place *places =
+        gi_is_ome(text) && gi_ome_parse(text, &ome)
+            ? gi_ome_place(&ome, (struct gi_ome_file){ "a.tif", ome.uuid, DIRECTORIES, true })
+            : NULL;
+    for (int i = 0; places && i < DIRECTORIES; i++)
+        if (places[i].image >= 0 && !is_inside(&ome, places[i]))
             abort();
+    free(places);
     gi_ome_free(&ome);
     free(text);
     return 0;

@@ -3,6 +3,7 @@
 #include "core/base/memory.h"
 #include "core/formats/kept.h"
 #include "core/formats/tiff/lsm.h"
+#include "core/formats/tiff/micro_manager.h"
 #include "core/meta/imagej.h"
 #include "core/meta/ome.h"
 #include "core/meta/xml.h"
@@ -11,7 +12,6 @@ enum { MAX_PAGES = 1 << 24, JPEG_MAX_SIDE = 65500 };
 enum {
     TAG_GEL_KIND = 33445,
     TAG_GEL_SCALE = 33446,
-    TAG_STK_PLANES = 33629,
     TAG_AGILENT = 37701,
     TAG_ARGOS = 65000,
     TAG_NDPI = 65420,
@@ -83,7 +83,8 @@ static enum gi_tiff_kind kind_of(struct gi_tiff *tiff)
         return GI_TIFF_VENTANA;
     if (strstr(text, "</scn>"))
         return GI_TIFF_LEICA;
-    if (starts(software, "SI.") || starts(text, "state.") || strstr(text, "scanimage.SI"))
+    if (starts(software, "SI.") || starts(text, "state.") || strstr(text, "scanimage.SI") ||
+        starts(text, "frameNumbers ="))
         return GI_TIFF_SCANIMAGE;
     return find_gel_directory(tiff) ? GI_TIFF_GEL : GI_TIFF_PLAIN;
 }
@@ -205,7 +206,7 @@ static struct promise promise_of(struct gi_tiff *tiff, const struct gi_image_fil
     bool is_truncated = shaped > 0 && strstr(text, "\"truncated\": true");
     if (is_truncated || (shaped > 0 && is_alone))
         return (struct promise){ .frames = shaped, .is_binding = is_truncated };
-    return (struct promise){ is_alone ? count_of(tiff, TAG_STK_PLANES) : 0, true, true };
+    return (struct promise){ is_alone ? count_of(tiff, GI_TIFFTAG_STK_PLANES) : 0, true, true };
 }
 
 /* ImageJ, MetaMorph and tifffile may save a stack with one directory, and the other frames right
@@ -286,23 +287,6 @@ static void scale_gel(struct gi_tiff *tiff, uint64_t directory, struct gi_image_
     gi_page_set_scale(file, file->pages, scale, GI_SCALE_ON_REQUEST);
 }
 
-/* Micro-Manager's header points to an index of the frames, which outlasts a broken chain. */
-static bool check_micro_manager(struct gi_tiff *tiff, const struct gi_image_file *file,
-                                struct gi_error *err)
-{
-    enum { HEADER_MARK = 54773648, INDEX_MARK = 3453623, ENTRY_BYTES = 20, ENTRY_OFFSET = 16 };
-    if (gi_tiff_number_at(tiff, 8, 4) != HEADER_MARK)
-        return true;
-    uint64_t at = gi_tiff_number_at(tiff, 12, 4), next = (uint64_t)file->page_count;
-    bool lists_more = gi_tiff_number_at(tiff, at, 4) == INDEX_MARK &&
-                      gi_tiff_number_at(tiff, at + 4, 4) > next &&
-                      gi_tiff_number_at(tiff, at + 8 + next * ENTRY_BYTES + ENTRY_OFFSET, 4) != 0;
-    return !lists_more || gi_fail(err, GI_BAD_FILE,
-                                  "%s: damaged TIFF: Micro-Manager's index lists more frames than "
-                                  "the %d that are linked",
-                                  file->path, file->page_count);
-}
-
 bool gi_tiff_finish_dialect(struct gi_tiff *tiff, const struct gi_tiff_dialect *dialect,
                             struct gi_image_file *file, struct gi_error *err)
 {
@@ -311,5 +295,5 @@ bool gi_tiff_finish_dialect(struct gi_tiff *tiff, const struct gi_tiff_dialect *
     if (dialect->kind == GI_TIFF_SCANIMAGE && !TIFFIsBigTIFF(tiff->tif))
         return add_scanimage_frames(file, err);
     return add_imagej_frames(file, dialect->imagej_frames, err) &&
-           check_micro_manager(tiff, file, err);
+           gi_micro_manager_check(tiff, file, err);
 }

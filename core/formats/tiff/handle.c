@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "core/base/memory.h"
 #include "core/formats/format.h"
 #include "core/fs/file_bytes.h"
 
@@ -226,6 +227,24 @@ uint64_t gi_tiff_entry_number(struct gi_tiff *tiff, uint64_t directory_at, uint1
     if (gi_tiff_number_at(tiff, at - word, (int)word) * (uint64_t)size > word)
         at = gi_tiff_number_at(tiff, at, (int)word);
     return gi_tiff_number_at(tiff, at, size);
+}
+
+char *gi_tiff_text_at(struct gi_tiff *tiff, uint64_t at, uint64_t bytes)
+{
+    enum { MOST_BYTES = 1 << 30 };
+    bytes = at < tiff->size && bytes <= GI_MIN(tiff->size - at, MOST_BYTES) ? bytes : 0;
+    char *text = GI_NEW(char, bytes + 1);
+    gi_read_up_to(tiff->fd, text, bytes, at);
+    return text;
+}
+
+char *gi_tiff_entry_text(struct gi_tiff *tiff, uint64_t directory_at, uint16_t tag)
+{
+    int word = TIFFIsBigTIFF(tiff->tif) ? 8 : 4;
+    uint64_t at = gi_tiff_find_entry(tiff, directory_at, tag);
+    uint64_t bytes = gi_tiff_entry_count(tiff, directory_at, tag);
+    return gi_tiff_text_at(tiff, bytes > (uint64_t)word ? gi_tiff_number_at(tiff, at, word) : at,
+                           bytes);
 }
 
 uint64_t gi_tiff_next_directory(struct gi_tiff *tiff, uint64_t directory_at)

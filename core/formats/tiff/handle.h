@@ -8,7 +8,7 @@
 #include "core/base/error.h"
 
 enum { GI_TIFFTAG_NODATA = 42113 }; /* GDAL's */
-enum { GI_TIFFTAG_LSM_INFO = 34412 };
+enum { GI_TIFFTAG_STK_PLANES = 33629, GI_TIFFTAG_LSM_INFO = 34412 };
 
 struct gi_tiff {
     TIFF *tif;
@@ -51,6 +51,9 @@ uint64_t gi_tiff_number_at(struct gi_tiff *tiff, uint64_t at, int size);
 uint64_t gi_tiff_entry_count(struct gi_tiff *tiff, uint64_t directory_at, uint16_t tag);
 /* The first number of a tag of integers, or 0. */
 uint64_t gi_tiff_entry_number(struct gi_tiff *tiff, uint64_t directory_at, uint16_t tag);
+/* Both give "" for a text that is absent or passes the file's end. The caller frees it. */
+char *gi_tiff_text_at(struct gi_tiff *tiff, uint64_t at, uint64_t bytes);
+char *gi_tiff_entry_text(struct gi_tiff *tiff, uint64_t directory_at, uint16_t tag);
 /* 0 after the last. */
 uint64_t gi_tiff_next_directory(struct gi_tiff *tiff, uint64_t directory_at);
 

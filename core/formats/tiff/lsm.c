@@ -3,16 +3,33 @@
 #include "core/base/memory.h"
 
 /* Offsets in the structure that the LSM tag points to. */
-enum { INFO_BYTES = 4, INFO_TIMES = 24, INFO_POSITIONS = 264, INFO_TILES = 268 };
+enum {
+    INFO_BYTES = 4,
+    INFO_SLICES = 16,
+    INFO_TIMES = 24,
+    INFO_VOXEL_X = 40,
+    INFO_VOXEL_Y = 48,
+    INFO_VOXEL_Z = 56,
+    INFO_SCAN_TYPE = 88,
+    INFO_INTERVAL = 112,
+    INFO_POSITIONS = 264,
+    INFO_TILES = 268,
+};
 enum { SMALLEST_DIRECTORY_BYTES = 64 };
+
+/* 0 if the file's version lacks it. */
+static uint64_t info_number(struct gi_tiff *tiff, uint64_t field, int size)
+{
+    uint64_t entry = gi_tiff_find_entry(tiff, gi_tiff_number_at(tiff, 4, 4), GI_TIFFTAG_LSM_INFO);
+    uint64_t info = gi_tiff_number_at(tiff, entry, 4);
+    bool has_field = field + (uint64_t)size <= gi_tiff_number_at(tiff, info + INFO_BYTES, 4);
+    return has_field ? gi_tiff_number_at(tiff, info + field, size) : 0;
+}
 
 /* At least 1. */
 static uint64_t dimension(struct gi_tiff *tiff, uint64_t field)
 {
-    uint64_t entry = gi_tiff_find_entry(tiff, TIFFCurrentDirOffset(tiff->tif), GI_TIFFTAG_LSM_INFO);
-    uint64_t info = gi_tiff_number_at(tiff, entry, 4);
-    bool has_field = field + 4 <= gi_tiff_number_at(tiff, info + INFO_BYTES, 4);
-    uint64_t length = has_field ? gi_tiff_number_at(tiff, info + field, 4) : 1;
+    uint64_t length = info_number(tiff, field, 4);
     return length >= 1 && length <= INT32_MAX ? length : 1;
 }
 
@@ -45,6 +62,44 @@ uint64_t *gi_lsm_addresses(struct gi_tiff *tiff, int *count)
     if (tiff->size > UINT32_MAX && *count > 0)
         count_wraps(tiff, addresses, (uint64_t)*count);
     return addresses;
+}
+
+static struct gi_quantity info_quantity(struct gi_tiff *tiff, uint64_t field, double factor,
+                                        const char *unit)
+{
+    uint64_t bits = info_number(tiff, field, 8);
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return gi_quantity_of(value * factor, unit);
+}
+
+void gi_lsm_map(struct gi_tiff *tiff, const struct gi_image_file *file, struct gi_plane_map *map)
+{
+    enum {
+        STACK = 0,
+        PLANE_SERIES = 3,
+        STACK_SERIES = 6
+    }; /* in other scans, rows run along z or t */
+    uint64_t scan = info_number(tiff, INFO_SCAN_TYPE, 2);
+    bool has_planes = scan == STACK || scan == PLANE_SERIES || scan == STACK_SERIES;
+    int slices = has_planes ? (int)dimension(tiff, INFO_SLICES) : 1;
+    int times = (int)dimension(tiff, INFO_TIMES);
+    struct gi_page_order order = { 0 };
+    gi_page_order_add(&order, 'Z', slices);
+    gi_page_order_add(&order, 'T', times);
+    gi_page_order_add(&order, 'P', (int)dimension(tiff, INFO_POSITIONS));
+    gi_page_order_add(&order, 'M', (int)dimension(tiff, INFO_TILES));
+    struct gi_hyperstack image = { .dialect = GI_LSM };
+    if (has_planes) {
+        image.pixel_width = info_quantity(tiff, INFO_VOXEL_X, 1e6, "\u00b5m");
+        image.pixel_height = info_quantity(tiff, INFO_VOXEL_Y, 1e6, "\u00b5m");
+    }
+    if (slices > 1)
+        image.z_spacing = info_quantity(tiff, INFO_VOXEL_Z, 1e6, "\u00b5m");
+    if (times > 1)
+        image.interval = info_quantity(tiff, INFO_INTERVAL, 1, "s");
+    if (gi_page_order_count(&order) == file->page_count)
+        gi_plane_map_add_pages(map, image, &order, 0, file->page_count);
 }
 
 void gi_lsm_mend_strips(struct gi_tiff *tiff, uint64_t address)

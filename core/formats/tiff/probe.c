@@ -1,22 +1,13 @@
 /* Finds the pages of a TIFF, and defines the format. */
 #include "core/base/memory.h"
 #include "core/formats/kept.h"
-#include "core/formats/tiff/dialect.h"
+#include "core/formats/tiff/axes.h"
 #include "core/formats/tiff/lsm.h"
 #include "core/formats/tiff/meaning.h"
 #include "core/formats/tiff/metadata.h"
 #include "core/formats/tiff/read.h"
 #include "core/formats/tiff/survey.h"
-#include "core/fs/paths.h"
 #include "core/meta/gdal_items.h"
-#include "core/meta/imagej.h"
-#include "core/meta/ome.h"
-
-/* Each directory's page, or -1 for a preview or mask. */
-struct directories {
-    int *pages;
-    int count;
-};
 
 static bool add_page(struct gi_tiff *tiff, const struct gi_tiff_dialect *dialect,
                      struct gi_image_file *file, struct gi_error *err)
@@ -73,7 +64,7 @@ static void note_sub_images(struct gi_tiff *tiff, struct gi_image_file *file)
 }
 
 static bool add_pages(struct gi_tiff *tiff, const struct gi_tiff_dialect *dialect,
-                      struct gi_image_file *file, struct directories *directories,
+                      struct gi_image_file *file, struct gi_tiff_directories *directories,
                       struct gi_error *err)
 {
     file->byte_swapped = TIFFIsByteSwapped(tiff->tif);
@@ -102,83 +93,17 @@ static bool add_pages(struct gi_tiff *tiff, const struct gi_tiff_dialect *dialec
     return gi_tiff_finish_dialect(tiff, dialect, file, err);
 }
 
-static void apply_imagej(struct gi_image_file *file, const char *text)
-{
-    struct gi_quantity size[2];
-    struct gi_resolution resolution = gi_page_resolution(file->pages);
-    gi_pixel_size(NULL, &resolution, size);
-    struct gi_point pixel = size->value != 0 ? (struct gi_point){ size[0].value, size[1].value }
-                                             : (struct gi_point){ 1, 1 };
-    struct gi_hyperstack hyperstack;
-    if (!gi_imagej_parse(text, file->page_count, pixel, &hyperstack))
-        return;
-    if (resolution.unit == GI_PER_CENTIMETRE)
-        gi_imagej_take_centimetres(&hyperstack);
-    struct gi_scale scale;
-    bool is_linear = gi_imagej_scale(text, &scale);
-    file->hyperstacks = GI_NEW(struct gi_hyperstack, 1);
-    file->hyperstacks[file->hyperstack_count++] = hyperstack;
-    for (int i = 0; i < file->page_count; i++) {
-        gi_page_set_scale(file, &file->pages[i], scale, GI_SCALE_ON_REQUEST);
-        if (!is_linear)
-            file->pages[i].scaling = GI_SCALE_UNKNOWN;
-        file->pages[i].hyperstack = file->hyperstacks;
-        file->pages[i].axes = gi_hyperstack_place(&hyperstack, i);
-    }
-}
-
-/* Only the images that this file has a part of are kept. */
-static void adopt_images(struct gi_image_file *file, const struct gi_ome *ome, const int *pages,
-                         int directory_count)
-{
-    struct gi_hyperstack **adopted = GI_NEW(struct gi_hyperstack *, (size_t)ome->image_count);
-    file->hyperstacks =
-        GI_NEW(struct gi_hyperstack, (size_t)GI_MIN(ome->image_count, file->page_count));
-    for (int i = 0; i < directory_count; i++) {
-        struct gi_ome_plane plane = ome->planes[i];
-        if (pages[i] < 0 || plane.image < 0)
-            continue;
-        const struct gi_ome_image *image = &ome->images[plane.image];
-        struct gi_page *page = &file->pages[pages[i]];
-        if (image->size.width != page->shape.width || image->size.height != page->shape.height) {
-            file->description_unfit = true;
-            continue;
-        }
-        if (!adopted[plane.image])
-            *(adopted[plane.image] = &file->hyperstacks[file->hyperstack_count++]) =
-                image->hyperstack;
-        page->hyperstack = adopted[plane.image];
-        page->axes = plane.place;
-    }
-    free(adopted);
-}
-
-/* Assigns the pages to the hyperstacks that the ImageDescription defines. */
-static void apply_description(struct gi_image_file *file, const char *text, const int *pages,
-                              int directory_count)
-{
-    if (!gi_is_ome(text)) {
-        apply_imagej(file, text);
-        return;
-    }
-    struct gi_ome ome;
-    if (gi_ome_parse(text, gi_path_name(file->path), directory_count, &ome))
-        adopt_images(file, &ome, pages, directory_count);
-    file->description_unfit |= file->hyperstack_count == 0;
-    gi_ome_free(&ome);
-}
-
 static bool probe(int fd, struct gi_image_file *file, struct gi_error *err)
 {
     struct gi_tiff tiff;
-    struct directories directories = { 0 };
+    struct gi_tiff_directories directories = { 0 };
     bool ok = gi_tiff_open(&tiff, fd, file->path, file->identity.size, 0, err);
     char *description = ok ? gi_tiff_text(&tiff, TIFFTAG_IMAGEDESCRIPTION) : NULL;
     struct gi_tiff_dialect dialect = { 0 };
     ok = ok && gi_tiff_find_dialect(&tiff, &dialect, err) &&
          add_pages(&tiff, &dialect, file, &directories, err);
-    if (ok && description)
-        apply_description(file, description, directories.pages, directories.count);
+    if (ok)
+        gi_tiff_find_axes(&tiff, dialect.kind, &directories, description ? description : "", file);
     free(description);
     free(directories.pages);
     free(dialect.frames);
