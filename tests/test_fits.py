@@ -341,5 +341,25 @@ def test_bad_files_are_refused(pipeline, tmp_path):
     assert not (tmp_path / "out/a.tif").exists()
 
 
+@pytest.mark.parametrize("codec", ["RICE_1", "GZIP_1", "PLIO_1", "HCOMPRESS_1"])
+def test_damaged_tiles_are_refused(pipeline, tmp_path, codec):
+    hdu = fits.CompImageHDU(samples(1, (32, 20), "uint8").astype("i2"), compression_type=codec)
+    hdu.writeto(tmp_path / "plain.fits")
+    hdu.writeto(tmp_path / "summed.fits", checksum=True)
+    pipeline(load("a", "summed.fits") + save("a"))
+    with fits.open(tmp_path / "plain.fits", disable_image_compression=True) as file:
+        table_at = file.fileinfo(1)["datLoc"]
+        heap_at = table_at + file[1].header["NAXIS1"] * file[1].header["NAXIS2"]
+    cases = [("summed", heap_at + 15, "DATASUM")]
+    cases += [("plain", table_at + at, "impossible length") for at in (1, 4)]
+    own_length = {"GZIP_1": table_at + 3, "PLIO_1": heap_at + 8, "HCOMPRESS_1": heap_at + 3}
+    cases += [("plain", own_length[codec], "impossible length")] if codec in own_length else []
+    for name, at, cause in cases:
+        data = bytearray((tmp_path / f"{name}.fits").read_bytes())
+        data[at] ^= 0x20
+        (tmp_path / "bad.fits").write_bytes(data)
+        assert cause in pipeline(load("a", "bad.fits") + save("a"), code=3).stderr
+
+
 def test_compressed_outputs_are_refused(pipeline):
     assert "does not write them" in pipeline(load("a") + save("a", "a.fits.gz"), code=2).stderr

@@ -18,8 +18,13 @@ static void move_cards(const struct gi_image_file *file, int fd)
     if (cards.length % GI_CARD_BYTES != 0)
         abort();
     free(cards.chars);
-    if (!((const struct gi_fits_file *)file->driver)->is_tiled) /* tiles are cfitsio's to parse */
+    struct gi_fits_file *fits = file->driver;
+    struct gi_raw_reader *reader = gi_raw_open(fd, file);
+    if (fits->is_tiled) /* what lies within the tiles is cfitsio's to parse */
+        gi_tile_table_check(&fits->tiles, file->pages->codec, reader, &(struct gi_error){ 0 });
+    else
         read_last_row(file, fd);
+    gi_raw_close(reader);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -2,7 +2,7 @@
 #ifndef GI_CORE_FORMATS_FITS_FITS_H
 #define GI_CORE_FORMATS_FITS_FITS_H
 
-#include "core/formats/raw_planes.h"
+#include "core/formats/fits/tile_table.h"
 #include "core/meta/cards.h"
 
 enum { GI_FITS_BLOCK_BYTES = 2880 };
@@ -12,6 +12,7 @@ struct gi_fits_file {
     int hdu;           /* the one that gives the pages, from 0 */
     bool is_tiled;     /* a compressed image, which cfitsio decodes */
     bool is_quantised; /* its floats are stored as integers */
+    struct gi_tile_table tiles;
 };
 
 /* How a sample type is stored. FITS has unsigned bytes and signed words; a BZERO gives the others.

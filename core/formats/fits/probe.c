@@ -241,11 +241,13 @@ static bool add_tiled_pages(struct gi_image_file *file, const struct hdu *hdu, s
     if (!page.codec)
         return fail_damaged(file, hdu, "ZCMPTYPE", err);
     double tile[MOST_AXES] = { 0 }, tile_count = 1, row_of_tiles = hdu->lengths[0];
+    fits->tiles.tile_pixels = 1;
     for (int i = 0; i < hdu->axis_count; i++) {
         struct gi_card_key key = gi_key("ZTILE%d", i + 1);
         if (!read_count(file, hdu, key, i ? 1 : hdu->lengths[0], INT32_MAX, &tile[i], err) ||
             (tile[i] == 0 && !fail_damaged(file, hdu, key.chars, err)))
             return false;
+        fits->tiles.tile_pixels *= fmin(tile[i], hdu->lengths[i]);
         tile_count *= ceil(hdu->lengths[i] / tile[i]);
         row_of_tiles *= i ? tile[i] : fmax(tile[0] / hdu->lengths[0], 1);
     }
@@ -255,6 +257,10 @@ static bool add_tiled_pages(struct gi_image_file *file, const struct hdu *hdu, s
         product_from(hdu, 0) > best_ratio * (double)hdu->data_bytes ||
         hdu->frames > MOST_TILED_FRAMES)
         return gi_fail_too_few_bytes(err, file->path);
+    fits->tiles.at = hdu->data_at;
+    fits->tiles.bytes = hdu->data_bytes;
+    if (!gi_tile_table_describe(cards, &fits->tiles))
+        return fail_damaged(file, hdu, "table of tiles", err);
     fits->is_tiled = page.compressed = true;
     fits->is_quantised =
         hdu->bitpix < 0 && (has_column(cards, "ZSCALE") || gi_cards_find(cards, "ZSCALE"));

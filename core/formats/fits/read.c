@@ -53,8 +53,10 @@ static bool open_tiles(struct reader *reader, struct gi_error *err)
 {
     static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
     const struct gi_image_file *file = reader->raw->file;
+    struct gi_fits_file *fits = file->driver;
     int status = 0;
-    if (!gi_library_load(&library, file->path, err))
+    if (!gi_tile_table_check(&fits->tiles, file->pages->codec, reader->raw, err) ||
+        !gi_library_load(&library, file->path, err))
         return false;
     pthread_mutex_lock(&starting); /* it makes its own lock without one */
     cfitsio.fits_init_cfitsio();
@@ -62,8 +64,7 @@ static bool open_tiles(struct reader *reader, struct gi_error *err)
     cfitsio.ffdkopn(&reader->tiles, gi_key("/proc/self/fd/%d", reader->raw->fd).chars, READONLY,
                     &status);
     if (status == 0) {
-        cfitsio.ffmahd(reader->tiles, ((const struct gi_fits_file *)file->driver)->hdu + 1, NULL,
-                       &status);
+        cfitsio.ffmahd(reader->tiles, fits->hdu + 1, NULL, &status);
         cfitsio.ffpscl(reader->tiles, 1, 0, &status);
     }
     return check(reader, status, err);
