@@ -97,6 +97,22 @@ static void report_device(struct gi_json *json, const struct gi_settings *settin
     gi_json_int(json, "threads", device->threads);
 }
 
+static void report_ranges(struct gi_json *json, const struct gi_output_outcome *output)
+{
+    gi_json_array(json, "ranges");
+    for (const struct gi_used_range *range = output->ranges;
+         range < output->ranges + output->range_count; range++) {
+        gi_json_object(json, NULL);
+        gi_json_int(json, "page", range->page);
+        if (range->channel >= 0)
+            gi_json_int(json, "channel", range->channel);
+        gi_json_number(json, "low", range->low);
+        gi_json_number(json, "high", range->high);
+        gi_json_close(json);
+    }
+    gi_json_close(json);
+}
+
 static void report_outputs(struct gi_json *json, const struct gi_run *run)
 {
     struct totals totals = add_up(run);
@@ -111,6 +127,8 @@ static void report_outputs(struct gi_json *json, const struct gi_run *run)
         gi_json_string(json, "step", run->plan.pipeline->steps[output->sink->step].name);
         gi_json_int(json, "frames", output->layout.page_count);
         gi_json_string(json, "status", fate_names[fate_of(run, i)]);
+        if (fate_of(run, i) == WRITTEN && run->outcome.outputs[i].range_count > 0)
+            report_ranges(json, &run->outcome.outputs[i]);
         gi_json_close(json);
     }
     gi_json_close(json);

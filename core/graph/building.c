@@ -193,6 +193,14 @@ gi_value gi_with_precision(struct gi_building *building, gi_value value, bool f6
     return converted;
 }
 
+gi_value gi_copied_load(struct gi_building *building, gi_value load, bool f64)
+{
+    struct gi_node node = copy_of(&building->graph->nodes[load], load);
+    node.f64 = f64;
+    node.is_copied = true;
+    return gi_add_node(building, node);
+}
+
 static bool has_repeats(const int *picks, int count, int choices)
 {
     bool *taken = GI_NEW(bool, (size_t)choices), repeats = false;

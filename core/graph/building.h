@@ -21,6 +21,8 @@ struct gi_building {
 
 gi_value gi_add_node(struct gi_building *building, struct gi_node node);
 gi_value gi_with_precision(struct gi_building *building, gi_value value, bool f64);
+/* The load again, for a save that copies its samples: see `is_copied`. */
+gi_value gi_copied_load(struct gi_building *building, gi_value load, bool f64);
 
 /* The frames at these positions. `picks` must live as long as the graph. */
 gi_value gi_reindex(struct gi_building *building, gi_value value, const int *picks, int count);

@@ -5,6 +5,7 @@
 #include "core/graph/field_steps.h"
 #include "core/graph/frame_ops.h"
 #include "core/graph/table_columns.h"
+#include "kernels/measure/range.h"
 #include "kernels/pointwise/apply.h"
 
 static gi_value operand(struct gi_builder *builder, struct gi_operand given)
@@ -179,13 +180,31 @@ static struct gi_size weights_size(struct gi_builder *builder, gi_value value)
     return building->failed || node->frames->failed ? least : gi_shape_size(shape);
 }
 
-static gi_value measure_range(struct gi_building *building, struct gi_range range, gi_value frames)
+/* The types that the node's frames were stored in, as bits. */
+static unsigned source_types(const struct gi_graph *graph, const struct gi_node *node)
 {
-    if (range.kind != GI_RANGE_PERCENTILES)
-        return GI_NO_VALUE;
-    struct gi_percent_range *args = own(&building->builder, sizeof *args);
-    *args = (struct gi_percent_range){ range.low, range.high };
-    return frame_op(&building->builder, &gi_range_op, args, &frames, 1, (struct gi_grouping){ 0 });
+    unsigned types = 0;
+    for (int i = 0; i < node->frame_count; i++)
+        types |= 1U << gi_frame_page(graph->inputs, &node->frames[i])->type;
+    return types;
+}
+
+/* Values pass through float32, except a float64 result or file that is saved as float64, and a file
+ * that is saved exactly. */
+static gi_value value_to_save(struct gi_building *building, const struct gi_save_args *args,
+                              gi_value value)
+{
+    const unsigned small_integers = 1 << GI_UINT8 | 1 << GI_INT8 | 1 << GI_UINT16 | 1 << GI_INT16;
+    const unsigned small_floats = 1 << GI_FLOAT16 | 1 << GI_FLOAT32;
+    const struct gi_node *node = &building->graph->nodes[value];
+    unsigned types = source_types(building->graph, node);
+    if (args->range.kind != GI_RANGE_ABSENT || args->has_colormap)
+        return gi_with_precision(building, value, false);
+    if (node->kind == GI_NODE_LOAD && (args->exact || args->has_same_type) &&
+        types & ~small_integers)
+        return gi_copied_load(building, value, types & ~(small_integers | small_floats));
+    bool is_f64 = args->has_same_type ? types >> GI_FLOAT64 & 1 : args->type == GI_FLOAT64;
+    return is_f64 ? value : gi_with_precision(building, value, false);
 }
 
 static void add_sink(struct gi_building *building, const struct gi_step *step)
@@ -194,12 +213,9 @@ static void add_sink(struct gi_building *building, const struct gi_step *step)
     struct gi_graph *graph = building->graph;
     struct gi_sink sink = { .step = building->step,
                             .to = &args->to,
-                            .value = graph->symbols[step->in[0].image],
-                            .range = GI_NO_VALUE };
-    if (args->type != GI_FLOAT64) {
-        sink.value = gi_with_precision(building, sink.value, false);
-        sink.range = measure_range(building, args->range, sink.value);
-    }
+                            .value =
+                                value_to_save(building, args, graph->symbols[step->in[0].image]) };
+    sink.range = gi_lower_range(&building->builder, args->range, args->range_over, sink.value);
     *GI_APPEND(graph->sinks, graph->sink_count) = sink;
     gi_check_path_fields(building, &sink);
 }

@@ -61,6 +61,7 @@ struct gi_node {
     struct gi_fields fields;
     int components; /* see gi_component_start */
     bool f64;
+    bool is_copied; /* a load that only a save with type = same uses, which copies its samples */
     gi_value converted; /* its float32 or float64 counterpart, or GI_NO_VALUE */
     bool keeps_units;   /* its samples still have the units and scale of the source file */
     bool is_series;

@@ -20,12 +20,20 @@ struct gi_load_args {
 
 enum gi_masking { GI_MASK_IGNORE, GI_MASK_APPLY };
 
+enum gi_channel_layout { GI_CHANNELS_AS_SAMPLES, GI_CHANNELS_AS_PAGES };
+
 struct gi_save_args {
     struct gi_destination to;
-    int type; /* enum gi_sample_type */
-    bool has_type;
+    int type;                     /* enum gi_sample_type */
+    bool has_type, has_same_type; /* `type` is float32 with the second */
+    bool exact;
     struct gi_optional nodata;
     struct gi_range range;
+    int range_over; /* enum gi_range_over */
+    int stretch;    /* enum gi_stretch */
+    int colormap;   /* enum gi_colormap */
+    bool has_range_over, has_stretch, has_colormap;
+    int channels;    /* enum gi_channel_layout */
     int compression; /* enum gi_compression */
     bool alpha, has_alpha;
     bool replace_input;
@@ -39,5 +47,7 @@ struct gi_save_args {
 
 /* What a `save` step decides of a layout: the format, type, compression, dataset and options. */
 struct gi_layout gi_save_layout(const struct gi_save_args *save);
+/* Whether the other keys suit this type. With type = same, only the plan can ask. */
+struct gi_problem gi_save_check_type(const struct gi_save_args *save, enum gi_sample_type type);
 
 #endif

@@ -163,7 +163,7 @@ static uint64_t sink_bytes(const struct sizing *sizing, int rows)
     if (stage->kind == GI_STAGE_SAVE) {
         const struct gi_save_args *args = sizing->graph->pipeline->steps[stage->sink->step].args;
         copies = 2 * copies + (args->compression == GI_UNCOMPRESSED ? 1 : 2);
-        copies *= args->type == GI_FLOAT64 ? 2 : 1;
+        copies *= args->type == GI_FLOAT64 || args->has_same_type ? 2 : 1;
         struct gi_layout layout = gi_save_layout(args);
         layout.page_count = 1;
         layout.shapes = &sizing->graph->nodes[stage->result].largest;

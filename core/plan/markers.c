@@ -64,10 +64,12 @@ static void choose_nodata(const struct gi_graph *graph, const struct gi_save_arg
         return;
     }
     const struct gi_frame *source = holed_source(graph, output, ancestry);
-    if (!layout->format->holds_nodata || !source)
+    if (!layout->format->holds_nodata || !source || args->has_colormap)
         return;
     bool is_float = gi_sample_traits[layout->type].is_float;
-    if (!gi_frame_nodata(graph->inputs, source, &layout->nodata) || is_float)
+    bool keeps_value =
+        !is_float || (args->has_same_type && graph->nodes[output->sink->value].is_copied);
+    if (!gi_frame_nodata(graph->inputs, source, &layout->nodata) || !keeps_value)
         layout->nodata = NAN;
     layout->has_nodata = is_float || gi_nodata_for(layout->nodata, layout->type).matches;
     bool is_stretched = args->range.kind != GI_RANGE_ABSENT;
@@ -87,6 +89,8 @@ static enum gi_alpha inherited_alpha(const struct gi_graph *graph, const struct 
                                      const struct gi_node *maker, const struct gi_output *output)
 {
     const struct gi_layout *layout = &output->layout;
+    if (args->has_colormap)
+        return layout->shapes->channels == 4 ? GI_ALPHA : GI_NO_ALPHA;
     if (maker->kind != GI_NODE_LOAD) {
         bool is_picture = layout->type == GI_UINT8 || layout->format->implies_alpha;
         return layout->shapes->channels == 4 && maker->in_count > 1 && is_picture ? GI_ALPHA
@@ -144,8 +148,10 @@ bool gi_outputs_choose_markers(const struct gi_graph *graph, struct gi_outputs *
             continue;
         const struct ancestry *ancestry = &ancestries[output->sink->value];
         choose_nodata(graph, step->args, ancestry, output);
-        ok = choose_alpha(graph, step->args, ancestry, output, &forced[output->sink->step], err) ||
-             gi_step_blame(pipeline, step, "alpha", err);
+        ok = (choose_alpha(graph, step->args, ancestry, output, &forced[output->sink->step], err) ||
+              gi_step_blame(pipeline, step, "alpha", err)) &&
+             (gi_output_check_copies(graph, output, err) ||
+              gi_step_blame(pipeline, step, "type", err));
     }
     for (int step = 0; step < pipeline->step_count; step++)
         gi_messages_add_tally(warnings, pipeline->steps[step].name, &forced[step],

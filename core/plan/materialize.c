@@ -4,6 +4,7 @@
 
 #include "core/base/memory.h"
 #include "core/plan/budget.h"
+#include "core/plan/outputs.h"
 
 enum {
     /* Each band recomputes its halo. Past this many rows, materializing the input is cheaper. */
@@ -150,7 +151,7 @@ static bool should_materialize(const struct choosing *choosing, const struct gi_
                                const struct use *use)
 {
     if (node->kind == GI_NODE_CONSTANT || node->kind == GI_NODE_WEIGHTS ||
-        node->kind == GI_NODE_FIELD)
+        node->kind == GI_NODE_FIELD || node->is_copied)
         return false;
     if (use->across || gi_node_reindexes(node))
         return true;
@@ -232,6 +233,7 @@ bool *gi_choose_materialized(const struct gi_graph *graph, const struct gi_setti
     for (int i = 0; i < graph->sink_count; i++) {
         const struct gi_sink *sink = &graph->sinks[i];
         note_use(&choosing.uses[sink->value], graph->node_count + i, 0, true);
+        choosing.materialized[sink->value] |= gi_pages_of_frame(graph, sink, 0) > 1;
         if (sink->range != GI_NO_VALUE)
             note_use(&choosing.uses[sink->range], graph->node_count + i, 0, true);
     }

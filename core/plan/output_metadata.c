@@ -40,6 +40,18 @@ static const char *share_text(struct gi_outputs *outputs, char *text)
     return text;
 }
 
+/* For channels = pages. Frames that have no place in a hyperstack become its time points. */
+static void place_channel(struct gi_page_source *source, const struct gi_output *output,
+                          int channels)
+{
+    int channel = output->channels[source->number];
+    if (source->axes.channel < 0 && source->axes.z < 0 && source->axes.t < 0)
+        source->axes.t = output->positions[source->number];
+    source->axes.channel = GI_MAX(source->axes.channel, 0) * channels + channel;
+    if (source->picked_channel < 0 && source->page->shape.channels == channels)
+        source->picked_channel = channel;
+}
+
 /* Returns the bits of what was dropped. */
 static unsigned describe(const struct gi_graph *graph, struct gi_outputs *outputs,
                          struct gi_output *output)
@@ -50,8 +62,9 @@ static unsigned describe(const struct gi_graph *graph, struct gi_outputs *output
     struct gi_page_source *sources = GI_NEW(struct gi_page_source, (size_t)layout->page_count);
     struct gi_inheritance inheritance = {
         .sources = sources,
-        .keeps_units = node->keeps_units && args->range.kind == GI_RANGE_ABSENT,
-        .keeps_order = node->keeps_units,
+        .keeps_units =
+            node->keeps_units && args->range.kind == GI_RANGE_ABSENT && !args->has_colormap,
+        .keeps_order = node->keeps_units && !args->has_colormap,
         .layout = layout,
         .tags = outputs->tags + (output->positions - outputs->positions),
         .tag_pool = &outputs->tag_pool,
@@ -60,7 +73,7 @@ static unsigned describe(const struct gi_graph *graph, struct gi_outputs *output
         const struct gi_frame *frame = gi_node_frame(node, output->positions[page]);
         sources[page] = (struct gi_page_source){
             .number = page,
-            .shape = frame->shape,
+            .shape = layout->shapes[page],
             .axes = frame->axes,
             .file = &graph->inputs->files[frame->file].image,
             .page = gi_frame_page(graph->inputs, frame),
@@ -69,6 +82,8 @@ static unsigned describe(const struct gi_graph *graph, struct gi_outputs *output
             .is_scaled = gi_frame_reading(graph->inputs, frame).scales != NULL,
             .scale_is_settled = graph->inputs->files[frame->file].args->has_scaled,
         };
+        if (output->channels[page] >= 0)
+            place_channel(&sources[page], output, frame->shape.channels);
         gi_inherit_display(&inheritance, &sources[page], &(struct gi_page_tags){ 0 });
         gi_drop(&inheritance, GI_DROPPED_DESCRIPTION, sources[page].file->description_unfit);
         gi_drop(&inheritance, GI_DROPPED_WCS,

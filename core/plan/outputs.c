@@ -6,11 +6,12 @@
 #include "core/graph/fields.h"
 #include "core/pipeline/path_template.h"
 
-/* One frame that a step saves. */
+/* One page that a step saves. */
 struct claim {
     char *path, *resolved;
     const struct gi_sink *sink;
     int position;
+    int channel; /* the only one that it takes of its frame, or -1 */
 };
 
 static const struct gi_step *step_of(const struct gi_graph *graph, const struct gi_sink *sink)
@@ -38,10 +39,15 @@ static struct claim *list_claims(const struct gi_graph *graph, size_t *count)
          sink++) {
 
         for (int position = 0; position < graph->nodes[sink->value].frame_count; position++) {
-            struct claim claim = { .sink = sink, .position = position };
-            claim.path = gi_sink_path(graph, sink, sink->to->path, position);
-            claim.resolved = gi_path_resolve(&resolver, claim.path);
-            *GI_APPEND(claims, *count) = claim;
+            int pages = gi_pages_of_frame(graph, sink, position);
+            for (int page = 0; page < pages; page++) {
+                struct claim claim = { .sink = sink,
+                                       .position = position,
+                                       .channel = pages > 1 ? page : -1 };
+                claim.path = gi_sink_path(graph, sink, sink->to->path, position);
+                claim.resolved = gi_path_resolve(&resolver, claim.path);
+                *GI_APPEND(claims, *count) = claim;
+            }
         }
     }
     gi_path_resolver_free(&resolver);
@@ -52,9 +58,10 @@ static int compare_claims(const void *left, const void *right)
 {
     const struct claim *a = left, *b = right;
     int order = strcmp(a->resolved, b->resolved);
-    return order                ? order
-           : a->sink != b->sink ? a->sink->step - b->sink->step
-                                : a->position - b->position;
+    return order                        ? order
+           : a->sink != b->sink         ? a->sink->step - b->sink->step
+           : a->position != b->position ? a->position - b->position
+                                        : a->channel - b->channel;
 }
 
 static bool check_sharing(const struct gi_graph *graph, const struct claim *first,
@@ -83,40 +90,6 @@ static bool check_sharing(const struct gi_graph *graph, const struct claim *firs
     return gi_step_blame(graph->pipeline, step_of(graph, other->sink), "path", err);
 }
 
-static bool choose_type(const struct gi_graph *graph, const struct claim *claim,
-                        struct gi_layout *layout, struct gi_error *err)
-{
-    const struct gi_save_args *args = step_of(graph, claim->sink)->args;
-    const struct gi_frame *frame = frame_of(graph, claim);
-    const struct gi_format *format = layout->format;
-    enum gi_sample_type source = gi_frame_page(graph->inputs, frame)->type;
-    if (frame->shape.channels > format->max_channels)
-        return gi_fail(err, GI_BAD_FILE, "%s would have %d channels, and a %s holds at most %d",
-                       claim->path, frame->shape.channels, format->name, format->max_channels);
-    layout->type = args->type;
-    if (!args->has_type && !gi_format_holds(format, GI_FLOAT32))
-        layout->type = args->range.kind != GI_RANGE_ABSENT ? GI_UINT8 : source;
-    if (gi_format_holds(format, layout->type))
-        return true;
-    return gi_fail(err, GI_BAD_USAGE,
-                   "%s is %s, which a %s cannot hold: give range (such as range = auto) or type",
-                   graph->inputs->files[frame->file].image.path, gi_sample_traits[source].name,
-                   format->name);
-}
-
-static bool check_shapes(const char *path, const struct gi_layout *layout, struct gi_error *err)
-{
-    for (int page = 1; page < layout->page_count && layout->format->needs_one_shape; page++)
-        if (memcmp(&layout->shapes[page], layout->shapes, sizeof *layout->shapes) != 0)
-            return gi_fail(err, GI_BAD_FILE,
-                           "%s would get frames of several shapes, and %s holds only one: add "
-                           "{index} to the path",
-                           path, layout->format->name);
-    const struct gi_encoder *encoder = layout->format->encoder;
-    const char *cause = encoder->refuse ? encoder->refuse(layout) : NULL;
-    return !cause || gi_fail(err, GI_BAD_FILE, "%s: %s", path, cause);
-}
-
 /* `claims` all have one path, and `at` is the first's place among all claims. */
 static bool add_output(const struct gi_graph *graph, struct claim *claims, size_t count, size_t at,
                        struct gi_outputs *outputs, struct gi_error *err)
@@ -140,22 +113,20 @@ static bool add_output(const struct gi_graph *graph, struct claim *claims, size_
         if (i > 0 && !check_sharing(graph, claims, &claims[i], layout.format, err))
             return false;
         outputs->positions[at + i] = claims[i].position;
-        outputs->shapes[at + i] = frame->shape;
+        outputs->channels[at + i] = claims[i].channel;
+        outputs->shapes[at + i] = gi_page_shape(graph, claims->sink, claims[i].position);
     }
-    if (!is_table && !failed) {
-
-        if (!choose_type(graph, claims, &layout, err) || !check_shapes(claims->path, &layout, err))
-            return gi_step_blame(graph->pipeline, step, "path", err);
-    }
-    *GI_APPEND(outputs->all, outputs->count) =
-        (struct gi_output){ .state = failed ? GI_OUTPUT_FAILED : GI_OUTPUT_DUE,
-                            .path = claims->path,
-                            .resolved = claims->resolved,
-                            .sink = claims->sink,
-                            .layout = layout,
-                            .positions = outputs->positions + at };
+    struct gi_output *output = GI_APPEND(outputs->all, outputs->count);
+    *output = (struct gi_output){ .state = failed ? GI_OUTPUT_FAILED : GI_OUTPUT_DUE,
+                                  .path = claims->path,
+                                  .resolved = claims->resolved,
+                                  .sink = claims->sink,
+                                  .layout = layout,
+                                  .positions = outputs->positions + at,
+                                  .channels = outputs->channels + at };
     claims->path = claims->resolved = NULL;
-    return true;
+    return is_table || failed || gi_output_choose_type(graph, output, err) ||
+           gi_step_blame(graph->pipeline, step, "path", err);
 }
 
 static int compare_outputs(const void *left, const void *right, void *context)
@@ -174,6 +145,7 @@ bool gi_outputs_find(const struct gi_graph *graph, enum gi_purpose purpose,
     size_t count;
     struct claim *claims = list_claims(graph, &count);
     *outputs = (struct gi_outputs){ .positions = GI_NEW(int, count),
+                                    .channels = GI_NEW(int, count),
                                     .shapes = GI_NEW(struct gi_shape, count),
                                     .tags = GI_NEW(const struct gi_page_tags *, count) };
     if (count > 1)
@@ -213,6 +185,7 @@ void gi_outputs_free(struct gi_outputs *outputs)
     free(outputs->all);
     free(outputs->replacing);
     free(outputs->positions);
+    free(outputs->channels);
     free(outputs->shapes);
     free(outputs->tags);
     gi_tag_pool_free(&outputs->tag_pool);

@@ -25,6 +25,7 @@ struct gi_output {
     bool is_made_anew; /* 0.1.0 may have written it wrongly, so its resume record does not count */
     char *reference, *resolved_reference; /* NULL in a plain run */
     const int *positions;                 /* of each page's frame in the series */
+    const int *channels; /* the only one that each page takes of its frame, or -1 */
 };
 
 struct gi_outputs {
@@ -34,7 +35,7 @@ struct gi_outputs {
     bool replaces_inputs;
 
     /* What the outputs point to. */
-    int *positions;
+    int *positions, *channels;
     struct gi_shape *shapes;
     const struct gi_page_tags **tags;
     struct gi_tag_pool tag_pool;
@@ -60,5 +61,21 @@ bool gi_references_find(const struct gi_graph *graph, bool update, struct gi_out
 /* replaced.c. Sets `replacing` and `replaces_inputs`. Without `writes`, nothing is replaced. */
 bool gi_find_replaced_inputs(const struct gi_graph *graph, bool writes, struct gi_outputs *outputs,
                              struct gi_error *err);
+
+/* output_types.c. How many pages the sink makes of one frame. */
+int gi_pages_of_frame(const struct gi_graph *graph, const struct gi_sink *sink, int position);
+/* The shape of each of those pages. */
+struct gi_shape gi_page_shape(const struct gi_graph *graph, const struct gi_sink *sink,
+                              int position);
+
+/* Sets the type in the layout of an image, and checks that its format holds the pages. */
+bool gi_output_choose_type(const struct gi_graph *graph, struct gi_output *output,
+                           struct gi_error *err);
+
+/* Whether the page's samples are its source's as they are stored. Call it once nodata is chosen. */
+bool gi_output_copies_page(const struct gi_graph *graph, const struct gi_output *output, int page);
+/* Fails if 64-bit integers would have to pass through floats. Likewise needs nodata. */
+bool gi_output_check_copies(const struct gi_graph *graph, const struct gi_output *output,
+                            struct gi_error *err);
 
 #endif

@@ -8,9 +8,18 @@
 #include "core/base/messages.h"
 #include "kernels/samples/pack.h"
 
+/* What was stretched over the type, or over the colour map, for one page. */
+struct gi_used_range {
+    int page;
+    int channel; /* of the frame, or -1 for all */
+    double low, high;
+};
+
 struct gi_output_outcome {
     bool written;
     bool is_untagged; /* its inherited nodata value was removed, as valid samples equal it */
+    struct gi_used_range *ranges; /* by page, then by channel */
+    size_t range_count;
     uint64_t counts[GI_PACK_COUNTS];
 };
 
@@ -29,6 +38,7 @@ struct gi_outcome {
     struct gi_failures failures;
     struct gi_messages warnings;
     struct gi_output_outcome *outputs; /* one for each of the plan's; NULL if it never started */
+    int output_count;
     const struct gi_input
         *first_rounded; /* the first file with integers that float32 cannot hold */
     struct gi_device_outcome device;

@@ -75,6 +75,7 @@ void gi_output_files_start(struct gi_output_files *files)
 
 void gi_output_files_end(struct gi_output_files *files, struct gi_outcome *outcome)
 {
+    outcome->output_count = files->plan->outputs.count;
     outcome->outputs = GI_NEW(struct gi_output_outcome, (size_t)files->plan->outputs.count);
     for (int i = 0; i < files->plan->outputs.count; i++) {
         struct gi_output_progress *progress = &files->progress[i];
@@ -131,6 +132,20 @@ bool gi_output_write(struct gi_output_files *files, const struct gi_job *job, st
     struct gi_writer *writer = progress->given_up ? NULL : progress->writer;
     pthread_mutex_unlock(&progress->lock);
     return writer && rows.count > 0 ? gi_writer_write(writer, job->page, rows, samples, err) : ok;
+}
+
+void gi_output_add_range(struct gi_output_files *files, const struct gi_job *job,
+                         struct gi_used_range range)
+{
+    struct gi_output_progress *progress = &files->progress[job->output];
+    range.page = job->page;
+    pthread_mutex_lock(&progress->lock);
+    struct gi_used_range *place =
+        GI_APPEND(progress->outcome.ranges, progress->outcome.range_count);
+    for (; place > progress->outcome.ranges && place[-1].page > range.page; place--)
+        place[0] = place[-1];
+    *place = range;
+    pthread_mutex_unlock(&progress->lock);
 }
 
 void gi_output_add_counts(struct gi_output_files *files, const struct gi_job *job,

@@ -30,6 +30,9 @@ bool gi_output_write(struct gi_output_files *files, const struct gi_job *job, st
 /* Adds the counts of NaN, clipped samples and so on from packing some of the job's rows. */
 void gi_output_add_counts(struct gi_output_files *files, const struct gi_job *job,
                           const uint64_t *counts);
+/* It sets the range's page. */
+void gi_output_add_range(struct gi_output_files *files, const struct gi_job *job,
+                         struct gi_used_range range);
 
 /* For a table: adds the rows of the job's frame. */
 bool gi_output_add_records(struct gi_output_files *files, const struct gi_job *job,

@@ -72,6 +72,8 @@ void gi_outcome_free(struct gi_outcome *outcome)
 {
     gi_failures_free(&outcome->failures);
     gi_messages_free(&outcome->warnings);
+    for (int i = 0; i < outcome->output_count; i++)
+        free(outcome->outputs[i].ranges);
     free(outcome->outputs);
 }
 

@@ -77,6 +77,7 @@ static struct gi_unpack_args unpack_args(const struct gi_inputs *inputs, const s
                                     .first_channel = GI_MAX(picked, 0),
                                     .nodata = reading.nodata,
                                     .f64 = node->f64,
+                                    .exact = node->f64 && node->is_copied,
                                     .scales = reading.scales };
 }
 

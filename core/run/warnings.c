@@ -5,7 +5,7 @@
 #include "core/base/memory.h"
 #include "core/base/text.h"
 
-enum loss { CLIPPED, OVERFLOWED, FRACTIONS, ZEROED, UNTAGGED, MISTAKEN, LOSSES };
+enum loss { CLIPPED, OVERFLOWED, FRACTIONS, ZEROED, UNTAGGED, BLACKENED, MISTAKEN, LOSSES };
 
 static const char *const loss_texts[LOSSES] = {
     [CLIPPED] = "clipped to the type's range",
@@ -15,6 +15,7 @@ static const char *const loss_texts[LOSSES] = {
     [ZEROED] = "NaN, and written as 0; nodata = VALUE would mark such holes",
     [UNTAGGED] = "NaN, and written as the source's nodata value, which is not tagged as valid "
                  "samples equal it; nodata = VALUE would mark such holes",
+    [BLACKENED] = "NaN, and painted black; in a PNG, or with alpha = true, they are transparent",
     [MISTAKEN] = "valid, but equal to the nodata value, which reads as a hole",
 };
 
@@ -39,9 +40,11 @@ static uint64_t samples_lost(enum loss loss, const struct gi_save_args *args,
                    ? counts[GI_PACKED_FRACTION]
                    : 0;
     case ZEROED:
-        return is_float || layout->has_nodata ? 0 : counts[GI_PACKED_NAN];
+        return is_float || layout->has_nodata || args->has_colormap ? 0 : counts[GI_PACKED_NAN];
     case UNTAGGED:
         return outcome->is_untagged ? counts[GI_PACKED_NAN] : 0;
+    case BLACKENED:
+        return args->has_colormap && !layout->alpha ? counts[GI_PACKED_NAN] : 0;
     default:
         return outcome->is_untagged ? 0 : counts[GI_PACKED_AS_NODATA];
     }

@@ -1,5 +1,6 @@
 /* The `histogram` operation. */
 #include "kernels/measure/bins.h"
+#include "kernels/measure/range.h"
 #include "kernels/measure/scan.h"
 #include "kernels/table.h"
 
@@ -73,14 +74,12 @@ static const struct gi_frame_op histogram_op = {
 static gi_value lower(const void *args, const gi_value *in, int in_count,
                       struct gi_builder *builder)
 {
-    static const struct gi_percent_range min_to_max = { 0, 100 };
+
     const struct histogram_args *histogram = args;
     const struct gi_grouping all = { 0 };
-    gi_value inputs[2] = { in[0] };
-    if (histogram->range.kind == GI_RANGE_PERCENTILES) {
-        gi_value ranges = builder->frame_op(builder, &gi_range_op, &min_to_max, in, 1, all);
-        inputs[in_count++] = builder->frame_op(builder, &gi_span_op, NULL, &ranges, 1, all);
-    }
+    gi_value inputs[2] = { in[0],
+                           gi_lower_range(builder, histogram->range, GI_RANGE_OVER_SERIES, in[0]) };
+    in_count += inputs[1] != GI_NO_VALUE;
     builder->table(builder, &histogram->table,
                    builder->frame_op(builder, &histogram_op, args, inputs, in_count, all));
     return GI_NO_VALUE;

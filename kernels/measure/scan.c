@@ -133,19 +133,29 @@ bool gi_scan_select(struct gi_frame_call *call, const struct gi_scan *scan,
                           (struct gi_span){ 0, call->shapes.in[0].channels });
 }
 
-bool gi_scan_percentiles(struct gi_frame_call *call, const struct gi_scan *scan, double percent,
-                         double *results, size_t stride)
+bool gi_scan_select_each(struct gi_frame_call *call, const struct gi_scan *scan,
+                         struct gi_selection selection, int wanted, double *results, size_t stride)
 {
     int channels = call->shapes.in[0].channels;
     for (int first = 0; first < channels; first += CHANNELS_AT_ONCE) {
         struct gi_selection selections[CHANNELS_AT_ONCE];
         int count = GI_MIN(CHANNELS_AT_ONCE, channels - first);
         for (int i = 0; i < CHANNELS_AT_ONCE; i++)
-            selections[i] = (struct gi_selection){ .percentiles = { percent, percent } };
+            selections[i] = selection;
         if (!run_selections(call, scan, selections, count, (struct gi_span){ first, count }))
             return false;
         for (int i = 0; i < count; i++)
-            results[(size_t)(first + i) * stride] = gi_selection_result(&selections[i], 0);
+            for (int k = 0; k < wanted; k++)
+                results[(size_t)(first + i) * stride + (size_t)k] =
+                    gi_selection_result(&selections[i], k);
     }
     return true;
+}
+
+bool gi_scan_percentiles(struct gi_frame_call *call, const struct gi_scan *scan, double percent,
+                         double *results, size_t stride)
+{
+    return gi_scan_select_each(call, scan,
+                               (struct gi_selection){ .percentiles = { percent, percent } }, 1,
+                               results, stride);
 }

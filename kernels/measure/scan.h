@@ -31,6 +31,10 @@ bool gi_scan_moments(struct gi_frame_call *, const struct gi_scan *, bool finite
 /* One percentile of each channel, at `results`, `results + stride` and so on. */
 bool gi_scan_percentiles(struct gi_frame_call *, const struct gi_scan *, double percent,
                          double *results, size_t stride);
+/* Takes a copy of the selection through its rounds for each channel, and gives its first `wanted`
+ * percentiles in the same way. */
+bool gi_scan_select_each(struct gi_frame_call *, const struct gi_scan *, struct gi_selection,
+                         int wanted, double *results, size_t stride);
 /* Takes one selection through its rounds, over all channels together. */
 bool gi_scan_select(struct gi_frame_call *, const struct gi_scan *, struct gi_selection *);
 

@@ -26,15 +26,6 @@ struct gi_measure {
 /* Args are a struct gi_measure. It gives one number for each channel. */
 extern const struct gi_frame_op gi_statistic_op;
 
-/* Args are a struct gi_percent_range. It gives one record: those two percentiles of the finite
- * samples of all channels together, or NaN if there are none. */
-struct gi_percent_range {
-    double low, high;
-};
-extern const struct gi_frame_op gi_range_op;
-/* Takes the ranges of a series, and gives the one that covers them all. */
-extern const struct gi_frame_op gi_span_op;
-
 struct gi_moments;
 /* Any statistic but a percentile. */
 double gi_moments_statistic(const struct gi_moments *moments, enum gi_statistic statistic);

@@ -23,7 +23,7 @@ enum gi_pack_count {
 struct gi_pack_args {
     enum gi_sample_type type;
     int channels;
-    bool f64; /* the plane is float64, and so is the type */
+    bool f64; /* the plane is float64 */
     bool has_nodata;
     double nodata;      /* not NaN, and a value of the type */
     bool avoids_nodata; /* integer types: a valid sample is not rounded or stretched onto it */
@@ -112,6 +112,17 @@ GI_SHARED unsigned gi_pack_pixel(const struct gi_pack_args *args, double value, 
     return is_float ? gi_pack_float(args, value, samples, at)
                     : gi_pack_integer(args, value, samples, at);
 }
+
+static inline void gi_pack_tally(uint64_t *counts, unsigned events)
+{
+    for (int i = 0; events; i++, events >>= 1)
+        counts[i] += events & 1;
+}
+
+/* Adds the holes and infinities among samples that are copied rather than packed. `nodata` may be
+ * NaN for none. */
+void gi_count_special_samples(const void *samples, size_t bytes, enum gi_sample_type type,
+                              double nodata, uint64_t *counts);
 
 /* The reference, for pixels x = from.. of row y. */
 void gi_pack_row_from(const struct gi_call *call, int y, int from);

@@ -1,10 +1,9 @@
-#include "kernels/grid.cuh"
 #include "kernels/reads.cuh"
-#include "kernels/samples/pack.h"
+#include "kernels/samples/tally.cuh"
 
 template <class Reads>
 static __global__ void pack_quads(gi_pack_args args, Reads in, int in_offset, int channel,
-                                  gi_plane out, unsigned long long *counts)
+                                  gi_plane out, uint64_t *counts)
 {
     int quad = gi_grid_item(), row = gi_grid_row();
     unsigned events[4] = {};
@@ -25,25 +24,14 @@ static __global__ void pack_quads(gi_pack_args args, Reads in, int in_offset, in
                 events[i] = gi_pack_pixel(&args, values[i], gi_out_row<char>(out, row), channel,
                                           4 * quad + i);
     }
-    if (!__syncthreads_or(events[0] | events[1] | events[2] | events[3]))
-        return;
-    /* Integer sums come out the same in any order. */
-    for (int count = 0; count < GI_PACK_COUNTS; count++) {
-        int in_block = 0;
-#pragma unroll
-        for (int i = 0; i < 4; i++)
-            in_block += __syncthreads_count(events[i] >> count & 1);
-        if (in_block && threadIdx.x == 0 && threadIdx.y == 0)
-            atomicAdd(&counts[count], (unsigned long long)in_block);
-    }
+    gi_tally_block(events, counts);
 }
 
 template <class Reads> static void launch(const gi_call *call)
 {
     gi_grid grid = gi_grid_for(call, GI_DIV_UP(call->out.width, 4), call->out.rows.count);
     pack_quads GI_LAUNCH(grid)(*(const gi_pack_args *)call->args, Reads(call->in[0]),
-                               gi_row_offset(call, 0), call->channel, call->out,
-                               (unsigned long long *)call->counts);
+                               gi_row_offset(call, 0), call->channel, call->out, call->counts);
 }
 
 void gi_pack_cuda(const gi_call *call)

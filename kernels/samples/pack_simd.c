@@ -116,6 +116,8 @@ static int pack_plain_uint16(const struct gi_call *call, const float *row, uint1
 static int pack_vectors(const struct gi_call *call, const float *row, void *samples)
 {
     const struct gi_pack_args *args = call->args;
+    if (args->f64)
+        return 0;
     int skipped = row == samples && !args->has_nodata ? skip_if_finite(row, call->out.width) : 0;
     if (args->type == GI_FLOAT32)
         return skipped ? skipped : pack_float32(call, row, samples);

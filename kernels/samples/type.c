@@ -15,3 +15,11 @@ const struct gi_sample_traits gi_sample_traits[GI_SAMPLE_TYPES] = {
     [GI_UINT64] = { "uint64", 8, false, 0, (double)UINT64_MAX },
     [GI_INT64] = { "int64", 8, false, (double)INT64_MIN, (double)INT64_MAX },
 };
+
+bool gi_type_holds(enum gi_sample_type outer, enum gi_sample_type inner)
+{
+    struct gi_sample_traits wide = gi_sample_traits[outer], narrow = gi_sample_traits[inner];
+    if (wide.is_float) /* its digits cover integers of half its size */
+        return outer == inner || wide.bytes > narrow.bytes;
+    return !narrow.is_float && wide.min <= narrow.min && wide.max >= narrow.max;
+}

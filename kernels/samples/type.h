@@ -31,6 +31,9 @@ struct gi_sample_traits {
 
 extern const struct gi_sample_traits gi_sample_traits[GI_SAMPLE_TYPES];
 
+/* Whether every value of `inner` is one of `outer`. */
+bool gi_type_holds(enum gi_sample_type outer, enum gi_sample_type inner);
+
 static inline size_t gi_row_bytes(struct gi_shape shape, enum gi_sample_type type)
 {
     return (size_t)shape.width * (size_t)shape.channels * (size_t)gi_sample_traits[type].bytes;

@@ -13,8 +13,8 @@ struct gi_unpack_args {
     int channels;      /* in the rows */
     int first_channel; /* which of them the call's channel 0 is */
     struct gi_nodata nodata;
-    bool
-        f64; /* gives float64; only float64 and scaled samples keep more than float32's precision */
+    bool f64;   /* gives float64; only float64 and scaled samples skip float32 on the way */
+    bool exact; /* with `f64`: integers skip it too */
     const struct gi_scale *scales; /* NULL, or one for each of `channels`; in host memory */
 };
 
@@ -41,7 +41,7 @@ GI_SHARED size_t gi_unpack_index(const struct gi_unpack_args *args, int channel,
     return args->channels > 1 ? at + (size_t)(args->first_channel + channel) : at;
 }
 
-/* For a type that may round: whether the sample is no hole, and has over 24 significant bits. */
+/* For a type that may round: whether the sample is no hole, and has too many significant bits. */
 GI_SHARED bool gi_unpack_rounds(const struct gi_unpack_args *args, const void *samples, int channel,
                                 int x)
 {
@@ -50,7 +50,7 @@ GI_SHARED bool gi_unpack_rounds(const struct gi_unpack_args *args, const void *s
                     : args->type == GI_INT32 ? (uint64_t)((const int32_t *)samples)[at]
                                              : ((const uint64_t *)samples)[at];
     uint64_t size = args->type != GI_UINT64 && bits >> 63 ? 0 - bits : bits;
-    bool is_long = (size & (0 - size)) - 1 < size >> 24;
+    bool is_long = (size & (0 - size)) - 1 < size >> (args->exact ? 53 : 24);
     return is_long && !gi_sample_is_nodata(samples, at, args->type, args->nodata);
 }
 
@@ -64,6 +64,8 @@ GI_SHARED void gi_unpack_pixel(const struct gi_unpack_args *args, const void *sa
         ((float *)result)[x] = value;
     else if (args->type == GI_FLOAT64 && !hole)
         ((double *)result)[x] = ((const double *)samples)[at];
+    else if (args->exact && gi_unpack_may_round(args->type) && !hole)
+        ((double *)result)[x] = gi_sample_double(samples, at, args->type);
     else
         ((double *)result)[x] = value;
 }

@@ -1,37 +1,16 @@
 #include "core/run/sinks/save.h"
 
 #include "core/run/band.h"
+#include "core/run/sinks/conversion.h"
 #include "core/run/source.h"
-#include "kernels/samples/pack.h"
 
 /* How much a GPU downloads at a time. Larger chunks are slower to write, and smaller ones cost more
  * in driver calls than they save. */
 enum { CHUNK_BYTES = 512 << 10 };
 
-static struct gi_pack_args pack_args(const struct gi_worker *worker)
+static const struct gi_output *output_of(const struct gi_worker *worker)
 {
-    const struct gi_layout *layout = &worker->plan->outputs.all[worker->job->output].layout;
-    const struct gi_save_args *save = worker->plan->pipeline->steps[worker->stage->sink->step].args;
-    struct gi_nodata nodata = gi_nodata_for(layout->nodata, layout->type);
-    struct gi_pack_args args = { .type = layout->type,
-                                 .channels = gi_job_shape(worker->plan, worker->job).channels,
-                                 .f64 = gi_worker_node(worker)->f64,
-                                 .has_nodata = layout->has_nodata && nodata.matches,
-                                 .nodata = gi_nodata_value(nodata, layout->type),
-                                 .avoids_nodata =
-                                     worker->plan->outputs.all[worker->job->output].avoids_nodata,
-                                 .min = gi_sample_traits[layout->type].min,
-                                 .max = gi_sample_traits[layout->type].max,
-                                 .stretch = save->range.kind != GI_RANGE_ABSENT,
-                                 .low = save->range.low,
-                                 .high = save->range.high };
-    if (worker->job->extra >= 0) {
-        const double *range =
-            gi_scheduler_result(worker->scheduler, worker->job->extra)->records->values;
-        args.low = isnan(range[0]) ? 0 : range[0];
-        args.high = isnan(range[1]) ? 0 : range[1];
-    }
-    return args;
+    return &worker->plan->outputs.all[worker->job->output];
 }
 
 /* Packed rows on their way to the file. */
@@ -41,7 +20,7 @@ struct chunk {
 };
 
 struct packing {
-    struct gi_pack_args args;
+    struct gi_conversion conversion;
     struct gi_block counts; /* on the device, summed over all the bands */
     struct chunk waiting;   /* of no rows if there is none */
     int staging;
@@ -89,18 +68,19 @@ static bool download_and_write(struct gi_worker *worker, struct packing *packing
 static bool packs_in_place(const struct gi_worker *worker, const struct gi_pack_args *args,
                            size_t row_bytes)
 {
-    return worker->queue->on_host && args->type == GI_FLOAT32 && args->channels == 1 &&
-           row_bytes % GI_HOST_ALIGN == 0;
+    return worker->queue->on_host && args->type == GI_FLOAT32 && !args->f64 &&
+           gi_job_shape(worker->plan, worker->job).channels == 1 && row_bytes % GI_HOST_ALIGN == 0;
 }
 
 static bool save_band(struct gi_worker *worker, struct gi_rows rows, void *context,
                       struct gi_error *err)
 {
     struct packing *packing = context;
-    const struct gi_pack_args *args = &packing->args;
+    const struct gi_pack_args *args = &packing->conversion.args.pack;
     struct gi_queue *queue = worker->queue;
     struct gi_shape shape = gi_job_shape(worker->plan, worker->job);
-    size_t row_bytes = gi_row_bytes(shape, args->type);
+    size_t row_bytes =
+        gi_row_bytes(output_of(worker)->layout.shapes[worker->job->page], args->type);
     struct chunk chunk = { rows,
                            .samples = { .row_bytes = row_bytes * (size_t)rows.count, .rows = 1 } };
     struct gi_view band, packed;
@@ -115,47 +95,47 @@ static bool save_band(struct gi_worker *worker, struct gi_rows rows, void *conte
         return false;
     if (in_place && worker->result_is_finite && !args->has_nodata)
         return write_chunk(worker, chunk, err); /* there is nothing to change or count */
-    struct gi_call call = { .args = args, .in_count = 1, .counts = packing->counts.data };
-    return gi_band_launch(worker, args->f64 ? &gi_pack_f64_kernel : &gi_pack_kernel, call,
-                          (const struct gi_view *[]){ &band }, &packed, err) &&
+    return gi_conversion_launch(worker, &packing->conversion, &band, &packed, packing->counts.data,
+                                err) &&
            (queue->on_host ? write_chunk(worker, chunk, err)
                            : download_and_write(worker, packing, chunk, err));
 }
 
-/* Small integers that are only loaded and saved again survive float32 unchanged, so they skip the
- * conversion. */
-static bool passes_through(const struct gi_worker *worker, const struct gi_pack_args *args)
-{
-    if (worker->stage->instruction_count > 1 || worker->stage->instructions->kind != GI_READ)
-        return false;
-    const struct gi_frame *frame = gi_node_frame(gi_worker_node(worker), worker->job->position);
-    const struct gi_page *page = gi_frame_page(&worker->plan->inputs, frame);
-    struct gi_sample_traits traits = gi_sample_traits[args->type];
-    struct gi_reading reading = gi_frame_reading(&worker->plan->inputs, frame);
-    return !traits.is_float && traits.bytes <= 2 && page->type == args->type &&
-           page->shape.channels == args->channels && !args->stretch && !args->has_nodata &&
-           gi_reading_is_plain(&reading);
-}
-
-static bool pass_band(struct gi_worker *worker, struct gi_rows rows, void *context,
+static bool copy_band(struct gi_worker *worker, struct gi_rows rows, void *context,
                       struct gi_error *err)
 {
-    (void)context;
     struct chunk chunk = { .rows = rows };
-    struct gi_span columns = { 0, gi_job_shape(worker->plan, worker->job).width };
+    const struct gi_layout *layout = &output_of(worker)->layout;
+    struct gi_shape shape = layout->shapes[worker->job->page];
     if (!gi_band_read_samples(worker, worker->stage->instructions, worker->job->position, rows,
-                              columns, &chunk.samples, err))
+                              (struct gi_span){ 0, shape.width }, &chunk.samples, err))
         return false;
     chunk.samples.row_bytes *= chunk.samples.rows;
+    gi_count_special_samples(chunk.samples.data, chunk.samples.row_bytes, layout->type,
+                             layout->has_nodata ? layout->nodata : NAN, context);
     return write_chunk(worker, chunk, err);
+}
+
+/* Where copying only saves time, a GPU need not give up its overlap of reading and writing. */
+static bool copies(const struct gi_worker *worker)
+{
+    return worker->stage->instructions->kind == GI_READ &&
+           (worker->queue->on_host || gi_worker_node(worker)->is_copied) &&
+           gi_output_copies_page(&worker->plan->graph, output_of(worker), worker->job->page);
 }
 
 bool gi_save_rows(struct gi_worker *worker, struct gi_rows rows, struct gi_error *err)
 {
-    struct packing packing = { .args = pack_args(worker) };
+    if (copies(worker)) {
+        uint64_t counts[GI_PACK_COUNTS] = { 0 };
+        bool ok = gi_each_band(worker, rows, copy_band, counts, err);
+        gi_output_add_counts(worker->files, worker->job, counts);
+        return ok;
+    }
+    struct packing packing = { .conversion = gi_conversion_for(worker) };
     struct gi_queue *queue = worker->queue;
-    if (queue->on_host && passes_through(worker, &packing.args))
-        return gi_each_band(worker, rows, pass_band, NULL, err);
+    if (rows.first == 0)
+        gi_conversion_report(worker, &packing.conversion);
     /* Download the counts to the staging buffer that the last chunk does not use. */
     if (!gi_clear_counts(queue, GI_PACK_COUNTS, &packing.counts, err) ||
         !gi_each_band(worker, rows, save_band, &packing, err) ||
