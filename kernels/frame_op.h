@@ -129,6 +129,11 @@ struct gi_frame_op {
     /* Bit i: every run gets all the frames of input i, as of a 3D PSF. Other inputs after the first
      * pair with the results as usual, but may have any shape. */
     unsigned whole_inputs;
+    /* Its results lie on the pixel grid of a reference, and so take that one's coordinates. The
+     * reference is the group's first frame, or under GI_EACH_FRAME the second input. */
+    bool aligns;
+    /* If set, the first input may not hold several channels of a hyperstack. It says what to do. */
+    const char *one_channel_advice;
 
     /* For an operation that gives records; NULL if it gives frames. */
     struct gi_columns (*columns)(const void *args);

@@ -93,10 +93,10 @@ test-imagej: $(PYTHON_READY) $(BIOFORMATS_JAR)
 
 manual: $(BUILD)/gpuimg
 	python3 scripts/generate_manual.py $< .
-	$< run docs/pictures/hot_pixels.ini
+	for pipeline in docs/pictures/*.ini; do $< run -q $$pipeline || exit; done
 
 testdata: $(PYTHON_READY)
-	$(PYTHON) testdata/generate.py
+	for script in $(sort $(wildcard testdata/*.py)); do $(PYTHON) $$script || exit; done
 
 SOURCE_FOLDERS := $(wildcard bench cli core kernels tests)
 FORMATTED = $(shell find $(SOURCE_FOLDERS) -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')

@@ -19,6 +19,7 @@ CHAINS_FOR_EACH_OP = max(1, round(2 * float(os.environ.get("GPUIMG_TRIALS", 1)))
 SOURCES = {"plain": {}, "strips": {"compression": "zlib", "rowsperstrip": 7}}
 SOURCES["tiles"] = {"compression": "zlib", "tile": (32, 48)}
 SHAPE, FRAMES = (157, 211), 3
+TABLE_KEYS = ("table", "expect", "atol", "rtol", "ulp", "max_bad")
 SCALAR = {"GPUIMG_SIMD": "scalar"}
 
 
@@ -32,7 +33,8 @@ def draw_value(rng, key, image):
         return min(max(value, key.get("min", value)), key.get("max", value))
 
     def weights():
-        rows = np.reshape(rng.choices(range(-3, 6), k=12), rng.choice([(3, 4), (12, 1), (2, 6)]))
+        shape = (2, 3) if key["name"] == "matrix" else rng.choice([(3, 4), (12, 1), (2, 6)])
+        rows = np.reshape(rng.choices(range(-3, 6), k=np.prod(shape)), shape)
         return " / ".join(" ".join(map(str, row)) for row in rows)
 
     if key["name"] in ("repeat", "scale"):  # their work multiplies
@@ -47,16 +49,24 @@ def draw_value(rng, key, image):
         "triple": lambda: "x".join(f"{abs(number()) % 3:.2f}" for _ in range(rng.randint(1, 3))),
         "matrix": weights,
         "image": lambda: rng.choice([image, "raw"]),
+        "names": lambda: rng.choice(["position", "file"]),
+        "field": lambda: rng.choice(key["choices"]),
+        "condition": lambda: rng.choice(["index != 1", "stem >= 1"]),
+        "optional": lambda: rng.choice(["nan", number()]),
+        "range": lambda: rng.choice(["auto", "-2, 50"]),
         "operands": lambda: f"{image}, {rng.choice([image, 'raw', 1.5])}",
         "formula": lambda: rng.choice([f"{image} * x - y", f"{image} - frame_median({image})"]),
     }[key["type"]]()
 
 
 def draw_step(rng, op, image):
-    keys = [key for key in op["keys"] if key["type"] != "name"]
+    keys = [key for key in op["keys"] if key["type"] != "name" and key["name"] not in TABLE_KEYS]
     optional = [key for key in keys if key["type"] not in ("operands", "image")]
     chosen = [key for key in keys if key["required"] or (key in optional and rng.random() < 0.4)]
-    return op["name"], {key["name"]: draw_value(rng, key, image) for key in chosen}
+    values = {key["name"]: draw_value(rng, key, image) for key in chosen}
+    if op["name"] == "register":  # the frames are unrelated
+        values["on_failure"] = rng.choice(["keep", "blank"])
+    return op["name"], values
 
 
 def as_text(steps, source, folder, latest=None):
@@ -110,7 +120,9 @@ def chains(tmp_path_factory):
         for number in range(CHAINS_FOR_EACH_OP):
             name = f"{op['name']}{number}"
             draws = (draw_chain(random.Random(f"{name} {n}"), folder, ops, op) for n in range(5))
-            steps, source = next(filter(None, draws))
+            chain = next(filter(None, draws), None)
+            assert chain, f"no valid {op['name']} step was drawn"
+            steps, source = chain
             run_stepwise(folder, name, steps, source)
             texts[name] = as_text(steps, source, name)
     return texts, file_hashes(folder / "expected")

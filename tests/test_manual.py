@@ -63,5 +63,6 @@ def test_the_index_lists_every_page():
 def test_generated_pages_are_fresh(gpuimg):
     script = ROOT / "scripts/generate_manual.py"
     subprocess.run([sys.executable, script, BINARY, ROOT, "--check"], check=True)
-    gpuimg("run", ROOT / "docs/pictures/hot_pixels.ini", "out=pictures")
+    for pipeline in (ROOT / "docs/pictures").glob("*.ini"):
+        gpuimg("run", pipeline, "out=pictures")
     gpuimg("compare", "pictures", ROOT / "docs/pictures")

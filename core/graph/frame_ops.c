@@ -37,6 +37,31 @@ struct gi_frame_shapes gi_frame_op_shapes(const struct gi_graph *graph, const st
     return shapes;
 }
 
+/* It looks at the whole series, since channels that are kept apart are as wrong as mixed ones. */
+bool gi_check_frame_op_channels(const struct gi_graph *graph, const struct gi_node *node,
+                                struct gi_error *err)
+{
+    if (!node->frame_op || !node->frame_op->one_channel_advice)
+        return true;
+    const struct gi_node *series = &graph->nodes[node->in[0]];
+    const struct gi_frame *first = NULL;
+    for (const struct gi_frame *frame = series->frames;
+         frame < series->frames + series->frame_count; frame++) {
+        if (frame->failed || frame->axes.channel < 0)
+            continue;
+        first = first ? first : frame;
+        if (frame->axes.channel == first->axes.channel)
+            continue;
+        char *a = gi_frame_label(graph->inputs, first), *b = gi_frame_label(graph->inputs, frame);
+        gi_error_set(err, GI_BAD_FILE, "%s and %s are different channels of a hyperstack: %s", a, b,
+                     node->frame_op->one_channel_advice);
+        free(a);
+        free(b);
+        return false;
+    }
+    return true;
+}
+
 bool gi_frame_op_result(const struct gi_graph *graph, const struct gi_node *node, int position,
                         struct gi_shape *shape, struct gi_error *err)
 {
@@ -82,7 +107,7 @@ static bool check_group(const struct gi_graph *graph, struct gi_node *node, int 
     const struct gi_frame *culprit = result;
     bool fits = true, may_mix = node->frame_op->use == GI_GROUP_TO_ONE || node->mixes_channels;
     for (int i = 1; i < node->in_count; i++)
-        result->failed |= graph->nodes[node->in[i]].frames->failed;
+        result->failed |= gi_node_frame(&graph->nodes[node->in[i]], position)->failed;
     for (int i = 0; i < group.count; i++)
         result->failed |= series->frames[members[i]].failed;
     for (int i = 1; i < group.count && fits && !result->failed && series->kind != GI_NODE_MEASURE;
@@ -123,13 +148,21 @@ static void pick_partners(struct gi_node *node)
     node->depth = GI_MIN(node->depth, 2);
 }
 
+/* With a run for each frame, another input may be a series that has the same frames. */
+static bool takes_partner(const struct gi_graph *graph, const struct gi_node *node, int input)
+{
+    enum gi_frame_use use = node->frame_op->use;
+    return (use == GI_WITH_FIRST || use == GI_WITH_PREVIOUS) &&
+           graph->nodes[node->in[input]].origin == graph->nodes[node->in[0]].origin;
+}
+
 bool gi_group_for_frame_op(const struct gi_graph *graph, struct gi_node *node,
                            struct gi_messages *warnings, struct gi_error *err)
 {
     const struct gi_frame_op *op = node->frame_op;
     bool keeps_frames = op->use != GI_GROUP_TO_ONE && op != &gi_collect_op;
     for (int i = 1; i < node->in_count; i++)
-        if (graph->nodes[node->in[i]].is_series)
+        if (graph->nodes[node->in[i]].is_series && !takes_partner(graph, node, i))
             return gi_fail(err, GI_BAD_FILE,
                            "%s is a series, but here it must be a single frame: pick one with "
                            "load's frames = N",
@@ -139,7 +172,8 @@ bool gi_group_for_frame_op(const struct gi_graph *graph, struct gi_node *node,
         node->grouping.lead = graph->nodes[node->in[0]].frame_count;
         node->grouping.window = 2 * node->grouping.lead;
     }
-    if (!gi_group_frames(graph, node, warnings, err))
+    if (!gi_check_frame_op_channels(graph, node, err) ||
+        !gi_group_frames(graph, node, warnings, err))
         return false;
     node->keeps_units =
         graph->nodes[node->in[0]].keeps_units && op->keeps_units && op->keeps_units(node->args);
@@ -156,5 +190,6 @@ bool gi_group_for_frame_op(const struct gi_graph *graph, struct gi_node *node,
         node->frames[position].shape = first->shape;
         node->frames[position].failed = first->failed;
     }
+    gi_take_coordinates(graph, node);
     return true;
 }

@@ -19,4 +19,8 @@ struct gi_frame_shapes gi_frame_op_shapes(const struct gi_graph *graph, const st
 bool gi_frame_op_result(const struct gi_graph *graph, const struct gi_node *node, int position,
                         struct gi_shape *shape, struct gi_error *err);
 
+/* Fails if the node's operation takes one channel of a hyperstack, but gets several. */
+bool gi_check_frame_op_channels(const struct gi_graph *graph, const struct gi_node *node,
+                                struct gi_error *err);
+
 #endif

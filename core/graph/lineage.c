@@ -13,6 +13,33 @@ static int number_map(struct gi_graph *graph, struct gi_affine map)
     return graph->map_count;
 }
 
+struct gi_place gi_frame_place(const struct gi_graph *graph, const struct gi_frame *frame)
+{
+    if (!frame->reference)
+        return (struct gi_place){ gi_frame_page(graph->inputs, frame), gi_frame_map(graph, frame) };
+    return (struct gi_place){
+        frame->reference, gi_frame_map(graph, &(struct gi_frame){ .map = frame->reference_map })
+    };
+}
+
+void gi_take_coordinates(const struct gi_graph *graph, struct gi_node *node)
+{
+    if (!node->frame_op || !node->frame_op->aligns)
+        return;
+    gi_own_frames(node);
+    for (int position = 0; position < node->frame_count; position++) {
+        struct gi_frame *frame = &node->frames[position];
+        if (frame->failed)
+            continue;
+        const struct gi_frame *reference =
+            node->members
+                ? &graph->nodes[node->in[0]].frames[node->members[node->groups[position].first]]
+                : gi_node_frame(&graph->nodes[node->in[1]], position);
+        frame->reference = gi_frame_place(graph, reference).page;
+        frame->reference_map = reference->reference ? reference->reference_map : reference->map;
+    }
+}
+
 static void move_frames(struct gi_graph *graph, struct gi_node *node, const struct gi_node *leader)
 {
     for (int position = 0; position < node->frame_count; position++) {
@@ -23,8 +50,11 @@ static void move_frames(struct gi_graph *graph, struct gi_node *node, const stru
         if (gi_affine_is_identity(step))
             continue;
         gi_own_frames(node);
-        node->frames[position].map =
-            number_map(graph, gi_affine_compose(gi_frame_map(graph, from), step));
+        struct gi_frame *frame = &node->frames[position];
+        frame->map = number_map(graph, gi_affine_compose(gi_frame_map(graph, from), step));
+        if (from->reference)
+            frame->reference_map =
+                number_map(graph, gi_affine_compose(gi_frame_place(graph, from).map, step));
     }
 }
 
@@ -38,19 +68,20 @@ void gi_trace_lineage(struct gi_graph *graph, struct gi_node *node)
     node->keeps_units = leader->keeps_units && keeps_units && keeps_units(node->args);
     if (kernel && kernel->to_input)
         move_frames(graph, node, leader);
+    gi_take_coordinates(graph, node);
 }
 
 static bool georeferencing_differs(const struct gi_graph *graph, const struct gi_frame *a,
                                    const struct gi_frame *b)
 {
-    const struct gi_page_tags *a_tags = gi_frame_page(graph->inputs, a)->tags;
-    const struct gi_page_tags *b_tags = gi_frame_page(graph->inputs, b)->tags;
-    if (a->failed || b->failed || (a_tags == b_tags && a->map == b->map) ||
+    struct gi_place a_place = gi_frame_place(graph, a), b_place = gi_frame_place(graph, b);
+    const struct gi_page_tags *a_tags = a_place.page->tags, *b_tags = b_place.page->tags;
+    if (a->failed || b->failed || (a_tags == b_tags && gi_affine_equal(a_place.map, b_place.map)) ||
         !gi_is_georeferenced(a_tags) || !gi_is_georeferenced(b_tags))
         return false;
     struct gi_page_tags first = gi_page_tags_copy(a_tags), second = gi_page_tags_copy(b_tags);
-    gi_geo_move(&first, gi_frame_map(graph, a));
-    gi_geo_move(&second, gi_frame_map(graph, b));
+    gi_geo_move(&first, a_place.map);
+    gi_geo_move(&second, b_place.map);
     bool agree = gi_geo_agree(&first, &second, gi_shape_size(a->shape));
     gi_page_tags_free(&first);
     gi_page_tags_free(&second);
@@ -91,6 +122,8 @@ void gi_check_places(const struct gi_graph *graph, const struct gi_node *node,
         check_members(graph, node, warnings);
         return;
     }
+    if (node->frame_op && node->frame_op->aligns)
+        return;
     const struct gi_node *leader = gi_leading_input(graph, node);
     for (int i = 0; i < node->in_count && !node->is_picked; i++) {
         const struct gi_node *other = &graph->nodes[node->in[i]];
@@ -130,15 +163,17 @@ bool gi_check_one_channel(const struct gi_graph *graph, const struct gi_node *se
 
 struct gi_point gi_frame_pixel_size(const struct gi_graph *graph, const struct gi_frame *frame)
 {
-    const struct gi_page *page = gi_frame_page(graph->inputs, frame);
+    struct gi_place place = gi_frame_place(graph, frame);
     struct gi_affine to_world;
-    if (!gi_geo_transform(page->tags, &to_world)) {
+    if (!gi_geo_transform(place.page->tags, &to_world)) {
+        const struct gi_page *page = gi_frame_page(graph->inputs, frame);
+        place.map = gi_frame_map(graph, frame);
         struct gi_resolution resolution = gi_page_resolution(page);
         struct gi_quantity size[2];
         gi_pixel_size(page->hyperstack, &resolution, size);
         to_world = (struct gi_affine){ .xx = size[0].value, .yy = size[1].value };
     }
-    struct gi_affine map = gi_affine_compose(to_world, gi_frame_map(graph, frame));
+    struct gi_affine map = gi_affine_compose(to_world, place.map);
     return (struct gi_point){ sqrt(map.xx * map.xx + map.yx * map.yx),
                               sqrt(map.xy * map.xy + map.yy * map.yy) };
 }

@@ -179,6 +179,8 @@ bool gi_pair_frames(const struct gi_graph *graph, struct gi_node *node,
     node->frames = leader->frames;
     node->origin = leader->origin;
     node->fields = leader->fields;
+    if (!gi_check_frame_op_channels(graph, node, err))
+        return false;
     for (int i = 0; i < node->in_count; i++) {
         const struct gi_node *other = &graph->nodes[node->in[i]];
         if (!other->is_series || other == leader || is_matched(graph, node, leader, i))

@@ -31,6 +31,7 @@
     OP(bin) \
     OP(resize) \
     OP(shift) \
+    OP(register) \
     OP(warp) \
     OP(debayer) \
     OP(channel) \

@@ -138,6 +138,12 @@ static bool read_image_param(struct draft *draft, const struct gi_param *param, 
                              int line)
 {
     struct gi_operand *operand = (void *)((char *)draft->step->args + param->offset);
+    for (int i = 0; name && param->choices && param->choices[i]; i++) {
+        if (strcasecmp(name, param->choices[i]) == 0) {
+            *operand = (struct gi_operand){ .kind = GI_OPERAND_NUMBER, .number = (float)i };
+            return true;
+        }
+    }
     if (name)
         *operand = gi_scope_read_operand(
             draft->scope, param->takes_number && !gi_scope_has(draft->scope, name), name, line);

@@ -299,7 +299,7 @@ char *gi_value_form(const struct gi_param *param)
 {
     struct gi_text form = { 0 };
     gi_text_printf(&form, "%s%s", types[param->type].form, param->takes_nan ? " or nan" : "");
-    if (param->names_fields && param->choices)
+    if (param->choices && param->type != GI_PARAM_CHOICE)
         gi_text_printf(&form, ", or");
     for (int i = 0; param->choices && param->choices[i]; i++)
         gi_text_printf(&form, "%s %s", i ? "," : "", param->choices[i]);
