@@ -11,7 +11,6 @@
 #endif
 
 #if !GI_HAS_FMA && defined(__SSE2__)
-#include <emmintrin.h>
 
 /* product + addend, moved to the neighbour with an odd last bit if it is inexact. Rounding that to
  * float32 gives what rounding the exact sum would. */
@@ -23,11 +22,6 @@ static inline gi_vdouble gi_vsum_to_odd(gi_vdouble product, gi_vdouble addend)
     gi_vlong is_over = beyond < 0;
     gi_vlong is_under = beyond > 0;
     return (gi_vdouble)(((gi_vlong)sum + is_over) | ((is_over | is_under) & 1));
-}
-
-GI_INLINE gi_vdouble gi_vwiden_half(gi_vfloat value, int half)
-{
-    return _mm_cvtps_pd(half ? _mm_movehl_ps(value, value) : (__m128)value);
 }
 
 /* The product is exact in float64. Rounding the sum twice can go wrong only where it has come to

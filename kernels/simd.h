@@ -6,6 +6,8 @@
 
 #ifdef __AVX2__
 #include <immintrin.h>
+#elif defined(__SSE2__)
+#include <emmintrin.h>
 #endif
 
 #ifndef GI_SIMD_SUFFIX
@@ -51,6 +53,20 @@ GI_INLINE gi_vdouble gi_vload_widened(const float *from)
     return _mm256_cvtps_pd(value);
 #else
     return __builtin_convertvector(value, gi_vdouble);
+#endif
+}
+
+/* The lower (0) or the upper (1) half of the lanes. */
+GI_INLINE gi_vdouble gi_vwiden_half(gi_vfloat value, int half)
+{
+#if defined(__AVX512F__)
+    return _mm512_cvtps_pd(half ? _mm512_extractf32x8_ps(value, 1) : _mm512_castps512_ps256(value));
+#elif defined(__AVX2__)
+    return _mm256_cvtps_pd(half ? _mm256_extractf128_ps(value, 1) : _mm256_castps256_ps128(value));
+#elif defined(__SSE2__)
+    return _mm_cvtps_pd(half ? _mm_movehl_ps(value, value) : (__m128)value);
+#else
+    return (gi_vdouble){ value[2 * half], value[2 * half + 1] };
 #endif
 }
 
@@ -135,6 +151,17 @@ GI_INLINE gi_vfloat gi_vsqrt(gi_vfloat value)
     return gi_vload(lanes);
 }
 
+GI_INLINE gi_vdouble gi_vsqrt_f64(gi_vdouble value)
+{
+#if defined(__AVX512F__)
+    return _mm512_sqrt_pd(value);
+#elif defined(__AVX2__)
+    return _mm256_sqrt_pd(value);
+#else
+    return (gi_vdouble){ __builtin_sqrt(value[0]), __builtin_sqrt(value[1]) };
+#endif
+}
+
 /* 0, 1, 2... */
 GI_INLINE gi_vint gi_vlanes(void)
 {
@@ -147,10 +174,16 @@ GI_INLINE gi_vint gi_vlanes(void)
 
 GI_INLINE bool gi_vany(gi_vint mask)
 {
+#if defined(__AVX512F__)
+    return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask) != 0;
+#elif defined(__AVX2__)
+    return !_mm256_testz_si256((__m256i)mask, (__m256i)mask);
+#else
     int64_t any = 0;
     for (int i = 0; i < GI_F64_LANES; i++)
         any |= ((gi_vlong)mask)[i];
     return any != 0;
+#endif
 }
 
 /* gi_signed_key of each float's bits. It is its own inverse. */

@@ -1,8 +1,71 @@
-/* The deviation on a GPU. Each thread merges four columns into shared memory, and then the block
- * merges those across. WHOLE says that no pixel is left out. */
+/* The deviation on a GPU. Squares of 3 and 5 that leave no pixel out work in registers. Otherwise
+ * each thread merges four columns into shared memory, and then the block merges those across. WHOLE
+ * says that no pixel is left out. */
 #include "kernels/deviation/deviation.h"
 
-#include "kernels/window/source.cuh"
+#include "kernels/window/square.cuh"
+
+/* (float)sqrt(value), in a third of the float64 operations. One Newton step leaves an error below
+ * 2^16 of float64's last place. So it rounds to the same float32, unless it lies near halfway
+ * between two, or outside the normal range. */
+static __device__ __forceinline__ float root_as_float(double value)
+{
+    double inverse;
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(value));
+    double half_inverse = __hiloint2double(__double2hiint(inverse) - (1 << 20), 0);
+    double guess = value * inverse, root = fma(fma(-guess, guess, value), half_inverse, guess);
+    constexpr unsigned dropped = (1 << 29) - 1, halfway = 1 << 28, margin = 1 << 18;
+    bool is_near_halfway = ((__double2loint(root) - halfway + margin) & dropped) < 2 * margin;
+    bool is_normal = (unsigned)__double2hiint(root) - ((1023 - 126) << 20) < 253 << 20;
+    return (float)(is_normal && !is_near_halfway ? root : sqrt(value));
+}
+
+template <int SIZE> struct square_deviation {
+    static constexpr int size = SIZE;
+
+    /* Merges SIZE groups of `count` pixels, where group(i) has the mean and the scatter. Float64
+     * sets the speed, so this omits every addition of zero. The first group's distance from the
+     * pivot is 0, or else it is NaN and the second group's distance leads to NaN too. */
+    template <class Group> static __device__ gi_merge merge(double count, Group group)
+    {
+        double pivot = group(0).x, distance = group(1).x - pivot, weighted = count * distance;
+        gi_merge merge = { 2 * count, pivot, weighted, weighted * distance,
+                           group(0).y + group(1).y };
+#pragma unroll
+        for (int i = 2; i < SIZE; i++)
+            gi_merge_add(&merge, { count, group(i).x, group(i).y });
+        return merge;
+    }
+
+    template <int LEAD, int LINES, class Put>
+    __device__ void run(const float (&pixels)[LINES][4], Put put) const
+    {
+#pragma unroll
+        for (int row = 0; row < GI_SQUARE_ROWS; row++) {
+            double own_means[4], own_scatters[4], means[SIZE + 3], scatters[SIZE + 3];
+#pragma unroll
+            for (int x = 0; x < 4; x++) {
+                /* The compiler drops an addition of -0, and the sum is the same as with +0. */
+                gi_merge down =
+                    merge(1, [&](int i) { return make_double2(pixels[row + i][x], -0.0); });
+                gi_group column = gi_merged(&down, 1.0 / SIZE);
+                own_means[x] = column.mean;
+                own_scatters[x] = column.scatter;
+            }
+            gi_share_columns<LEAD>(means, own_means);
+            gi_share_columns<LEAD>(scatters, own_scatters);
+            float results[4];
+#pragma unroll
+            for (int x = 0; x < 4; x++) {
+                gi_merge across =
+                    merge(SIZE, [&](int i) { return make_double2(means[x + i], scatters[x + i]); });
+                constexpr double inverse_area = 1.0 / (SIZE * SIZE);
+                results[x] = root_as_float(gi_merged(&across, inverse_area).scatter * inverse_area);
+            }
+            put(row, results);
+        }
+    }
+};
 
 enum {
     MIN_THREADS = 256,
@@ -129,6 +192,11 @@ template <class Reads> static auto kernel_for(const gi_window *window)
 void gi_deviation_cuda(const gi_call *call)
 {
     const gi_window *window = (const gi_window *)call->args;
+    if (gi_deviation_is_whole(window) && gi_is_square(window, 3))
+        return gi_square_launch(call, square_deviation<3>{});
+    if (gi_deviation_is_whole(window) && gi_is_square(window, 5))
+        return gi_square_launch(call, square_deviation<5>{});
+
     gi_size size = window->size;
     gi_size lead = { gi_window_lead(window, size.width), gi_window_lead(window, size.height) };
     /* Neighbouring blocks both merge the columns between them, so wide windows get wide blocks. */

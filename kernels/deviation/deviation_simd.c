@@ -54,17 +54,6 @@ GI_INLINE struct groups merged(const struct merges *merge, gi_vdouble inverse_co
                             merge->scatter + (merge->squares - merge->sum * shift) };
 }
 
-GI_INLINE gi_vdouble square_root(gi_vdouble value)
-{
-#if defined(__AVX512F__)
-    return _mm512_sqrt_pd(value);
-#elif defined(__AVX2__)
-    return _mm256_sqrt_pd(value);
-#else
-    return (gi_vdouble){ sqrt(value[0]), sqrt(value[1]) };
-#endif
-}
-
 GI_INLINE void merge_down(const struct work *shared, const float *const *lines, int rows,
                           bool has_gaps)
 {
@@ -120,7 +109,7 @@ GI_INLINE void merge_across(const struct work *shared, float *result, bool has_g
             gi_vdouble inverse_count = has_gaps ? 1 / merges[half].count : whole_inverse;
             gi_vstore_narrowed(
                 result + x + half * GI_F64_LANES,
-                square_root(merged(&merges[half], inverse_count).scatter * inverse_count));
+                gi_vsqrt_f64(merged(&merges[half], inverse_count).scatter * inverse_count));
         }
     }
 }

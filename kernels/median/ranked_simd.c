@@ -5,10 +5,6 @@
 #include "kernels/median/median.h"
 #include "kernels/window/window_simd.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 enum {
     TILE = GI_RANKED_TILE,
     GROUP = GI_RANKED_GROUP,

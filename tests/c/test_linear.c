@@ -157,11 +157,23 @@ static void convolve_with_small_kernels(void **state)
     }
 }
 
+/* A GPU does these in registers. */
+static void convolve_with_squares_of_3_and_5(void **state)
+{
+    struct random random = { 8 };
+    for (int i = 0; i < trial_count(80); i++) {
+        struct gi_size size = { 3 + i % 2 * 2, 3 + i % 2 * 2 };
+        check_convolve(state, &random, size,
+                       i % 5 ? random_size(&random, 400, 50) : random_size(&random, 5, 5));
+    }
+}
+
 static void convolve_at_large_sizes(void **state)
 {
     static const struct gi_size cases[][2] = {
-        { { 4, 6 }, { 1101, 70 } },   { { 3, 3 }, { 2500, 40 } },  { { 31, 18 }, { 430, 45 } },
-        { { 1023, 2 }, { 1500, 9 } }, { { 2, 1023 }, { 9, 700 } }, { { 2, 2 }, { 3, 70001 } },
+        { { 4, 6 }, { 1101, 70 } },   { { 3, 3 }, { 2500, 40 } },   { { 31, 18 }, { 430, 45 } },
+        { { 1023, 2 }, { 1500, 9 } }, { { 2, 1023 }, { 9, 700 } },  { { 2, 2 }, { 3, 70001 } },
+        { { 65, 65 }, { 140, 35 } },  { { 1020, 19 }, { 135, 6 } },
     };
     struct random random = { 6 };
     for (int i = 0; i < trial_count(GI_COUNT(cases)); i++)
@@ -183,13 +195,10 @@ static void gradient(void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        TRIAL_TESTS(gaussian_in_every_mode),
-        TRIAL_TESTS(gaussian_of_every_small_radius),
-        TRIAL_TESTS(gaussian_on_tiny_frames),
-        TRIAL_TESTS(gaussian_on_large_frames),
-        TRIAL_TESTS(convolve_with_small_kernels),
-        TRIAL_TESTS(convolve_at_large_sizes),
-        TRIAL_TESTS(gradient),
+        TRIAL_TESTS(gaussian_in_every_mode),      TRIAL_TESTS(gaussian_of_every_small_radius),
+        TRIAL_TESTS(gaussian_on_tiny_frames),     TRIAL_TESTS(gaussian_on_large_frames),
+        TRIAL_TESTS(convolve_with_small_kernels), TRIAL_TESTS(convolve_with_squares_of_3_and_5),
+        TRIAL_TESTS(convolve_at_large_sizes),     TRIAL_TESTS(gradient),
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);

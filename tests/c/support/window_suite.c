@@ -74,6 +74,18 @@ static void every_small_square(void **state)
         }
 }
 
+/* Most filters have paths of their own for these. */
+static void squares_of_3_and_5(void **state)
+{
+    struct random random = { 8 };
+    for (int i = 0; i < trial_count(60); i++) {
+        struct gi_size size = { 3 + i % 2 * 2, 3 + i % 2 * 2 };
+        struct choice args = random_args(&random, size);
+        args.window.nan = GI_NAN_PROPAGATE;
+        check(state, &random, args, random_size(&random, 400, 50));
+    }
+}
+
 static void rectangles(void **state)
 {
     struct random random = { 3 };
@@ -142,6 +154,7 @@ int window_suite_run(const struct window_suite *filter, int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TRIAL_TESTS(every_mode),
         TRIAL_TESTS(every_small_square),
+        TRIAL_TESTS(squares_of_3_and_5),
         TRIAL_TESTS(rectangles),
         TRIAL_TESTS(frames_smaller_than_the_window),
         TRIAL_TESTS(sizes_round_powers_of_two),
