@@ -12,12 +12,12 @@ static struct gi_moments measure_row(struct gi_moments_args args, const float *r
         lowest = GI_MIN(lowest, gi_signed_key(row[x]));
         highest = GI_MAX(highest, gi_signed_key(row[x]));
     }
-    double sum = gi_sum_partials(sums), mean = sum / count;
+    double sum = gi_sum_partials(sums, GI_PARTIALS), mean = sum / count;
     for (int x = 0; x < width; x++)
         if (gi_moments_use(args, row[x]))
             squares[x % GI_PARTIALS] += (row[x] - mean) * (row[x] - mean);
-    return (struct gi_moments){ count, sum, gi_sum_partials(squares), gi_from_signed_key(lowest),
-                                gi_from_signed_key(highest) };
+    return (struct gi_moments){ count, sum, gi_sum_partials(squares, GI_PARTIALS),
+                                gi_from_signed_key(lowest), gi_from_signed_key(highest) };
 }
 
 void gi_moments_reference(const struct gi_call *call)

@@ -37,9 +37,9 @@ GI_SHARED bool gi_moments_use(struct gi_moments_args args, float value)
 }
 
 /* Overwrites them. */
-static inline double gi_sum_partials(double *partials)
+static inline double gi_sum_partials(double *partials, int count)
 {
-    for (int half = GI_PARTIALS / 2; half > 0; half /= 2)
+    for (int half = count / 2; half > 0; half /= 2)
         for (int i = 0; i < half; i++)
             partials[i] += partials[i + half];
     return partials[0];

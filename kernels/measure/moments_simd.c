@@ -1,6 +1,8 @@
 #include "kernels/measure/moments.h"
 #include "kernels/simd.h"
 
+enum { SUMS = 8 }; /* vectors in flight, to hide the latency of adds */
+
 struct row {
     const float *pixels;
     int width;
@@ -13,23 +15,42 @@ GI_INLINE gi_vint used_at(struct row row, int x)
     return x + GI_LANES <= row.width ? is_used : is_used & (gi_vlanes() < row.width - x);
 }
 
-/* Adds each used pixel's distance from the centre, or its square, to its partial sum. */
-GI_INLINE double sum_distances(struct row row, double centre, bool squared)
+/* Adds each used pixel's distance from the centre, or its square, to its partial sum. The first
+ * `plain` pixels, a multiple of GI_PARTIALS, are all used, so their sums stay in registers. */
+GI_INLINE double sum_distances(struct row row, int plain, double centre, bool squared)
 {
-    double partials[GI_PARTIALS] = { 0 };
-    for (int x = 0; x < row.width; x += GI_LANES) {
-        float masks[GI_LANES];
-        gi_vstore(masks, (gi_vfloat)(used_at(row, x) & (gi_vint)gi_vsplat(1)));
+    double partials[GI_PARTIALS];
+    for (int first = 0; first < GI_PARTIALS; first += SUMS * GI_F64_LANES) {
+        gi_vdouble sums[SUMS] = { 0 };
+        for (const float *at = row.pixels + first; at < row.pixels + plain; at += GI_PARTIALS) {
+#pragma GCC unroll 8
+            for (int i = 0; i < SUMS; i++) {
+                gi_vdouble distance = gi_vload_widened(at + i * GI_F64_LANES) - centre;
+                sums[i] += squared ? distance * distance : distance;
+            }
+        }
+#pragma GCC unroll 8
+        for (int i = 0; i < SUMS; i++)
+            gi_vstore_f64(partials + first + i * GI_F64_LANES, sums[i]);
+    }
+    for (int x = plain; x < row.width; x += GI_LANES) {
+        gi_vfloat pixels = gi_vselect(used_at(row, x), gi_vload(row.pixels + x), gi_vsplat(NAN));
 #pragma GCC unroll 2
-        for (int i = 0; i < GI_LANES; i += GI_F64_LANES) {
-            gi_vdouble distance = gi_vload_widened(row.pixels + x + i) - centre;
-            distance = (gi_vdouble)((gi_vlong)distance & (gi_vload_widened(masks + i) != 0));
-            double *partial = partials + (x + i) % GI_PARTIALS;
+        for (int half = 0; half < 2; half++) {
+            gi_vdouble value = gi_vwiden_half(pixels, half);
+            gi_vdouble distance = (gi_vdouble)((gi_vlong)(value - centre) & (value == value));
+            double *partial = partials + (unsigned)(x + half * GI_F64_LANES) % GI_PARTIALS;
             gi_vstore_f64(partial,
                           gi_vload_f64(partial) + (squared ? distance * distance : distance));
         }
     }
-    return gi_sum_partials(partials);
+    /* gi_sum_partials, in vectors as far as they go. */
+    int half = GI_PARTIALS / 2;
+    for (; half >= GI_F64_LANES; half /= 2)
+        for (int i = 0; i < half; i += GI_F64_LANES)
+            gi_vstore_f64(partials + i,
+                          gi_vload_f64(partials + i) + gi_vload_f64(partials + i + half));
+    return gi_sum_partials(partials, 2 * half);
 }
 
 static struct gi_moments measure_row(struct row row)
@@ -49,8 +70,9 @@ static struct gi_moments measure_row(struct row row)
         lowest = GI_MIN(lowest, lows[i]);
         highest = GI_MAX(highest, highs[i]);
     }
-    double sum = sum_distances(row, 0, false);
-    return (struct gi_moments){ count, sum, sum_distances(row, sum / count, true),
+    int plain = count == row.width ? count / GI_PARTIALS * GI_PARTIALS : 0;
+    double sum = sum_distances(row, plain, 0, false);
+    return (struct gi_moments){ count, sum, sum_distances(row, plain, sum / count, true),
                                 gi_from_signed_key(lowest), gi_from_signed_key(highest) };
 }
 

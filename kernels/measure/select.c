@@ -24,10 +24,18 @@ static double position(const struct gi_selection *selection, int percentile)
     return gi_percentile_rank(selection->percentiles[percentile], selection->sample_count);
 }
 
-static void aim(struct gi_selection *selection, const uint64_t *counts)
+/* Also adds the first round's counts together, into `merged`. */
+static void aim(struct gi_selection *selection, const uint64_t *counts, uint64_t *merged)
 {
-    for (int digit = 0; digit < GI_DIGITS; digit++)
-        selection->sample_count += counts[digit];
+    uint64_t total = 0;
+    for (int digit = 0; digit < GI_DIGITS; digit++) {
+        uint64_t sum = 0;
+#pragma GCC unroll 4
+        for (int target = 0; target < GI_SELECT_TARGETS; target++)
+            sum += counts[target * GI_DIGITS + digit];
+        total += merged[digit] = sum;
+    }
+    selection->sample_count = total;
     for (int target = 0; target < GI_SELECT_TARGETS && selection->sample_count > 0; target++) {
         double at = position(selection, target / 2);
         selection->ranks[target] = (uint64_t)(target % 2 ? ceil(at) : floor(at));
@@ -36,8 +44,11 @@ static void aim(struct gi_selection *selection, const uint64_t *counts)
 
 void gi_selection_advance(struct gi_selection *selection, const uint64_t *counts)
 {
-    if (selection->round == 0)
-        aim(selection, counts);
+    uint64_t merged[GI_DIGITS];
+    if (selection->round == 0) {
+        aim(selection, counts, merged);
+        counts = merged;
+    }
     const struct gi_selection before = *selection;
     for (int target = 0; target < GI_SELECT_TARGETS; target++) {
         size_t shared = 0;

@@ -60,7 +60,9 @@ GI_SHARED int gi_digit_shift(int round)
     return GI_MAX(32 - (round + 1) * GI_DIGIT_BITS, 0);
 }
 
-/* The index of the value's counter, or -1. Targets with equal prefixes share counters. */
+/* The index of the value's counter, or -1. Targets with equal prefixes use the first one's
+ * counters. In the first round all the prefixes are equal, and a path may use the counters of any
+ * target. */
 GI_SHARED int gi_digit_place(const struct gi_selection *selection, float value)
 {
     if (selection->finite_only ? !(fabsf(value) < INFINITY) : value != value)
