@@ -28,7 +28,7 @@ static char *action_label(const struct gi_action *action)
         { "running", "", true },          { "order", "", true },
         { "conclude", "finish ", true },  { "narrow", "to float32", false },
         { "widen", "to float64", false }, { "keep", "materialize", false },
-        { "fetch", "reuse", false },
+        { "fetch", "reuse", false },      { "rolling", "", true },
     };
     for (size_t i = 0; i < GI_COUNT(labels); i++)
         if (strcmp(action->kernel, labels[i].kernel) == 0)

@@ -41,6 +41,10 @@ struct gi_call {
     struct gi_plane temp; /* float32 scratch memory, sized by gi_kernel.temp_size */
     /* Gather kernels: in[0] holds `depth` frames, each `frame_rows` rows after the previous one. */
     int depth, frame_rows;
+    /* A gather kernel that rolls writes `result_count` frames, spaced likewise. The window of
+     * result i starts at frame first_window + i, and is cut to the frames in in[0]. first_window <=
+     * 0. */
+    int result_count, first_window;
     int channel;
     int64_t index;    /* the frame's position in its series */
     uint64_t *counts; /* counters that the kernel adds to; device memory under CUDA */
@@ -67,6 +71,7 @@ struct gi_kernel {
     /* Numbers per pixel, for a fold's state; see gi_component_start. 0 means 1. */
     int in_components, out_components; /* of in[0], and of the output */
     bool takes_weights; /* the last input is weights: passed whole, and of any size */
+    bool rolls;         /* it gathers for several windows at once; see gi_call.result_count */
     bool reads_samples; /* the input is raw file rows: unaligned, never a texture */
 
     /* Computes the output size. Returns NULL, or why the input is invalid. Default: same size. */

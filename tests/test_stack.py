@@ -217,11 +217,11 @@ def test_rolling(pipeline, hyperstacks, tmp_path, device):
     assert_same(np.array(read_pages(tmp_path / "out/t.tif")), expected.reshape(-1, 5, 6))
 
 
-def test_rolling_holds_only_its_window(pipeline, tmp_path):
+def test_rolling_holds_only_the_frames_of_one_job(pipeline, tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", np.zeros((200, 64, 64), np.uint8), compression="zlib")
     text = load("a") + step("b", "rolling", method="median", size=5) + step("c", "subtract", "a, b")
     plan = json.loads(pipeline(text + save("c"), "--json", command="plan").stdout)
-    assert plan["memory"]["kept_bytes"] <= 7 * 64 * 64 * 4
+    assert plan["memory"]["kept_bytes"] <= (5 + 2 * 16) * 64 * 64 * 4  # 16 results a job
 
 
 def test_a_series_over_its_own_median_in_little_memory(pipeline, tmp_path, device):

@@ -105,10 +105,16 @@ static uint64_t gathered_bytes(const struct sizing *sizing, int rows)
     const struct gi_node *node = &sizing->graph->nodes[sizing->stage->result];
     if (sizing->stage->kind != GI_STAGE_GATHER)
         return 0;
-    return band_bytes(sizing, sizing->stage->result, gi_gathered_rows(rows)) *
-               (uint64_t)node->depth +
-           kernel_temp_bytes(sizing, node->kernel, node->args,
-                             (struct gi_size){ node->largest.width, node->depth }, rows);
+    struct gi_rolling_size rolling = sizing->stage->rolling;
+    struct gi_size in = { rolling.results ? rolling.columns : node->largest.width,
+                          gi_stage_depth(sizing->graph, sizing->stage) };
+    uint64_t frame =
+        block_bytes(sizing, gi_node_row_bytes(node, in.width),
+                    (uint64_t)gi_gathered_rows(rows) * (uint64_t)node->largest.channels);
+    /* On a GPU, the results are also downloaded. */
+    int results = rolling.results * (1 + sizing->limits.on_device);
+    return frame * (uint64_t)(in.height + results) +
+           kernel_temp_bytes(sizing, node->kernel, node->args, in, rows);
 }
 
 /* The staging memory that a read or fetch needs besides its buffer. */
@@ -241,9 +247,8 @@ static int ideal_rows(const struct sizing *sizing, int halo)
     }
     uint64_t wanted = sizing->limits.on_device ? DEVICE_BAND_BYTES : HOST_BAND_BYTES;
     if (sizing->stage->kind == GI_STAGE_GATHER)
-        wanted =
-            GI_MIN(wanted, GI_DIV_UP((uint64_t)GATHERED_BYTES,
-                                     (uint64_t)sizing->graph->nodes[sizing->stage->result].depth));
+        wanted = GI_MIN(wanted, GI_DIV_UP((uint64_t)GATHERED_BYTES,
+                                          (uint64_t)gi_stage_depth(sizing->graph, sizing->stage)));
     int rows = GI_MAX((int)GI_DIV_UP(wanted, row_bytes), HALOS_IN_A_BAND * halo);
     int across = rows_across(sizing, COLUMNS_FROM_SCRATCH);
     int height = stage_height(sizing);

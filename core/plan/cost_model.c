@@ -2,6 +2,7 @@
 
 /* Nanoseconds for a byte of samples, with the files in memory. */
 static const double READ_NS = 0.15, DECODE_NS = 2, WRITE_NS = 0.4, ENCODE_NS = 4;
+static const double BUS_NS = 0.025;
 /* For a sample in a kernel that names no cost. */
 static const double KERNEL_NS = 0.1;
 
@@ -32,6 +33,10 @@ struct gi_cost gi_row_cost(const struct gi_plan *plan, const struct gi_job *job)
         if (instruction->kind == GI_READ)
             ns.files += fraction * frame_bytes(page->shape, page->type) *
                         (page->compressed ? DECODE_NS : READ_NS);
+        if (instruction->kind == GI_READ)
+            ns.bus += fraction * frame_bytes(page->shape, page->type) * BUS_NS;
+        else if (instruction->kind == GI_FETCH && plan->graph.nodes[instruction->node].is_series)
+            ns.bus += fraction * frame_bytes(frame->shape, GI_FLOAT32) * BUS_NS;
         ns.kernels += fraction * frame_bytes(frame->shape, GI_UINT8) *
                       kernel_ns(instruction->kernel, instruction->args);
     }
@@ -49,18 +54,18 @@ struct gi_cost gi_row_cost(const struct gi_plan *plan, const struct gi_job *job)
     } else if (stage->kind == GI_STAGE_FOLD || stage->kind == GI_STAGE_GATHER) {
         ns.kernels += frame_bytes(shape, GI_UINT8) * kernel_ns(node->kernel, node->args);
     }
-    double scale = 1e-9 * job->frame_count / shape.height;
-    return (struct gi_cost){ ns.files * scale, ns.kernels * scale };
+    struct gi_cost row = { 0 };
+    gi_cost_add(&row, ns, 1e-9 * job->frame_count / shape.height);
+    if (stage->kind == GI_STAGE_SAVE || gi_stage_materializes(stage))
+        row.bus += 1e-9 * BUS_NS * (double)gi_row_bytes(shape, GI_FLOAT32) *
+                   (job->frame_count ? 1 + job->followers : 0);
+    return row;
 }
 
 struct gi_cost gi_plan_cost(const struct gi_plan *plan)
 {
     struct gi_cost total = { 0 };
-    for (const struct gi_job *job = plan->jobs.all; job < plan->jobs.all + plan->jobs.count;
-         job++) {
-        struct gi_cost row = gi_row_cost(plan, job);
-        total.files += row.files * gi_job_shape(plan, job).height;
-        total.kernels += row.kernels * gi_job_shape(plan, job).height;
-    }
+    for (const struct gi_job *job = plan->jobs.all; job < plan->jobs.all + plan->jobs.count; job++)
+        gi_cost_add(&total, gi_row_cost(plan, job), gi_job_shape(plan, job).height);
     return total;
 }

@@ -15,7 +15,12 @@ enum {
 struct materialized_frame {
     int job, last_user;
     int last_rank; /* of the result that was last used, if the job has several */
+    /* If `rolling` took this frame in, the last result of that job. The next job needs some of the
+     * same frames, so they are held as long as that result. */
+    const struct materialized_frame *held_with;
 };
+
+enum { NOT_USED_YET = INT32_MAX }; /* as a last_user */
 
 struct open_table {
     int output, page, previous;
@@ -30,6 +35,10 @@ struct listing {
     const struct gi_settings *settings;
     struct gi_jobs *jobs;
     struct materialized_frame **materialized; /* by stage, then by position */
+    /* Likewise, for `rolling`: how often each result is still to be made. A first listing counts.
+     */
+    int **demands;
+    bool counts_demands;
     int depth;
     bool too_deep;
 };
@@ -102,8 +111,7 @@ static int add_group_jobs(struct listing *listing, int number, int position)
     const struct gi_stage *stage = &listing->stages->all[number];
     const struct gi_node *node = &listing->graph->nodes[stage->result];
     struct gi_group group = node->groups[position];
-    bool is_chained = stage->kind == GI_STAGE_FOLD && !node->grouping.window;
-    int at_once = is_chained ? frames_in_a_fold_job(listing, stage) : group.count;
+    int at_once = stage->kind == GI_STAGE_FOLD ? frames_in_a_fold_job(listing, stage) : group.count;
     int total =
         stage->kind == GI_STAGE_FOLD && node->in_count > 1 ? require(listing, node->in[1], 0) : -1;
     for (int done = 0; done < group.count; done += at_once) {
@@ -116,14 +124,80 @@ static int add_group_jobs(struct listing *listing, int number, int position)
     return total;
 }
 
+/* Adds to `jobs`, which holds the first, the later results of its run that can go with it. They are
+ * those in demand whose windows overlap, so no frame is read that no output needs. */
+static void find_followers(const struct listing *listing, const struct gi_stage *stage, int at,
+                           struct gi_job *jobs)
+{
+    const struct gi_node *node = &listing->graph->nodes[stage->result];
+    const struct gi_shape *shape = &node->frames[jobs->position].shape;
+    for (int step = 1; step < stage->rolling.results && at + step < node->frame_count; step++) {
+        int position = node->members[at + step];
+        struct gi_group group = node->groups[position];
+        /* Runs that interleave have jobs open at the same time, which must fit in memory together.
+         */
+        if (group.first >= jobs->first_member + jobs->frame_count ||
+            position - jobs->position >= stage->rolling.results ||
+            memcmp(&node->frames[position].shape, shape, sizeof *shape) != 0)
+            return;
+        if (listing->demands[jobs->stage][position] <= 0 ||
+            listing->materialized[jobs->stage][position].last_user == NOT_USED_YET)
+            continue;
+        struct gi_job *follower = &jobs[++jobs->followers];
+        *follower = job_for(jobs->stage, position);
+        follower->frame_count = 0;
+        follower->window = jobs->window + step;
+        jobs->frame_count = group.first + group.count - jobs->first_member;
+    }
+}
+
+static int add_rolling_jobs(struct listing *listing, int number, int position)
+{
+    const struct gi_stage *stage = &listing->stages->all[number];
+    const struct gi_node *node = &listing->graph->nodes[stage->result];
+    struct gi_group group = node->groups[position];
+    int at = group.first;
+    while (node->members[at] != position)
+        at++;
+    struct gi_job *jobs = GI_NEW(struct gi_job, (size_t)stage->rolling.results);
+    *jobs = job_for(number, position);
+    jobs->first_member = group.first;
+    jobs->frame_count = group.count;
+    jobs->window = at - node->grouping.lead - group.first;
+    if (!listing->counts_demands)
+        find_followers(listing, stage, at, jobs);
+
+    int first = add_job(listing, *jobs);
+    struct materialized_frame *result = NULL;
+    for (int i = 0; i <= jobs->followers; i++) {
+        listing->demands[number][jobs[i].position] += listing->counts_demands ? 1 : -1;
+        result = &listing->materialized[number][jobs[i].position];
+        if (i > 0)
+            *result = (struct materialized_frame){ .job = 1 + add_job(listing, jobs[i]),
+                                                   .last_user = NOT_USED_YET };
+    }
+    free(jobs);
+
+    const struct gi_job *job = &listing->jobs->all[first];
+    for (int i = 0; i < job->need_count && !listing->too_deep; i++) {
+        const struct gi_job *need =
+            &listing->jobs->all[listing->jobs->needs[job->first_need + (size_t)i]];
+        listing->materialized[need->stage][need->position].held_with = result;
+    }
+    return first;
+}
+
 /* A single is made once. A frame of a series is made again if its last use lies far back, as in an
  * earlier pass: holding it until now would mean holding the whole series. */
 static bool can_reuse(const struct listing *listing, const struct gi_node *node,
                       const struct materialized_frame *materialized)
 {
     int recent = 2 * listing->stages->count;
+    int last_user = materialized->last_user;
+    if (materialized->held_with)
+        last_user = GI_MAX(last_user, materialized->held_with->last_user);
     return materialized->job > 0 &&
-           (node->frame_count == 1 || listing->jobs->count - materialized->last_user <= recent);
+           (node->frame_count == 1 || listing->jobs->count - last_user <= recent);
 }
 
 /* A master is held for all its users, however far apart they are. Only files that do not fit in
@@ -161,8 +235,11 @@ static int require(struct listing *listing, gi_value value, int position)
     materialized->last_rank = rank;
     if (!is_held && !can_reuse(listing, node, materialized)) {
         listing->depth++;
-        materialized->job = 1 + (node->members ? add_group_jobs(listing, stage, position)
-                                               : add_job(listing, job_for(stage, position)));
+        materialized->held_with = NULL;
+        materialized->job =
+            1 + (listing->demands[stage] ? add_rolling_jobs(listing, stage, position)
+                 : node->members         ? add_group_jobs(listing, stage, position)
+                                         : add_job(listing, job_for(stage, position)));
         listing->depth--;
     }
     materialized->last_user = listing->jobs->count;
@@ -226,26 +303,48 @@ static void add_output_jobs(struct listing *listing, int number)
     }
 }
 
+/* Returns false if the stages nest too deeply. */
+static bool list_jobs(struct listing listing)
+{
+    size_t stages = (size_t)listing.stages->count;
+    *listing.jobs = (struct gi_jobs){ .stage_counts = GI_NEW(int, stages) };
+    listing.materialized = GI_NEW(struct materialized_frame *, stages);
+    for (int i = 0; i < listing.outputs->count; i++)
+        if (listing.outputs->all[i].state == GI_OUTPUT_DUE)
+            add_output_jobs(&listing, i);
+    advance_tables(&listing, INT32_MAX);
+    for (size_t i = 0; i < stages; i++)
+        free(listing.materialized[i]);
+    free(listing.materialized);
+    return !listing.too_deep;
+}
+
 bool gi_jobs_list(const struct gi_graph *graph, const struct gi_stages *stages,
                   const struct gi_outputs *outputs, const struct gi_settings *settings,
                   struct gi_jobs *jobs, struct gi_error *err)
 {
-    *jobs = (struct gi_jobs){ .stage_counts = GI_NEW(int, (size_t)stages->count) };
     struct listing listing = { .outputs = outputs,
                                .graph = graph,
                                .stages = stages,
                                .settings = settings,
                                .jobs = jobs,
-                               .materialized =
-                                   GI_NEW(struct materialized_frame *, (size_t)stages->count) };
-    for (int i = 0; i < outputs->count; i++)
-        if (outputs->all[i].state == GI_OUTPUT_DUE)
-            add_output_jobs(&listing, i);
-    advance_tables(&listing, INT32_MAX);
+                               .demands = GI_NEW(int *, (size_t)stages->count) };
+    for (int i = 0; i < stages->count; i++) {
+        if (!stages->all[i].rolling.results)
+            continue;
+        listing.demands[i] = GI_NEW(int, (size_t)graph->nodes[stages->all[i].result].frame_count);
+        listing.counts_demands = true;
+    }
+    if (listing.counts_demands) {
+        list_jobs(listing);
+        gi_jobs_free(jobs);
+        listing.counts_demands = false;
+    }
+    bool ok = list_jobs(listing);
     for (int i = 0; i < stages->count; i++)
-        free(listing.materialized[i]);
-    free(listing.materialized);
-    return !listing.too_deep ||
+        free(listing.demands[i]);
+    free(listing.demands);
+    return ok ||
            gi_fail(err, GI_BAD_USAGE, "%s: more than %d steps in a row each need whole frames",
                    graph->pipeline->source, MAX_DEPTH);
 }

@@ -20,6 +20,10 @@ struct gi_job {
     int extra; /* the job that gives a fold's total so far, or a saved frame's range; or -1 */
     int after; /* a job that must start first, since its rows come first in the file; or -1 */
     int users;
+
+    /* A job of `rolling` also computes the results of the next `followers` jobs, which have no
+     * members and no tasks. `window` is where each one's window starts among that job's members. */
+    int followers, window;
 };
 
 struct gi_jobs {

@@ -7,6 +7,7 @@
 #include "core/plan/markers.h"
 #include "core/plan/materialize.h"
 #include "core/plan/output_metadata.h"
+#include "core/plan/rolling.h"
 #include "core/plan/shard.h"
 
 enum {
@@ -74,6 +75,7 @@ static bool size_stages(struct gi_plan *plan, const struct gi_settings *settings
     bool *materialized = gi_choose_materialized(&plan->graph, settings);
     gi_stages_build(&plan->graph, materialized, &plan->stages);
     free(materialized);
+    gi_size_rolling_stages(&plan->graph, settings, &plan->stages);
     int files_each = files_of_a_worker(&plan->stages);
     struct gi_band_limits limits = { .memory_bytes = settings->memory_bytes,
                                      .threads = threads_within_open_files(settings, files_each),
@@ -190,5 +192,7 @@ int gi_job_task_rows(const struct gi_plan *plan, const struct gi_job *job)
     int64_t workers = plan->host_bands.workers;
     int64_t frames = GI_MIN(plan->graph.nodes[gi_job_stage(plan, job)->result].frame_count,
                             plan->jobs.stage_counts[job->stage]);
+    if (job->followers > 0) /* few such jobs fit in memory at once */
+        frames = 1;
     return gi_job_split_rows(plan, job, workers == 1 ? 1 : (int)GI_DIV_UP(2 * workers, frames));
 }

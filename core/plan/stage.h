@@ -41,6 +41,12 @@ enum gi_stage_kind {
     GI_STAGE_SAVE,
 };
 
+/* What one job of `rolling` computes at once. */
+struct gi_rolling_size {
+    int results; /* consecutive ones, at most */
+    int columns; /* fewer than all only if the memory cannot hold one row of a window */
+};
+
 struct gi_stage {
     enum gi_stage_kind kind;
     gi_value result; /* the node that it materializes, folds, measures or saves */
@@ -50,6 +56,7 @@ struct gi_stage {
     struct gi_instruction *instructions; /* the last gives the band that the sink takes */
     int instruction_count;
     int buffer_count, read_count, fetch_count;
+    struct gi_rolling_size rolling; /* zeros unless its kernel rolls */
 };
 
 struct gi_stages {
@@ -80,6 +87,15 @@ static inline bool gi_holds_columns(const struct gi_stage *stage,
 static inline bool gi_stage_materializes(const struct gi_stage *stage)
 {
     return stage->kind <= GI_STAGE_FRAME_OP;
+}
+
+/* The most frames that one job of a gathering stage takes in. */
+static inline int gi_stage_depth(const struct gi_graph *graph, const struct gi_stage *stage)
+{
+    const struct gi_node *node = &graph->nodes[stage->result];
+    return stage->rolling.results
+               ? GI_MIN(node->depth + stage->rolling.results - 1, node->frame_count)
+               : node->depth;
 }
 
 /* NULL if the stage runs none. */

@@ -25,14 +25,20 @@ static void *start_cuda(void *unused)
     return unused;
 }
 
+void gi_cuda_prepare(void)
+{
+    if (start.cuda_state != GI_GPU_COLD)
+        return;
+    /* Each connection adds to the start, and the workers' streams run no slower on one. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
+}
+
 void gi_cuda_start(int gpu)
 {
     enum gi_cuda_state cold = GI_GPU_COLD;
     if (!atomic_compare_exchange_strong(&start.cuda_state, &cold, GI_GPU_STARTING))
         return;
     start.gpu = gpu;
-    /* Each connection adds to the start, and the workers' streams run no slower on one. */
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     pthread_t thread;
     if (pthread_create(&thread, NULL, start_cuda, NULL) == 0)
         pthread_detach(thread);

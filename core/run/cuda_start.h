@@ -7,7 +7,8 @@
 
 enum gi_cuda_state { GI_GPU_COLD, GI_GPU_STARTING, GI_GPU_UP, GI_GPU_FAILED };
 
-/* It may call setenv, so no other thread may be running. */
+/* Call before gi_cuda_start. It calls setenv, so no other thread may be running. */
+void gi_cuda_prepare(void);
 void gi_cuda_start(int gpu);
 enum gi_cuda_state gi_cuda_state(void);
 

@@ -6,10 +6,8 @@
 #include "core/base/system.h"
 #include "core/run/cuda_start.h"
 
-/* About what it takes to start CUDA, give the workers their buffers, and end it again. */
-static const double START_SECONDS = 0.5;
-/* A frame whose kernels take less is done before it has crossed the bus and back. */
-static const double ROUND_TRIP_SECONDS = 0.0005;
+/* The estimate is seldom this many times too low, so the pace of shorter jobs is not watched. */
+static const double WORST_UNDERESTIMATE = 10;
 /* Slabs pay only if each worker spends this long on files. */
 static const double SLAB_SECONDS = 0.05;
 /* CUDA takes up to twice as long to start when every processor is busy, so a few workers wait. */
@@ -26,21 +24,46 @@ static void map_slabs(struct gi_devices *devices)
     gi_slabs_map(&devices->gpu.slabs, devices->workers, devices->plan->settings->memory_bytes);
 }
 
+/* With `all`, every worker moves to the GPU, and otherwise one. */
+static void start_cuda(struct gi_devices *devices, bool all)
+{
+    if (all && devices->workers > 1)
+        map_slabs(devices);
+    if (all && devices->workers >= gi_usable_processors())
+        devices->early_workers -= devices->workers / WORKERS_FOR_ONE_WAITING;
+    devices->gpu_workers = all ? devices->workers : 1;
+    explain(devices, all ? "the CPU worked while CUDA started"
+                         : "frames so light that only one thread used the GPU");
+    gi_cuda_start(devices->plan->settings->gpu);
+}
+
 static void choose(struct gi_devices *devices, struct gi_cost cost)
 {
-    if ((cost.files + cost.kernels) / devices->workers < START_SECONDS) {
-        explain(devices, "too short a job to start CUDA");
+    double seconds = gi_cpu_seconds(cost, devices->workers);
+    bool is_heavy = gi_jobs_are_heavy(cost, devices->plan->jobs.count);
+    if (seconds >= GI_CUDA_START_SECONDS &&
+        (!is_heavy || gi_gpu_seconds(cost, devices->workers) < seconds)) {
+        start_cuda(devices, is_heavy);
         return;
     }
-    bool is_worth_it = cost.kernels / devices->plan->jobs.count > ROUND_TRIP_SECONDS;
-    devices->gpu_workers = is_worth_it ? devices->workers : 1;
-    if (devices->gpu_workers > 1)
-        map_slabs(devices);
-    if (is_worth_it && devices->workers >= gi_usable_processors())
-        devices->early_workers -= devices->workers / WORKERS_FOR_ONE_WAITING;
-    explain(devices, is_worth_it ? "the CPU worked while CUDA started"
-                                 : "frames so light that only one thread used the GPU");
-    gi_cuda_start(devices->plan->settings->gpu);
+    explain(devices, "too short a job to start CUDA");
+    if (seconds * WORST_UNDERESTIMATE >= GI_CUDA_START_SECONDS)
+        devices->pace = (struct gi_pace){ .is_watched = true,
+                                          .total = cost,
+                                          .jobs = devices->plan->jobs.count,
+                                          .workers = devices->workers };
+}
+
+void gi_devices_observe(struct gi_devices *devices, struct gi_cost estimated,
+                        struct gi_cost measured)
+{
+    pthread_mutex_lock(&devices->lock);
+    enum gi_advice advice = gi_pace_add(&devices->pace, estimated, measured);
+    if (advice == GI_GPU_NO_FASTER)
+        explain(devices, "the GPU would be no faster");
+    if (advice == GI_GPU_FASTER)
+        start_cuda(devices, true);
+    pthread_mutex_unlock(&devices->lock);
 }
 
 bool gi_devices_start(struct gi_devices *devices, const struct gi_plan *plan, struct gi_cost cost,

@@ -54,6 +54,7 @@ bool gi_run_prepare(const struct gi_pipeline *pipeline, const struct gi_settings
                     struct gi_run *run)
 {
     *run = (struct gi_run){ 0 };
+    gi_cuda_prepare();
     if (settings->device == GI_DEVICE_CUDA)
         gi_cuda_start(settings->gpu);
     struct gi_error err;

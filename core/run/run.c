@@ -92,16 +92,30 @@ static void do_until_moved(struct pool *pool, int thread, struct gi_worker *work
     pthread_mutex_unlock(&pool->lock);
 }
 
+static struct gi_cost time_spent(const struct gi_worker *worker)
+{
+    return (struct gi_cost){ .files =
+                                 worker->seconds[GI_PHASE_READ] + worker->seconds[GI_PHASE_WRITE],
+                             .kernels = worker->seconds[GI_PHASE_COMPUTE] };
+}
+
 static bool do_next_task(struct pool *pool, int thread, struct gi_worker *worker,
                          struct gi_task *task)
 {
     if (!gi_scheduler_next(&pool->scheduler, thread < worker->bands->frame_workers, task))
         return false;
+    struct gi_cost before = time_spent(worker);
     if (gi_devices_may_move(&pool->devices, thread, worker))
         do_until_moved(pool, thread, worker, task);
     else if (!task->failed)
         gi_task_run(worker, task);
     end_task(pool, worker, task);
+
+    struct gi_cost estimated = { 0 }, measured = time_spent(worker);
+    gi_cost_add(&estimated, gi_row_cost(pool->plan, task->job), task->rows.count);
+    gi_cost_add(&measured, before, -1);
+    if (!task->failed)
+        gi_devices_observe(&pool->devices, estimated, measured);
     return true;
 }
 
@@ -115,10 +129,10 @@ static void work(void *context, int thread)
                                 .gpu = &pool->devices.gpu,
                                 .phase = GI_PHASE_WAIT,
                                 .phase_start = gi_seconds() };
-    gi_devices_make_way(&pool->devices, thread, &pool->scheduler);
+    do
+        gi_devices_make_way(&pool->devices, thread, &pool->scheduler);
     while (gi_devices_equip(&pool->devices, thread, &worker, &task.fault) &&
-           do_next_task(pool, thread, &worker, &task))
-        continue;
+           do_next_task(pool, thread, &worker, &task));
     /* Freeing on a GPU holds up all the workers, and a plain run's process is about to end. */
     if (!worker.queue)
         fail(pool, NULL, &task.fault);

@@ -40,6 +40,9 @@ void gi_scheduler_start(struct gi_scheduler *scheduler, const struct gi_plan *pl
         .changed = PTHREAD_COND_INITIALIZER,
         .progress = GI_NEW(struct gi_job_progress, (size_t)plan->jobs.count),
     };
+    for (int job = 0; job < plan->jobs.count; job++)
+        for (int i = 1; i <= plan->jobs.all[job].followers; i++)
+            scheduler->progress[job + i].handed_out = true;
 }
 
 static int count_records(const struct gi_scheduler *scheduler, int number)
@@ -90,7 +93,7 @@ static bool is_ready(struct gi_scheduler *scheduler, int number)
             &scheduler->progress[jobs->needs[job->first_need + (size_t)progress->needs_met]];
         if (!need->done)
             return false;
-        progress->failed |= need->failed;
+        progress->failed |= need->failed && !gi_job_stage(scheduler->plan, job)->rolling.results;
     }
     return job->after < 0 || scheduler->progress[job->after].handed_out;
 }
@@ -119,7 +122,8 @@ static bool can_afford(const struct gi_scheduler *scheduler, int number)
     if (row_bytes == 0 || scheduler->progress[number].task_rows > 0)
         return true;
     uint64_t after =
-        scheduler->stores.in_use + gi_store_bytes(gi_job_stored_shape(plan, job), row_bytes);
+        scheduler->stores.in_use +
+        gi_store_bytes(gi_job_stored_shape(plan, job), row_bytes) * (uint64_t)(1 + job->followers);
     if (number > scheduler->first_open)
         return after <= scheduler->stores.budget / 4 * 3;
     return after <= scheduler->stores.budget || scheduler->running_users == 0;
@@ -154,9 +158,11 @@ static void start_job(struct gi_scheduler *scheduler, struct gi_job_progress *pr
     progress->task_rows = gi_job_task_rows(plan, task->job);
     if (row_bytes == 0)
         return;
-    progress->result.store = gi_store_take(&scheduler->stores, gi_job_stored_shape(plan, task->job),
-                                           row_bytes, &task->fault);
-    progress->failed = !progress->result.store;
+    for (int i = 0; i <= task->job->followers && !progress->failed; i++) {
+        progress[i].result.store = gi_store_take(
+            &scheduler->stores, gi_job_stored_shape(plan, task->job), row_bytes, &task->fault);
+        progress->failed = !progress[i].result.store;
+    }
 }
 
 static void mark_handed_out(struct gi_scheduler *scheduler, struct gi_job_progress *progress)
@@ -229,7 +235,12 @@ static void complete(struct gi_scheduler *scheduler, const struct gi_job *job,
                      struct gi_job_progress *progress)
 {
     const struct gi_jobs *jobs = &scheduler->plan->jobs;
-    progress->done = true;
+    for (int i = job->followers; i >= 0; i--) {
+        progress[i].done = true;
+        progress[i].failed = progress->failed || progress[i].result.is_incomplete;
+        if (i > 0 && job[i].users == 0)
+            drop_result(scheduler, (int)(job - jobs->all) + i);
+    }
     scheduler->record_bytes += record_bytes(scheduler, (int)(job - jobs->all));
     for (int i = 0; i < job->need_count; i++) {
         int need = jobs->needs[job->first_need + (size_t)i];
@@ -264,6 +275,11 @@ void gi_scheduler_stop(struct gi_scheduler *scheduler)
     scheduler->stopped = true;
     pthread_cond_broadcast(&scheduler->changed);
     pthread_mutex_unlock(&scheduler->lock);
+}
+
+bool gi_scheduler_has_failed(const struct gi_scheduler *scheduler, int job)
+{
+    return scheduler->progress[job].failed;
 }
 
 struct gi_result *gi_scheduler_result(struct gi_scheduler *scheduler, int job)

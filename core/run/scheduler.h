@@ -12,6 +12,7 @@
 /* What a job leaves for the jobs that need it. */
 struct gi_result {
     struct gi_store *store;
+    atomic_bool is_incomplete; /* set by a worker of `rolling` that goes on with other results */
     /* Set by the worker of a frame operation. */
     struct gi_records *records; /* one for each result */
     const char *warning;        /* it outlasts the records */
@@ -62,6 +63,9 @@ static inline bool gi_scheduler_is_stopping(const struct gi_scheduler *scheduler
 {
     return scheduler->stopped || (scheduler->interrupt && *scheduler->interrupt);
 }
+
+/* For a worker whose job needs this one. Only a job of `rolling` runs although one has failed. */
+bool gi_scheduler_has_failed(const struct gi_scheduler *scheduler, int job);
 
 /* For a worker with a task of this job, or of one that needs it. */
 struct gi_result *gi_scheduler_result(struct gi_scheduler *scheduler, int job);

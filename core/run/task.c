@@ -4,6 +4,7 @@
 #include "core/run/sinks/materialize.h"
 
 #include "core/run/sinks/reduce.h"
+#include "core/run/sinks/rolling.h"
 #include "core/run/sinks/save.h"
 
 static bool run_rows(struct gi_worker *worker, struct gi_rows rows, struct gi_error *err)
@@ -14,7 +15,9 @@ static bool run_rows(struct gi_worker *worker, struct gi_rows rows, struct gi_er
     case GI_STAGE_FOLD:
         return gi_each_band(worker, rows, gi_fold_band, NULL, err);
     case GI_STAGE_GATHER:
-        return gi_each_band(worker, rows, gi_gather_band, NULL, err);
+        return gi_each_band(worker, rows,
+                            worker->stage->rolling.results ? gi_rolling_band : gi_gather_band, NULL,
+                            err);
     case GI_STAGE_FRAME_OP:
     case GI_STAGE_MEASURE:
         return gi_run_frame_op(worker, err);

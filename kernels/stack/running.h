@@ -54,7 +54,7 @@ GI_SHARED float gi_running_result(const struct gi_stack_args *args, const double
 {
     double count = state[0];
     if (args->method == GI_STACK_COUNT || args->method == GI_STACK_SUM)
-        return (float)state[args->method == GI_STACK_SUM];
+        return (float)(args->method == GI_STACK_SUM ? state[1] : count);
     if (count <= (args->method == GI_STACK_STD ? args->ddof : 0))
         return gi_nan();
     if (args->method != GI_STACK_STD)

@@ -55,25 +55,33 @@ void GI_SIMD_NAME(gi_running)(const struct gi_call *call)
         take_rows(GI_STACK_SUM, call);
 }
 
-/* `rolling` ends a sum or mean for every frame. A deviation ends once in a whole series. */
+/* gi_running_result. */
+GI_INLINE gi_vdouble result_of(const struct gi_stack_args *args, const double *state,
+                               ptrdiff_t stride)
+{
+    const gi_vdouble zero = { 0 };
+    gi_vdouble count = gi_vload_f64(state), value = gi_vload_f64(state + stride);
+    if (args->method == GI_STACK_COUNT || args->method == GI_STACK_SUM)
+        return args->method == GI_STACK_SUM ? value : count;
+    if (args->method != GI_STACK_STD)
+        return gi_vselect_f64(count <= 0, zero + NAN,
+                              args->method == GI_STACK_MEAN ? value / count : value);
+    double ddof = args->ddof;
+    gi_vdouble squares = gi_vload_f64(state + 3 * stride) - value * value / count;
+    return gi_vselect_f64(
+        count <= ddof, zero + NAN,
+        gi_vsqrt_f64(gi_vselect_f64(squares < 0, zero, squares) / (count - ddof)));
+}
+
 void GI_SIMD_NAME(gi_running_end)(const struct gi_call *call)
 {
-    int method = ((const struct gi_stack_args *)call->args)->method;
+    const struct gi_stack_args args = *(const struct gi_stack_args *)call->args;
     const struct gi_plane *out = &call->out;
-    if (method == GI_STACK_STD || method == GI_STACK_COUNT) {
-        gi_running_end_reference(call);
-        return;
-    }
+    ptrdiff_t width = out->width, stride = gi_component_start(out->width, 1);
     for (int y = out->rows.first; y < out->rows.first + out->rows.count; y++) {
         const double *state = gi_plane_row(&call->in[0], y);
-        for (ptrdiff_t x = 0; x < out->width; x += GI_F64_LANES) {
-            gi_vdouble count = gi_vload_f64(state + x);
-            gi_vdouble value = gi_vload_f64(state + gi_component_start(out->width, 1) + x);
-            if (method == GI_STACK_MEAN)
-                value /= count;
-            if (method != GI_STACK_SUM)
-                value = gi_vselect_f64(count <= 0, count * NAN, value);
-            gi_vstore_narrowed((float *)gi_plane_row(out, y) + x, value);
-        }
+        float *result = gi_plane_row(out, y);
+        for (ptrdiff_t x = 0; x < width; x += GI_F64_LANES)
+            gi_vstore_narrowed(result + x, result_of(&args, state + x, stride));
     }
 }

@@ -1,4 +1,5 @@
 #include "kernels/stack/order.h"
+#include "kernels/stack/rolling.h"
 #include "kernels/stack/running.h"
 
 #define AT(field) offsetof(struct gi_stack_args, field)
@@ -121,6 +122,8 @@ static gi_value lower(const void *args, const gi_value *in, int in_count,
     const struct gi_stack_args *stack = args;
     struct gi_grouping grouping = stack->grouping;
     grouping.lead = stack->trails ? grouping.window - 1 : grouping.window / 2;
+    if (grouping.window)
+        return builder->gather(builder, &gi_rolling_kernel, args, in[0], grouping);
     if (stack->rejected.kind)
         builder->define(builder, stack->rejected,
                         builder->gather(builder, &gi_rejected_kernel, args, in[0], grouping));

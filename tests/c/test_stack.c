@@ -1,8 +1,11 @@
 /* The kernels that combine or measure frames, on every lane, against their references. */
 #include <stdio.h>
 
+#include "core/backend/backend.h"
 #include "kernels/measure/moments.h"
+#include "kernels/measure/select.h"
 #include "kernels/stack/order.h"
+#include "kernels/stack/rolling.h"
 #include "kernels/stack/running.h"
 #include "tests/c/support/trial.h"
 
@@ -72,6 +75,62 @@ static void deep_stacks(void **state)
         check_depth(state, &random, depths[i % GI_COUNT(depths)]);
 }
 
+/* Windows are cut at the start, at the end, at both or at neither. */
+static void rolling_windows(void **state)
+{
+    struct random random = { 5 };
+    for (int i = 0; i < trial_count(300); i++) {
+        struct gi_stack_args args = random_args(&random, i % (GI_STACK_MAX + 1));
+        int size = args.grouping.window = random_int(&random, 1, i % 7 ? 18 : 130);
+        int lead = random_int(&random, 0, 1) ? size / 2 : size - 1;
+        int before = random_int(&random, 0, lead), after = random_int(&random, 0, size - 1 - lead);
+        int count = random_int(&random, 1, i % 3 ? 2 * size + 2 : 3);
+        struct trial trial = { .kernel = &gi_rolling_kernel,
+                               .args = &args,
+                               .in_count = 1,
+                               .depth = before + count + after,
+                               .result_count = count,
+                               .first_window = before - lead,
+                               .size = { random_int(&random, 1, size > 18 ? 20 : 150),
+                                         random_int(&random, 1, 3) },
+                               .reach = i % 2 ? size : 20 * size,
+                               .seed = random_bits(&random) };
+        snprintf(trial.args_text, sizeof trial.args_text, "method %d, size %d, omit %d, %d+%d+%d",
+                 args.method, size, args.omits_nan, before, count, after);
+        trial_check(state, &trial);
+    }
+}
+
+/* Large samples and then a small one, whose sum just fits float64 or just does not. Once the large
+ * ones have left the window, any bits that the small one lost would show. */
+static void sums_slide_only_while_they_are_exact(void **state)
+{
+    (void)state;
+    enum { SIZE = 63, DEPTH = 3 * SIZE, RESULTS = DEPTH - SIZE + 1, WIDTH = 16 };
+    _Alignas(GI_HOST_ALIGN) float in[DEPTH + 1][WIDTH] = { 0 }, out[2][RESULTS][WIDTH],
+                                             temp[SIZE + 1][WIDTH];
+    struct gi_stack_args args = { .method = GI_STACK_SUM, .grouping.window = SIZE };
+    struct gi_call call = { .args = &args,
+                            .in = { { in, sizeof *in, WIDTH, 1, { 0, DEPTH } } },
+                            .out = { out[0], sizeof *in, WIDTH, 1, { 0, 1 } },
+                            .temp = { temp },
+                            .depth = DEPTH,
+                            .frame_rows = 1,
+                            .result_count = RESULTS };
+    for (int spread = 18; spread < 32; spread++) {
+        for (int frame = 0; frame < SIZE; frame++)
+            in[frame][0] = ldexpf(0xffffff, spread);
+        in[SIZE][0] = 0xffffff;
+        call.out.data = out[0];
+        gi_rolling_reference(&call);
+        call.out.data = out[1];
+        for (enum gi_simd_level level = GI_SIMD_BASE; level <= gi_simd_supported(); level++) {
+            gi_rolling_kernel.cpu[level](&call);
+            assert_memory_equal(out[0], out[1], sizeof out[0]);
+        }
+    }
+}
+
 static void row_moments(void **state)
 {
     struct random random = { 4 };
@@ -88,13 +147,52 @@ static void row_moments(void **state)
     }
 }
 
+static void select_percentiles(gi_kernel_fn *count_digits, struct gi_plane in,
+                               struct gi_selection *selection)
+{
+    while (selection->round < GI_SELECT_ROUNDS) {
+        static uint64_t counts[GI_SELECT_COUNTS];
+        memset(counts, 0, sizeof counts);
+        count_digits(
+            &(struct gi_call){ .args = selection, .in = { in }, .out = in, .counts = counts });
+        gi_selection_advance(selection, counts);
+    }
+}
+
+static void every_level_selects_the_same_samples(void **state)
+{
+    (void)state;
+    enum { MOST = 700, ROWS = 3 };
+    struct random random = { 6 };
+    for (int i = 0; i < trial_count(200); i++) {
+        static float samples[ROWS + 1][MOST];
+        random_samples(&random, samples, (size_t)ROWS * MOST, false, 10);
+        struct gi_plane in = { samples, sizeof *samples, random_int(&random, 1, MOST),
+                               ROWS,    { 0, ROWS },     0 };
+        double low = random_int(&random, 0, 100);
+        const struct gi_selection start = { .percentiles = { low, i % 3 ? 99.5 : low },
+                                            .finite_only = i % 2 };
+        struct gi_selection expected = start;
+        select_percentiles(gi_count_digits_reference, in, &expected);
+        for (enum gi_simd_level level = GI_SIMD_BASE; level <= gi_simd_supported(); level++) {
+            struct gi_selection got = start;
+            select_percentiles(gi_count_digits_kernel.cpu[level], in, &got);
+            assert_int_equal(got.sample_count, expected.sample_count);
+            assert_memory_equal(got.prefixes, expected.prefixes, sizeof got.prefixes);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TRIAL_TESTS(running_statistics),
         TRIAL_TESTS(every_small_depth),
         TRIAL_TESTS(deep_stacks),
+        TRIAL_TESTS(rolling_windows),
+        cmocka_unit_test(sums_slide_only_while_they_are_exact),
         TRIAL_TESTS(row_moments),
+        cmocka_unit_test(every_level_selects_the_same_samples),
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);

@@ -48,18 +48,21 @@ bool gi_fold_band(struct gi_worker *worker, struct gi_rows rows, void *unused, s
     return gi_band_store(worker, &total, err);
 }
 
-static bool gather_frame(struct gi_worker *worker, int member, const struct gi_view *place,
-                         struct gi_error *err)
+bool gi_gather_frame(struct gi_worker *worker, int member, const struct gi_view *place,
+                     struct gi_error *err)
 {
     const struct gi_plan *plan = worker->plan;
     const struct gi_node *series = &plan->graph.nodes[gi_stage_last(worker->stage)->node];
-    int channels = gi_node_frame(series, gi_job_input(plan, worker->job, member))->shape.channels;
+    struct gi_shape shape = gi_node_frame(series, gi_job_input(plan, worker->job, member))->shape;
+    bool fits = shape.channels == place->channels && shape.width == place->plane.width;
     struct gi_view band;
-    if (!gi_band_compute(worker, member, place->plane.rows,
-                         channels == place->channels ? place : NULL, &band, err))
+    if (!gi_band_compute(worker, member, place->plane.rows, fits ? place : NULL, &band, err))
         return false;
-    return band.plane.data == place->plane.data ||
-           gi_copy_view(worker->queue, GI_WITHIN_DEVICE, place, &band, err);
+    if (band.plane.data == place->plane.data)
+        return true;
+    band.plane.data = (float *)band.plane.data + place->first_column;
+    band.row_bytes = place->row_bytes;
+    return gi_copy_view(worker->queue, GI_WITHIN_DEVICE, place, &band, err);
 }
 
 bool gi_gather_band(struct gi_worker *worker, struct gi_rows rows, void *unused,
@@ -77,10 +80,8 @@ bool gi_gather_band(struct gi_worker *worker, struct gi_rows rows, void *unused,
                          (struct gi_rows){ rows.first, depth * frame_rows }, 0, &all, err))
         return false;
     for (int member = 0; member < depth; member++) {
-        struct gi_view place =
-            gi_view_rows(all, (struct gi_rows){ rows.first + member * frame_rows, rows.count });
-        place.plane.rows = rows;
-        if (!gather_frame(worker, member, &place, err))
+        struct gi_view place = gi_gathered_view(&all, member, rows);
+        if (!gi_gather_frame(worker, member, &place, err))
             return false;
     }
     return reserve_total(worker, 1, shape, rows, &result, err) &&

@@ -118,11 +118,15 @@ static void run_reference(struct run *run)
     struct gi_size size = trial->size;
     if (trial->kernel->size)
         assert_null(trial->kernel->size(trial->args, trial->size, &size));
-    run->expected = whole_plane(size, trial->kernel->f64_output, trial->kernel->out_components);
+    struct gi_size results = { size.width, size.height * GI_MAX(trial->result_count, 1) };
+    run->expected = whole_plane(results, trial->kernel->f64_output, trial->kernel->out_components);
+    run->expected.height = run->expected.rows.count = size.height;
     struct gi_call call = { .args = trial->args,
                             .in_count = trial->in_count,
                             .depth = trial->depth,
                             .frame_rows = trial->size.height,
+                            .result_count = trial->result_count,
+                            .first_window = trial->first_window,
                             .out = run->expected,
                             .temp = whole_plane(temp_size(trial, size.height, false), false, 0) };
     memcpy(call.in, run->in, sizeof call.in);
@@ -203,6 +207,12 @@ static struct gi_plane place_input(struct run *run, int input, struct gi_span co
     return plane;
 }
 
+/* How far the last of a rolling kernel's results lies below the first. */
+static int later_result_rows(const struct trial *trial)
+{
+    return GI_MAX(trial->result_count - 1, 0) * trial->size.height;
+}
+
 /* Points `plane`, whose width and rows are set, at poisoned memory of the queue. */
 static struct guarded guard(struct run *run, int slot, struct gi_plane *plane, bool f64)
 {
@@ -210,6 +220,8 @@ static struct guarded guard(struct run *run, int slot, struct gi_plane *plane, b
     size_t writable =
         GI_ROUND_UP(gi_row_samples(plane->width, components) * sample_bytes(f64), GI_HOST_ALIGN);
     size_t row_bytes = writable + GI_HOST_ALIGN, rows = plane->rows.count + 2;
+    if (slot == OUT_SLOT)
+        rows += later_result_rows(run->trial);
     struct gi_block host = { poisoned(row_bytes * rows), row_bytes, row_bytes, rows }, block = host;
     MUST(run, reserve, slot, &block, &run->err);
     MUST(run, copy, GI_TO_DEVICE, block, host, &run->err);
@@ -245,8 +257,10 @@ static void compare(const struct run *run, const struct guarded *out, bool said_
 {
     bool f64 = run->trial->kernel->f64_output;
     int width = run->expected.width;
-    for (int i = 0; i < run->band.count; i++) {
+    for (int i = 0; i < run->band.count + later_result_rows(run->trial); i++) {
         int y = run->band.first + i;
+        if (i % run->expected.height >= run->band.count)
+            continue;
         for (int x = 0; x < gi_row_samples(width, run->trial->kernel->out_components); x++) {
             if (x % gi_component_start(width, 1) >= width)
                 continue;
@@ -271,6 +285,8 @@ static void check_band(struct run *run, struct gi_rows band)
         .in_count = trial->in_count,
         .depth = trial->depth,
         .frame_rows = trial->size.height,
+        .result_count = trial->result_count,
+        .first_window = trial->first_window,
         .is_finite = &is_finite,
         .out = { .width = run->expected.width, .height = run->expected.height, .rows = band },
         .temp = { .width = temp.width, .height = temp.height, .rows = { 0, temp.height } },

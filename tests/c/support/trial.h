@@ -23,7 +23,8 @@ struct trial {
     struct gi_size size;  /* of every input */
     const float *weights; /* the last input, for a kernel that takes weights */
     struct gi_size weights_size;
-    int depth;     /* of a kernel that gathers; otherwise 0 */
+    int depth;                      /* of a kernel that gathers; otherwise 0 */
+    int result_count, first_window; /* of a kernel that rolls; otherwise 0 */
     int reach;     /* how many samples one result depends on; see random_samples() */
     uint64_t seed; /* decides the pixels and the bands */
 };
