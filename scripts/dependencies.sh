@@ -43,6 +43,7 @@ readers fitsverify      command -v fitsverify
 imagej  default-jdk-headless javac -version
 imagej  libij-java      test -r /usr/share/java/ij.jar
 readers gdal-bin        gdalinfo --version
+readers python3-gdal    test -d /usr/lib/python3/dist-packages/osgeo_utils
 readers libvips-tools   vips --version
 "
 

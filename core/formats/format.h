@@ -76,6 +76,7 @@ enum gi_compression { GI_UNCOMPRESSED, GI_DEFLATE, GI_ZSTD, GI_LZW };
 
 /* Everything about an output but its samples. */
 struct gi_layout {
+    const char *path; /* the name that the output will have */
     const struct gi_format *format;
     enum gi_sample_type type;
     enum gi_compression compression;
@@ -173,6 +174,8 @@ struct gi_format {
      * most GI_FORMAT_OPTIONS_BYTES, and they cannot have `has_given`. */
     const struct gi_param *save_keys;
     struct gi_problem (*check_options)(const void *options);
+    /* Optional. The format that these options write in place of this one, or NULL. */
+    const struct gi_format *(*variant)(const void *options);
 
     /* An image format has these two, and a table format has the third. */
     const struct gi_decoder *decoder;

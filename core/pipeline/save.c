@@ -160,6 +160,8 @@ struct gi_layout gi_save_layout(const struct gi_save_args *save)
     for (int i = 0; gi_formats[i]; i++)
         if (gi_formats[i] == layout.format)
             layout.options = save->formats[i].options;
+    if (layout.format->variant && layout.format->variant(layout.options))
+        layout.format = layout.format->variant(layout.options);
     return layout;
 }
 

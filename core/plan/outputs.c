@@ -99,6 +99,7 @@ static bool add_output(const struct gi_graph *graph, struct claim *claims, size_
     struct gi_layout layout = { .format = gi_format_of_path(to->path) };
     if (step->op->role == GI_ROLE_SAVE)
         layout = gi_save_layout(step->args);
+    layout.path = claims->path;
     layout.page_count = (int)count;
     layout.shapes = outputs->shapes + at;
     if (!gi_format_check_built(layout.format, claims->path, err))

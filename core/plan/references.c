@@ -24,12 +24,12 @@ static bool name_reference(const struct gi_graph *graph, const char *template,
 
 static bool redirect_to_reference(struct gi_output *output, struct gi_error *err)
 {
-    if (gi_format_of_path(output->reference) != output->layout.format)
+    if (gi_format_of_path(output->reference) != gi_format_of_path(output->path))
         return gi_fail(err, GI_BAD_USAGE, "--update cannot make %s of %s, which has another format",
                        output->reference, output->path);
     free(output->path);
     free(output->resolved);
-    output->path = gi_copy(output->reference);
+    output->layout.path = output->path = gi_copy(output->reference);
     output->resolved = gi_copy(output->resolved_reference);
     return true;
 }

@@ -1,10 +1,13 @@
 #include "core/formats/tiff/describe.h"
 
 #include <math.h>
+#include <strings.h>
 
 #include "core/base/memory.h"
 #include "core/meta/imagej.h"
 #include "core/meta/ome.h"
+
+enum { DROPPED_OME }; /* the format's own bit */
 
 static bool have_one_shape(const struct gi_page_source *sources, int count)
 {
@@ -35,6 +38,49 @@ static const char *plane_order(const struct gi_page_source *source, enum gi_samp
     return hyperstack && hyperstack->dialect == GI_OME && gi_ome_holds(type) ? NULL : "CZT";
 }
 
+static void drop_what_ome_lacks(struct gi_inheritance *inheritance,
+                                const struct gi_page_source *source,
+                                const struct gi_hyperstack *hyperstack)
+{
+    gi_drop_units(inheritance, source, *hyperstack->value_scale);
+    gi_drop(inheritance, GI_DROPPED_ORIGIN,
+            hyperstack->origin.x != 0 || hyperstack->origin.y != 0 || hyperstack->z_origin != 0);
+    gi_drop(inheritance, GI_DROPPED_UNKNOWN_UNIT, !gi_ome_has_units_of(hyperstack));
+}
+
+static bool is_named_ome(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && dot - path >= 4 && strncasecmp(dot - 4, ".ome", 4) == 0;
+}
+
+/* Describes any pages: as one image, or as an image each if their shapes differ. A plain series
+ * lies along z, or along t if it has only an interval. */
+static char *describe_as_ome(struct gi_inheritance *inheritance, enum gi_sample_type type,
+                             int count)
+{
+    int planes = have_one_shape(inheritance->sources, count) ? count : 1, *pages;
+    struct gi_text text = { 0 };
+    for (int first = 0; first < count; first += planes) {
+        const struct gi_page_source *source = &inheritance->sources[first];
+        struct gi_hyperstack hyperstack =
+            gi_inherit_hyperstack(inheritance, source, planes, plane_order(source, type), &pages);
+        gi_drop(inheritance, GI_DROPPED_AXES,
+                planes < count && memcmp(&source->axes, &GI_NO_AXES, sizeof source->axes) != 0);
+        if (!pages) {
+            bool is_time = hyperstack.interval.value != 0 && hyperstack.z_spacing.value == 0;
+            *gi_axis(&hyperstack.lengths, is_time ? 'T' : 'Z') = planes;
+            pages = GI_NEW(int, (size_t)planes);
+            for (int i = 0; i < planes; i++)
+                pages[i] = i;
+        }
+        drop_what_ome_lacks(inheritance, source, &hyperstack);
+        gi_ome_add_image(&text, first, &hyperstack, source->shape, type, pages);
+        free(pages);
+    }
+    return gi_ome_finish(&text);
+}
+
 /* Uses the source's dialect, or the other one if only that can describe the pages. Sets `imagej`
  * if the text is ImageJ's. */
 static char *describe_as_one(struct gi_inheritance *inheritance, enum gi_sample_type type,
@@ -51,10 +97,7 @@ static char *describe_as_one(struct gi_inheritance *inheritance, enum gi_sample_
         gi_drop(inheritance, GI_DROPPED_AXES, gi_hyperstack_plane_count(&hyperstack) > 1);
     } else if (pages && gi_ome_holds(type) && (needs_ome || hyperstack.dialect == GI_OME)) {
         struct gi_text text = { 0 };
-        gi_drop_units(inheritance, sources, *hyperstack.value_scale);
-        gi_drop(inheritance, GI_DROPPED_ORIGIN,
-                hyperstack.origin.x != 0 || hyperstack.origin.y != 0 || hyperstack.z_origin != 0);
-        gi_drop(inheritance, GI_DROPPED_UNKNOWN_UNIT, !gi_ome_has_units_of(&hyperstack));
+        drop_what_ome_lacks(inheritance, sources, &hyperstack);
         gi_ome_add_image(&text, 0, &hyperstack, sources->shape, type, pages);
         description = gi_ome_finish(&text);
     } else if (pages || says_anything(&hyperstack)) {
@@ -133,6 +176,9 @@ char *gi_tiff_describe_output(const struct gi_layout *layout, struct gi_inherita
     char *description = NULL;
     if (one_file && several_images && gi_ome_holds(layout->type))
         description = describe_by_image(inheritance, layout->type, layout->page_count);
+    if (!description && is_named_ome(layout->path) && gi_ome_holds(layout->type))
+        description = describe_as_ome(inheritance, layout->type, layout->page_count);
+    gi_drop(inheritance, DROPPED_OME, is_named_ome(layout->path) && !description);
     if (any && !description)
         description = describe_as_one(inheritance, layout->type, layout->page_count, &imagej);
     gi_drop(inheritance, GI_IMAGEJ_CANNOT_READ,

@@ -2,11 +2,14 @@
 #include "core/base/memory.h"
 #include "core/formats/kept.h"
 #include "core/formats/tiff/axes.h"
+#include "core/formats/tiff/cog.h"
+#include "core/formats/tiff/describe.h"
 #include "core/formats/tiff/lsm.h"
 #include "core/formats/tiff/meaning.h"
 #include "core/formats/tiff/metadata.h"
 #include "core/formats/tiff/read.h"
 #include "core/formats/tiff/survey.h"
+#include "core/formats/tiff/write.h"
 #include "core/meta/gdal_items.h"
 
 static bool add_page(struct gi_tiff *tiff, const struct gi_tiff_dialect *dialect,
@@ -117,8 +120,6 @@ static bool sniff(const uint8_t head[GI_SNIFF_BYTES])
            memcmp(head, "II+", 4) == 0 || memcmp(head, "MM\0+", 4) == 0;
 }
 
-extern const struct gi_encoder gi_tiff_encoder;
-
 static bool read_field(const struct gi_image_file *file, const char *name, char **texts,
                        struct gi_error *err)
 {
@@ -138,10 +139,13 @@ const struct gi_format gi_format_tiff = {
                                            .close = gi_tiff_reader_close,
                                            .read_field = read_field },
     .encoder = &gi_tiff_encoder,
+    .save_keys = gi_tiff_save_keys,
+    .variant = gi_tiff_variant,
     .types = ~0U,
     .compressions = ~0U,
     .max_channels = GI_MAX_CHANNELS,
     .holds_series = true,
     .holds_nodata = true,
     .holds_display = true,
+    .dropped_texts = { GI_TIFF_DROPPED_TEXTS },
 };

@@ -1,4 +1,6 @@
 /* Writes a TIFF's strips and directories in order. Each directory follows its page's strips. */
+#include "core/formats/tiff/write.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -53,7 +55,7 @@ static bool may_need_bigtiff(const struct gi_layout *layout)
     return bytes > UINT32_MAX;
 }
 
-static bool tag_samples(TIFF *tif, enum gi_sample_type type)
+static bool tag_type(TIFF *tif, enum gi_sample_type type)
 {
     const struct gi_sample_traits *traits = &gi_sample_traits[type];
     int integer_format = traits->min < 0 ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT;
@@ -88,6 +90,12 @@ static bool tag_nodata(TIFF *tif, double nodata)
     return TIFFMergeFieldInfo(tif, &field, 1) == 0 && TIFFSetField(tif, GI_TIFFTAG_NODATA, text);
 }
 
+bool gi_tiff_tag_samples(TIFF *tif, const struct gi_layout *layout, int page)
+{
+    return tag_type(tif, layout->type) && gi_tiff_tag_display(tif, layout, page) &&
+           tag_compression(tif, layout) && (!layout->has_nodata || tag_nodata(tif, layout->nodata));
+}
+
 static bool begin_page(struct writer *writer)
 {
     TIFF *tif = writer->tiff.tif;
@@ -97,11 +105,10 @@ static bool begin_page(struct writer *writer)
     writer->tiff.size = GI_ROUND_UP(writer->tiff.size, pixel_align(layout, writer->page));
     return TIFFSetField(tif, TIFFTAG_IMAGEWIDTH, shape.width) &&
            TIFFSetField(tif, TIFFTAG_IMAGELENGTH, shape.height) &&
-           TIFFSetField(tif, TIFFTAG_ROWSPERSTRIP, rows) && tag_samples(tif, layout->type) &&
-           gi_tiff_tag_display(tif, layout, writer->page) && tag_compression(tif, layout) &&
+           TIFFSetField(tif, TIFFTAG_ROWSPERSTRIP, rows) &&
+           gi_tiff_tag_samples(tif, layout, writer->page) &&
            (writer->page > 0 || !layout->description ||
-            TIFFSetField(tif, TIFFTAG_IMAGEDESCRIPTION, layout->description)) &&
-           (!layout->has_nodata || tag_nodata(tif, layout->nodata));
+            TIFFSetField(tif, TIFFTAG_IMAGEDESCRIPTION, layout->description));
 }
 
 static bool put_strip(struct writer *writer, void *data, size_t bytes)
