@@ -2,6 +2,7 @@
 #include "cli/signals.h"
 #include "cli/verdicts.h"
 #include "core/base/memory.h"
+#include "core/run/warnings.h"
 
 static void load_all(struct cli_options *options, struct gi_pipeline *pipelines,
                      struct gi_comparisons *list)
@@ -35,6 +36,10 @@ int cli_check(struct cli_options *options)
     for (int i = 0; i < sound_count; i++)
         gi_check_leftovers(&check, &pipelines[i]);
     cli_print_warnings(&check.warnings, 0);
+    struct gi_error err;
+    if (gi_comparisons_status(&list) != GI_BAD_FILE &&
+        !gi_check_strictly(&options->settings, &check.warnings, &err))
+        gi_comparison_fail(gi_comparisons_add(&list, "--strict", NULL, NULL, NULL), &err);
     gi_check_free(&check);
     for (int i = 0; i < options->operand_count; i++)
         gi_pipeline_free(&pipelines[i]);

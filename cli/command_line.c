@@ -7,8 +7,8 @@
 #include "core/base/memory.h"
 
 struct parser {
-    char **rest;    /* ends with NULL */
-    uint64_t typed; /* bit i: cli_option_table[i] */
+    char **argv, **rest; /* ends with NULL */
+    uint64_t typed;      /* bit i: cli_option_table[i] */
     struct cli_request *request;
     struct gi_error *err;
 };
@@ -18,9 +18,20 @@ static uint64_t bit_of(const struct cli_option *option)
     return 1ull << (option - cli_option_table);
 }
 
+static void add_word(struct parser *parser, const char *text, int role)
+{
+    struct gi_line *line = &parser->request->options.line;
+    *GI_APPEND(line->words, line->count) =
+        (struct gi_word){ text, (int)(parser->rest - parser->argv) - 1, role };
+}
+
 static bool apply_value(struct parser *parser, const struct cli_option *option, const char *origin,
                         const char *value)
 {
+    if (option->role) {
+        add_word(parser, value, option->role);
+        return true;
+    }
     if (!option->apply) {
         *(const char **)((char *)parser->request + option->field) = value;
         return value[0] || gi_fail(parser->err, GI_BAD_USAGE, "%s must be a path, not ''", origin);
@@ -93,6 +104,10 @@ static bool take_letters(struct parser *parser, const char *argument)
 static bool take_word(struct parser *parser, char *word)
 {
     struct cli_request *request = parser->request;
+    if (request->options.line.command) {
+        add_word(parser, word, GI_WORD_PLAIN);
+        return true;
+    }
     if (request->command) {
         *GI_APPEND(request->options.operands, request->options.operand_count) = word;
         return true;
@@ -101,6 +116,7 @@ static bool take_word(struct parser *parser, char *word)
     for (const struct cli_command *command = cli_commands; command->name; command++) {
         if (strcmp(command->name, word) == 0) {
             request->command = command;
+            request->options.line.command = command->line;
             return true;
         }
         gi_speller_offer(&speller, command->name);
@@ -116,7 +132,8 @@ static bool take_arguments(struct parser *parser)
     bool ok = true, options_ended = false;
     while (ok && *parser->rest) {
         char *argument = *parser->rest++;
-        if (options_ended || argument[0] != '-' || !argument[1])
+        if (options_ended || argument[0] != '-' || !argument[1] ||
+            gi_line_expects_value(&parser->request->options.line, argument))
             ok = take_word(parser, argument);
         else if (strcmp(argument, "--") == 0)
             options_ended = true;
@@ -169,7 +186,7 @@ static bool check_operands(struct parser *parser)
     struct cli_options *options = &parser->request->options;
     if (command->takes_variables)
         split_off_variables(options);
-    if (options->operand_count < command->min_operands)
+    if (options->operand_count + options->line.count < command->min_operands)
         return gi_fail(parser->err, GI_BAD_USAGE, "too few arguments; usage: gpuimg %s %s",
                        command->name, command->operands);
     if (options->operand_count > command->max_operands)
@@ -194,7 +211,7 @@ static bool settle_option(struct parser *parser, const struct cli_option *option
 bool cli_parse(char **argv, struct cli_request *request, struct gi_error *err)
 {
     *request = (struct cli_request){ 0 };
-    struct parser parser = { .rest = argv + 1, .request = request, .err = err };
+    struct parser parser = { .argv = argv, .rest = argv + 1, .request = request, .err = err };
     if (!take_arguments(&parser))
         return false;
     if (request->help || request->version)
@@ -216,4 +233,5 @@ void cli_request_free(struct cli_request *request)
         free((char *)request->options.variables[i].name);
     free(request->options.variables);
     free(request->options.operands);
+    free(request->options.line.words);
 }

@@ -15,6 +15,10 @@ enum cli_command_bit {
     CLI_BENCH = 1 << 5,
     CLI_CHECK = 1 << 6,
     CLI_COMPARE = 1 << 7,
+    CLI_APPLY = 1 << 8,
+    CLI_CONVERT = 1 << 9,
+    CLI_STATS = 1 << 10,
+    CLI_LINES = CLI_APPLY | CLI_CONVERT | CLI_STATS,
     CLI_EVERY_COMMAND = 0xffff,
 };
 
@@ -26,6 +30,8 @@ struct cli_command {
     int min_operands, max_operands;
     bool takes_variables;
     const char *summary;
+    enum gi_line_command line;
+    const char *details; /* for its own help; may be NULL */
 };
 
 /* All that a command line asks for. */
@@ -47,6 +53,7 @@ struct cli_option {
     /* Returns NULL, or what the value must be. */
     const char *(*apply)(struct cli_request *request, const char *value);
     size_t field; /* without `apply`: the offset in the request of a switch's bool, or of a path */
+    int role;     /* if not 0, the value is a word of a one-line command, with this role */
     const char *help;
 };
 
@@ -63,6 +70,8 @@ void cli_request_free(struct cli_request *request);
 
 /* Of one command, or of all if it is NULL. */
 void cli_print_help(FILE *stream, const struct cli_command *command);
+/* With the keys of the last operation that the line names. */
+void cli_print_line_help(const struct cli_request *request);
 void cli_print_version(void);
 
 #endif

@@ -4,10 +4,16 @@
 #include "cli/cli.h"
 #include "cli/info_metadata.h"
 #include "core/base/memory.h"
+#include "core/base/threads.h"
 #include "core/formats/reading.h"
+#include "core/fs/file_list.h"
 #include "kernels/samples/value.h"
 
-enum { BAND_BYTES = 1 << 20 };
+enum {
+    BAND_BYTES = 1 << 20,
+    BATCH_FILES = 256,   /* that are read in parallel before any is shown */
+    KINDS_SEARCHED = 256 /* so that a folder of files that all differ takes linear time */
+};
 
 /* Of the samples as `load` gives them: float32, with nodata as NaN. */
 struct tally {
@@ -19,8 +25,18 @@ struct summary {
     struct gi_image_file file;
     struct tally tally;
     char type[16];
-    bool uniform; /* every frame has the first one's shape, type, compression and nodata */
+    bool uniform;    /* every frame has the first one's shape, type, compression and nodata */
+    int alike_files; /* that were added to the tally, besides this one */
+    bool ok;
+    struct gi_error err;
 };
+
+static void add_tally(struct tally *tally, struct tally part)
+{
+    *tally = (struct tally){ tally->count + part.count, tally->nan_count + part.nan_count,
+                             fmin(tally->min, part.min), fmax(tally->max, part.max),
+                             tally->sum + part.sum };
+}
 
 static void tally_samples(struct tally *tally, const struct gi_reading *reading, size_t channels,
                           const void *samples, size_t count)
@@ -37,8 +53,8 @@ static void tally_samples(struct tally *tally, const struct gi_reading *reading,
         band.min = GI_MIN(band.min, value);
         band.max = GI_MAX(band.max, value);
     }
-    *tally = (struct tally){ tally->count + band.count, tally->nan_count + count - band.count,
-                             band.min, band.max, tally->sum + band.sum };
+    band.nan_count = count - band.count;
+    add_tally(tally, band);
 }
 
 static bool tally_page(struct summary *summary, struct gi_reader *reader, int index,
@@ -124,15 +140,18 @@ static void print_summary(const struct summary *summary)
 {
     const struct gi_page *page = summary->file.pages;
     const struct tally *tally = &summary->tally;
-    char *path = cli_printable(summary->file.path);
-    printf("%s\n", path);
-    free(path);
+    char *label = gi_file_tally_label(
+        &(struct gi_file_tally){ 1 + summary->alike_files, summary->file.path });
+    cli_print_line(stdout, "", label);
+    free(label);
     print_datasets(&summary->file);
     if (summary->file.needs_dataset) {
         printf("  Choose one with --dataset.\n");
         return;
     }
-    printf("  frames       %d%s\n", summary->file.page_count,
+    if (summary->alike_files > 0)
+        printf("  files        %d\n", 1 + summary->alike_files);
+    printf("  frames       %d%s%s\n", summary->file.page_count, summary->alike_files ? " each" : "",
            summary->uniform ? "" : " (not all like the first)");
     printf("  size         %dx%d\n", page->shape.width, page->shape.height);
     printf("  channels     %d\n", page->shape.channels);
@@ -140,7 +159,8 @@ static void print_summary(const struct summary *summary)
     printf("  compression  %s\n", page->codec);
     if (page->has_nodata)
         printf("  nodata       %.10g\n", page->nodata);
-    cli_print_metadata(&summary->file);
+    if (summary->alike_files == 0) /* it may differ among them */
+        cli_print_metadata(&summary->file);
     printf("  min          %.9g\n", tally->min);
     printf("  max          %.9g\n", tally->max);
     printf("  mean         %.9g\n", mean_of(tally));
@@ -184,20 +204,99 @@ static void add_failure(struct gi_json *json, const char *path, const struct gi_
     gi_json_close(json);
 }
 
-/* Prints text if `json` is NULL. */
-static int report_file(const char *path, const char *dataset, struct gi_json *json)
+/* The files of one operand. */
+struct survey {
+    const struct cli_options *options;
+    struct gi_json *json; /* NULL for text */
+    struct gi_listed_file *files;
+    struct summary *batch;
+    struct summary *kinds; /* the first of each set of files that are alike */
+    int kind_count;
+    int status;
+};
+
+static void summarise_one(void *context, size_t item)
 {
-    struct summary summary;
+    const struct survey *survey = context;
+    struct summary *summary = &survey->batch[item];
+    summary->ok =
+        summarise(survey->files[item].path, survey->options->dataset, summary, &summary->err) ||
+        summary->file.needs_dataset;
+}
+
+static bool files_alike(const struct summary *a, const struct summary *b)
+{
+    return a->uniform && b->uniform && !a->file.needs_dataset && !b->file.needs_dataset &&
+           a->file.format == b->file.format && a->file.page_count == b->file.page_count &&
+           pages_alike(a->file.pages, b->file.pages);
+}
+
+/* Takes over the summary's file. */
+static void sort_in(struct survey *survey, struct summary *summary)
+{
+    int last = survey->options->verbose ? -1 : survey->kind_count - 1;
+    for (int i = last; i >= 0 && i > last - KINDS_SEARCHED; i--) {
+        if (!files_alike(&survey->kinds[i], summary))
+            continue;
+        survey->kinds[i].alike_files++;
+        add_tally(&survey->kinds[i].tally, summary->tally);
+        gi_image_file_free(&summary->file);
+        return;
+    }
+    *GI_APPEND(survey->kinds, survey->kind_count) = *summary;
+}
+
+static void fail(struct survey *survey, const char *path, const struct gi_error *err)
+{
+    if (survey->json)
+        add_failure(survey->json, path, err);
+    int status = cli_print_error(err);
+    survey->status = GI_MAX(survey->status, status);
+}
+
+static void report_batch(struct survey *survey, size_t count)
+{
+    gi_parallel_for(survey->options->settings.threads, count, summarise_one, survey);
+    for (size_t i = 0; i < count; i++) {
+        struct summary *summary = &survey->batch[i];
+        if (summary->ok && !survey->json) {
+            sort_in(survey, summary);
+            continue;
+        }
+        if (summary->ok)
+            add_summary(survey->json, summary);
+        else
+            fail(survey, survey->files[i].path, &summary->err);
+        gi_image_file_free(&summary->file);
+    }
+}
+
+/* Unlike `load`, this takes a folder's images of every format. */
+static int rank_any_image(const char *path, bool is_folder)
+{
+    return GI_MIN(gi_rank_image(path, is_folder), 0);
+}
+
+static int report_path(const struct cli_options *options, const char *path, struct gi_json *json)
+{
+    struct gi_file_list list;
     struct gi_error err;
-    bool ok = summarise(path, dataset, &summary, &err) || summary.file.needs_dataset;
-    if (ok && json)
-        add_summary(json, &summary);
-    else if (ok)
-        print_summary(&summary);
-    else if (json)
-        add_failure(json, path, &err);
-    gi_image_file_free(&summary.file);
-    return ok ? GI_OK : cli_print_error(&err);
+    struct survey survey = { .options = options, .json = json };
+    if (!gi_file_list_find(path, rank_any_image, &list, &err))
+        fail(&survey, path, &err);
+    survey.batch = GI_NEW(struct summary, GI_MIN(list.count, (size_t)BATCH_FILES));
+    for (size_t done = 0; done < list.count; done += BATCH_FILES) {
+        survey.files = list.files + done;
+        report_batch(&survey, GI_MIN(list.count - done, (size_t)BATCH_FILES));
+    }
+    for (int i = 0; i < survey.kind_count; i++) {
+        print_summary(&survey.kinds[i]);
+        gi_image_file_free(&survey.kinds[i].file);
+    }
+    free(survey.kinds);
+    free(survey.batch);
+    gi_file_list_free(&list);
+    return survey.status;
 }
 
 int cli_info(struct cli_options *options)
@@ -207,8 +306,7 @@ int cli_info(struct cli_options *options)
     if (options->json)
         gi_json_array(&json, NULL);
     for (int i = 0; i < options->operand_count; i++) {
-        int status =
-            report_file(options->operands[i], options->dataset, options->json ? &json : NULL);
+        int status = report_path(options, options->operands[i], options->json ? &json : NULL);
         worst = GI_MAX(worst, status);
     }
     if (options->json) {

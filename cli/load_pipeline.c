@@ -4,8 +4,10 @@ static void read_pipeline(struct cli_options *options, const char *path,
                           struct gi_pipeline *pipeline, struct gi_failures *failures)
 {
     struct gi_messages errors = { 0 };
-    enum gi_status status =
-        gi_pipeline_load(path, options->variables, options->variable_count, pipeline, &errors);
+    enum gi_status status = options->line.command
+                                ? gi_line_parse(&options->line, pipeline, NULL, &errors)
+                                : gi_pipeline_load(path, options->variables,
+                                                   options->variable_count, pipeline, &errors);
     for (size_t i = 0; i < errors.count; i++) {
         struct gi_error err;
         gi_error_set(&err, status, "%s", errors.lines[i]);
@@ -17,6 +19,8 @@ static void read_pipeline(struct cli_options *options, const char *path,
 bool cli_read_pipelines(struct cli_options *options, struct gi_pipeline *pipelines,
                         struct gi_failures *failures)
 {
+    if (options->line.command)
+        read_pipeline(options, NULL, pipelines, failures);
     for (int i = 0; i < options->operand_count; i++)
         read_pipeline(options, options->operands[i], &pipelines[i], failures);
     for (int i = 0; i < options->variable_count && failures->status != GI_BAD_FILE; i++) {

@@ -9,23 +9,43 @@
 #include "core/base/memory.h"
 #include "core/run/cuda_start.h"
 
+static const char apply_details[] =
+    "The inputs are one series, called input; keys after them are load's. Each operation works on\n"
+    "the result of the one before, and takes its main values and KEY=VALUE. A file's path will do\n"
+    "for an image's name. gpuimg ops OP shows an operation's keys.\n\n"
+    "  gpuimg apply 'frames/*.tif' subtract dark.tif boxcar 5 -o 'smooth/{stem}.tif' type=uint16\n";
+static const char convert_details[] =
+    "It keeps the stored type, and loses no bit. Keys after the inputs are load's, and keys after\n"
+    "the output are save's; gpuimg ops load and gpuimg ops save show them.\n\n"
+    "  gpuimg convert scan.h5 'scan/{index:04}.tif' compression=zstd\n";
+static const char stats_details[] = "It takes the keys of load, and columns.\n\n"
+                                    "  gpuimg stats frames columns=file,mean\n";
+
 const struct cli_command cli_commands[] = {
+    { "apply", CLI_APPLY, cli_line, "INPUT... [OP...] -o OUTPUT", 1, 0, false,
+      .summary = "Applies operations to images, without a pipeline file.", GI_LINE_APPLY,
+      apply_details },
+    { "convert", CLI_CONVERT, cli_line, "INPUT... OUTPUT", 1, 0, false,
+      .summary = "Copies images to another format, type or layout.", GI_LINE_CONVERT,
+      convert_details },
+    { "stats", CLI_STATS, cli_line, "INPUT...", 1, 0, false,
+      .summary = "Prints a table of each frame's statistics.", GI_LINE_STATS, stats_details },
     { "run", CLI_RUN, cli_run, "PIPELINE [NAME=VALUE...]", 1, 1, true,
-      "Runs a pipeline; - reads it from standard input." },
+      .summary = "Runs a pipeline; - reads it from standard input." },
     { "plan", CLI_PLAN, cli_plan, "PIPELINE [NAME=VALUE...]", 1, 1, true,
-      "Checks a pipeline and shows how it would run; writes nothing." },
+      .summary = "Checks a pipeline and shows how it would run; writes nothing." },
     { "check", CLI_CHECK, cli_check, "PIPELINE... [NAME=VALUE...]", 1, INT_MAX, true,
-      "Runs pipelines, and compares their outputs with references." },
+      .summary = "Runs pipelines, and compares their outputs with references." },
     { "compare", CLI_COMPARE, cli_compare, "A B", 2, 2, false,
-      "Compares two files or folders; B is the reference." },
-    { "info", CLI_INFO, cli_info, "FILE...", 1, INT_MAX, false,
-      "Describes image files and their samples." },
+      .summary = "Compares two files or folders; B is the reference." },
+    { "info", CLI_INFO, cli_info, "PATH...", 1, INT_MAX, false,
+      .summary = "Describes image files, or sums up folders and patterns." },
     { "ops", CLI_OPS, cli_ops, "[OP]", 0, 1, false,
-      "Lists the operations, or one's keys with an example." },
+      .summary = "Lists the operations, or one's keys with an example." },
     { "devices", CLI_DEVICES, cli_devices, "", 0, 0, false,
-      "Shows the CPU and each GPU, or why there is none." },
+      .summary = "Shows the CPU and each GPU, or why there is none." },
     { "bench", CLI_BENCH, cli_bench, "[OP]", 0, 1, false,
-      "Times kernels on this machine beside a plain copy." },
+      .summary = "Times kernels on this machine beside a plain copy." },
     { 0 },
 };
 
@@ -46,7 +66,9 @@ static void occupy_closed_streams(void)
 
 static int serve(struct cli_request *request)
 {
-    if (request->help)
+    if (request->help && request->command && request->command->line == GI_LINE_APPLY)
+        cli_print_line_help(request);
+    else if (request->help)
         cli_print_help(stdout, request->command);
     else if (request->version)
         cli_print_version();

@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "core/base/memory.h"
+#include "core/pipeline/main_keys.h"
 #include "core/pipeline/values.h"
 
 struct key {
@@ -60,9 +61,14 @@ static void free_keys(struct keys keys)
     free(keys.items);
 }
 
-static void print_op(const struct gi_op *op)
+void cli_print_op(const struct gi_op *op)
 {
-    printf("%s: %s\n\nKeys:\n", op->name, op->summary);
+    char *usage = gi_op_usage(op);
+    printf("%s: %s\n", op->name, op->summary);
+    if (op->role != GI_ROLE_LOAD && op->role != GI_ROLE_SAVE)
+        printf("In one line: gpuimg apply INPUT... %s [KEY=VALUE...] -o OUTPUT\n", usage);
+    free(usage);
+    printf("\nKeys:\n");
     struct keys keys = list_keys(op);
     for (int i = 0; i < keys.count; i++) {
         const struct gi_param *param = &keys.items[i].param;
@@ -85,6 +91,7 @@ static void add_key_json(struct gi_json *json, const struct key *key)
     gi_json_string(json, "type", key->type);
     gi_json_string(json, "form", key->form);
     gi_json_bool(json, "required", param->required);
+    gi_json_bool(json, "main", gi_param_is_main(param));
     gi_json_string(json, "default", param->default_value);
     if (gi_value_is_bounded(param)) {
         gi_json_number(json, "min", param->min);
@@ -105,6 +112,9 @@ static void add_op_json(struct gi_json *json, const struct gi_op *op)
     gi_json_object(json, NULL);
     gi_json_string(json, "name", op->name);
     gi_json_string(json, "summary", op->summary);
+    char *usage = gi_op_usage(op);
+    gi_json_string(json, "usage", usage);
+    free(usage);
     gi_json_array(json, "keys");
     struct keys keys = list_keys(op);
     for (int i = 0; i < keys.count; i++)
@@ -141,7 +151,7 @@ int cli_ops(struct cli_options *options)
     if (options->json)
         print_json(only);
     else if (only)
-        print_op(only);
+        cli_print_op(only);
     else
         for (const struct gi_op *const *op = gi_ops; *op; op++)
             printf("%-12s %s\n", (*op)->name, (*op)->summary);

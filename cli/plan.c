@@ -7,6 +7,7 @@
 #include "core/plan/budget.h"
 #include "core/plan/describe.h"
 #include "core/plan/surroundings.h"
+#include "core/run/warnings.h"
 
 enum { OUTPUTS_SHOWN = 10 };
 
@@ -226,7 +227,7 @@ int cli_plan(struct cli_options *options)
         is_sound &&
         gi_plan_resolve(&pipeline, &options->settings, &plan, &warnings, &failures, &err) &&
         gi_plan_compile(&plan, &err);
-    if (is_sound && !is_planned)
+    if (is_sound && !(is_planned && gi_check_strictly(&options->settings, &warnings, &err)))
         gi_failures_add(&failures, NULL, &err);
     if (is_planned)
         gi_warn_of_surroundings(&plan, &warnings);

@@ -48,6 +48,23 @@ static void show_failure(void *context, const char *cause)
     cli_print_line(stderr, "", cause);
 }
 
+/* main() reports a failure to write. */
+static bool print_table(void *context, const char *path, struct gi_error *err)
+{
+    FILE *table = fopen(path, "rbe");
+    if (!table)
+        return gi_fail_errno(err, path, "open");
+    if (((struct cli_progress *)context)->on_terminal)
+        fputs("\r\033[K", stderr);
+    char part[BUFSIZ];
+    for (size_t got; (got = fread(part, 1, sizeof part, table)) > 0;)
+        fwrite(part, 1, got, stdout);
+    bool ok = !ferror(table) || gi_fail_errno(err, path, "read");
+    fclose(table);
+    fflush(stdout);
+    return ok;
+}
+
 struct gi_callbacks cli_progress_start(struct cli_progress *progress,
                                        const struct cli_options *options)
 {
@@ -59,6 +76,7 @@ struct gi_callbacks cli_progress_start(struct cli_progress *progress,
                                        .interval = on_terminal ? 0.1 : in_a_log,
                                        .due = on_terminal ? 0 : in_a_log };
     return (struct gi_callbacks){ .context = progress,
+                                  .print = print_table,
                                   .progress = options->quiet ? NULL : show,
                                   .failure = show_failure,
                                   .interrupt = cli_catch_signals() };

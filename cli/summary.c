@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cli/signals.h"
+#include "core/formats/registry.h"
 
 static const char *const phase_names[GI_PHASES] = { "read", "compute", "write", "wait" };
 
@@ -158,7 +159,7 @@ bool cli_write_report(const struct cli_options *options, const struct gi_run *ru
     int signal_number = cli_caught_signal();
     gi_json_object(&json, NULL);
     gi_json_string(&json, "version", GI_VERSION);
-    gi_json_string(&json, "pipeline", options->operands[0]);
+    gi_json_string(&json, "pipeline", options->line.command ? NULL : options->operands[0]);
     gi_json_int(&json, "exit_code",
                 signal_number ? 128 + signal_number : (int)outcome->failures.status);
     gi_json_int(&json, "shard", options->settings.shard.index + 1);
@@ -175,6 +176,10 @@ bool cli_write_report(const struct cli_options *options, const struct gi_run *ru
     report_outputs(&json, run);
     report_troubles(&json, outcome);
     gi_json_close(&json);
+    if (gi_is_standard_output(options->report_path)) {
+        cli_print_json(&json);
+        return true;
+    }
     bool ok = gi_write_file(options->report_path, json.text.chars, json.text.length, err);
     free(json.text.chars);
     return ok;

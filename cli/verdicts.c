@@ -95,9 +95,19 @@ static void print_summary(const struct cli_options *options, const char *command
     free(summary);
 }
 
+static void fail_differing_metadata(struct gi_comparisons *list)
+{
+    for (struct gi_comparison *one = list->all; one < list->all + list->count; one++)
+        if (one->warning && gi_comparison_passed(one))
+            gi_comparison_settle(one, GI_FOUND_MISSHAPEN,
+                                 gi_copy("the metadata differs, which --strict does not allow"));
+}
+
 int cli_report_verdicts(const struct cli_options *options, const char *command,
                         struct gi_comparisons *list)
 {
+    if (options->settings.strict)
+        fail_differing_metadata(list);
     print_verdicts(options, list);
     enum gi_status status = gi_comparisons_status(list), junit = GI_OK, html = GI_OK;
     if (options->junit_path)

@@ -54,11 +54,15 @@ shows an operation's keys and an example.
 {exits}
 .SH ENVIRONMENT
 {environment}
-.SH EXAMPLE
+.SH EXAMPLES
+.EX
+gpuimg apply \(aqframes/*.tif\(aq boxcar 5 \-o \(aqsmooth/{{stem}}.tif\(aq
+.EE
+.PP
 With this in
 .IR smooth.ini ,
 .B gpuimg run smooth.ini
-smooths a folder:
+does the same:
 .PP
 .EX
 [load]

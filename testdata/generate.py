@@ -12,6 +12,7 @@ import numpy as np
 import PIL.Image
 import tifffile
 from astropy.stats import sigma_clip
+from dem import make_dem
 from numpy.typing import NDArray
 from scipy import ndimage
 from z_stack import make_z_stack
@@ -196,6 +197,7 @@ def main() -> None:
     expect_of_sky(make_sky(rng, camera).astype(np.float64))
     make_hyperstack(rng, camera)
     make_z_stack()
+    make_dem()
 
 
 if __name__ == "__main__":

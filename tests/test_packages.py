@@ -164,6 +164,8 @@ print -r -- ${${line##*begun gun }%% ended*}
     ("typed", "completed"),
     [
         ("com", "compare"),
+        ("apply a.tif gaus", "gaussian"),
+        ("apply a.tif stack sigma_c", "sigma_clip"),
         ("-q --device cpu de", "devices"),
         ("run p.ini --sh", "--shard"),
         ("check --up", "--update"),

@@ -41,6 +41,8 @@ static size_t match_ending(const char *path, const char *const *endings)
 
 const struct gi_format *gi_format_of_path(const char *path)
 {
+    if (gi_is_standard_output(path))
+        return &gi_format_csv;
     for (const struct gi_format *const *format = gi_formats; *format; format++)
         if (match_ending(path, (*format)->endings) || match_ending(path, (*format)->read_endings))
             return *format;

@@ -8,6 +8,12 @@ enum { GI_MAX_FORMATS = 16 };
 
 extern const struct gi_format *const gi_formats[]; /* ends with NULL */
 
+/* A table with this path goes to standard output, as CSV. */
+static inline bool gi_is_standard_output(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
 /* By the path's ending, in any letter case. NULL if it is unknown. */
 const struct gi_format *gi_format_of_path(const char *path);
 /* The length of an ending that is only read, such as .fits.gz; 0 if the path has none. */

@@ -26,6 +26,11 @@ typedef int gi_image_rank(const char *path, bool is_folder);
 bool gi_file_list_find(const char *path, gi_image_rank *rank_of, struct gi_file_list *list,
                        struct gi_error *err);
 
+/* path_list.c. What each of the paths gives, in their order. `others` has a path on each line. A
+ * path that gives nothing stays as a file that cannot be read. */
+bool gi_file_list_join(const char *first, const char *others, gi_image_rank *rank_of,
+                       struct gi_file_list *list, struct gi_error *err);
+
 /* path_list.c. A text file of paths, in its order. The files need not exist. `below` skips the
  * folders that all of them share. */
 bool gi_file_list_read(const char *list_path, struct gi_file_list *list, struct gi_error *err);

@@ -12,6 +12,12 @@
 #include "core/base/hash.h"
 #include "core/base/text.h"
 
+bool gi_path_exists(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0;
+}
+
 bool gi_is_folder(const char *path)
 {
     struct stat status;

@@ -31,4 +31,6 @@ bool gi_folder_stamp(const char *folder, struct gi_folder_stamp *stamp);
 /* Deletes a file, or a folder and all below it. Links are not followed. */
 void gi_remove_tree(const char *path);
 
+bool gi_path_exists(const char *path);
+
 #endif

@@ -1,27 +1,22 @@
-/* A text file of paths, as people and their tools write one. */
+/* Paths in a given order: typed, or in a text file as people and their tools write one. */
 #include <stdio.h>
-#include <unistd.h>
 
 #include "core/base/decode.h"
 #include "core/base/memory.h"
 #include "core/base/text.h"
 #include "core/fs/file_list.h"
+#include "core/fs/folders.h"
 #include "core/fs/paths.h"
-
-static bool exists(const char *path)
-{
-    return access(path, F_OK) == 0;
-}
 
 /* A line that names an existing file is taken literally. NULL if the line has no path.
  */
 static char *path_on_line(char *line)
 {
-    if (exists(line))
+    if (gi_path_exists(line))
         return line;
     line += strspn(line, " \t");
     if (*line == '#' || *line == ';')
-        return exists(line) ? line : NULL;
+        return gi_path_exists(line) ? line : NULL;
     bool is_quoted = *line == '"' || *line == '\'';
     char *close = is_quoted ? strrchr(line + 1, *line) : NULL;
     if (close) {
@@ -39,7 +34,7 @@ static char *path_on_line(char *line)
 static bool check_not_beside(const char *list_path, const char *path, struct gi_error *err)
 {
     char *folder = gi_path_folder(list_path), *beside = gi_sprintf("%s/%s", folder, path);
-    bool ok = path[0] == '/' || exists(path) || !exists(beside) ||
+    bool ok = path[0] == '/' || gi_path_exists(path) || !gi_path_exists(beside) ||
               gi_fail(err, GI_BAD_FILE,
                       "%s: its paths start at the working directory, but %s lies beside the list",
                       list_path, path);
@@ -54,7 +49,7 @@ static bool add_lines(char *text, const char *list_path, struct gi_file_list *li
     for (char *line; (line = strsep(&text, "\n"));) {
         char *typed = gi_copy(line), *path = path_on_line(line);
         /* A trailing comment is cut off only if the text before it names an existing file. */
-        if (path && !exists(path) && strpbrk(typed, "#;") && !strpbrk(typed, "\"'"))
+        if (path && !gi_path_exists(path) && strpbrk(typed, "#;") && !strpbrk(typed, "\"'"))
             path = typed;
         if (path)
             *GI_APPEND(list->files, list->count) =
@@ -80,6 +75,36 @@ static void skip_shared_folders(struct gi_file_list *list)
         shared--;
     for (size_t i = 0; i < list->count; i++)
         list->files[i].below = shared;
+}
+
+static bool add_found(const char *path, gi_image_rank *rank_of, struct gi_file_list *list,
+                      struct gi_error *err)
+{
+    struct gi_file_list part;
+    bool is_found = gi_file_list_find(path, rank_of, &part, err), has_fields = part.pattern;
+    for (size_t i = 0; i < (is_found ? part.count : 1); i++)
+        *GI_APPEND(list->files, list->count) =
+            (struct gi_listed_file){ .path = gi_copy(is_found ? part.files[i].path : path) };
+    list->left_out += part.left_out;
+    gi_file_list_free(&part);
+    return !is_found || !has_fields ||
+           gi_fail(err, GI_BAD_USAGE, "%s: a pattern with fields must be the only path", path);
+}
+
+bool gi_file_list_join(const char *first, const char *others, gi_image_rank *rank_of,
+                       struct gi_file_list *list, struct gi_error *err)
+{
+    *list = (struct gi_file_list){ 0 };
+    char *copy = gi_copy(others);
+    bool ok = add_found(first, rank_of, list, err);
+    for (char *rest = copy; ok && rest;)
+        ok = add_found(strsep(&rest, "\n"), rank_of, list, err);
+    free(copy);
+    if (ok)
+        skip_shared_folders(list);
+    else
+        gi_file_list_free(list);
+    return ok;
 }
 
 static bool read_bytes(const char *path, struct gi_text *bytes, struct gi_error *err)

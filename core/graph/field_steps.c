@@ -15,11 +15,38 @@ static bool check_number(const struct gi_graph *graph, const struct gi_node *nod
                    node->fields.all[field].name, value.text);
 }
 
+static gi_value add_numbers(struct gi_building *building, gi_value frames, const double *numbers)
+{
+    const struct gi_node *from = &building->graph->nodes[frames];
+    return gi_add_node(building, (struct gi_node){ .kind = GI_NODE_FIELD,
+                                                   .is_picked = true,
+                                                   .picked_from = frames,
+                                                   .numbers = numbers,
+                                                   .frame_count = from->frame_count,
+                                                   .name = from->name });
+}
+
+static gi_value build_frame_count(struct gi_building *building, gi_value frames)
+{
+    const struct gi_node *from = &building->graph->nodes[frames];
+    int count = from->frame_count;
+    bool is_unknown = gi_has_unknown_count(from);
+    double *numbers = gi_graph_own(building->graph, (size_t)count * sizeof *numbers);
+    for (int i = 0; i < count; i++)
+        numbers[i] = count;
+    gi_value value = add_numbers(building, frames, numbers);
+    for (int i = 0; i < count && !building->failed; i++)
+        building->graph->nodes[value].frames[i].failed |= is_unknown;
+    return value;
+}
+
 gi_value gi_build_field(struct gi_builder *builder, gi_value frames, const char *name)
 {
     struct gi_building *building = (struct gi_building *)builder;
     if (building->failed)
         return GI_NO_VALUE;
+    if (strcmp(name, GI_FRAME_COUNT) == 0)
+        return build_frame_count(building, frames);
     const struct gi_node *from = &building->graph->nodes[frames];
     int field = gi_require_field(building->graph, from, name, building->err);
     double *numbers = gi_graph_own(building->graph, (size_t)from->frame_count * sizeof *numbers);
@@ -28,12 +55,7 @@ gi_value gi_build_field(struct gi_builder *builder, gi_value frames, const char 
         numbers[i] = gi_field_at(building->graph, from, i, field).number;
         building->failed = !check_number(building->graph, from, i, field, building->err);
     }
-    gi_value value = gi_add_node(building, (struct gi_node){ .kind = GI_NODE_FIELD,
-                                                             .is_picked = true,
-                                                             .picked_from = frames,
-                                                             .numbers = numbers,
-                                                             .frame_count = from->frame_count,
-                                                             .name = from->name });
+    gi_value value = add_numbers(building, frames, numbers);
     for (int i = 0; field == GI_FIELD_INDEX && !building->failed &&
                     i < building->graph->nodes[value].frame_count;
          i++)

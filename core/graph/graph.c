@@ -5,6 +5,7 @@
 #include "core/graph/field_steps.h"
 #include "core/graph/frame_ops.h"
 #include "core/graph/table_columns.h"
+#include "kernels/geometry/move.h"
 #include "kernels/measure/range.h"
 #include "kernels/pointwise/apply.h"
 
@@ -46,6 +47,26 @@ static gi_value pointwise(struct gi_builder *builder, enum gi_opcode opcode, con
 }
 
 static gi_value map(struct gi_builder *builder, const struct gi_kernel *kernel, const void *args,
+                    const gi_value *in, int in_count);
+
+/* A kernel takes a number as one channel, with the size and the frames of the step's first image.
+ */
+static gi_value as_image(struct gi_building *building, gi_value value)
+{
+    static const struct gi_move_args first_channel = { 0 };
+    if (building->failed || building->graph->nodes[value].kind != GI_NODE_CONSTANT)
+        return value;
+    struct gi_builder *builder = &building->builder;
+    const struct gi_operand *image = building->graph->pipeline->steps[building->step].in;
+    while (image->kind != GI_OPERAND_IMAGE)
+        image++;
+    gi_value like = operand(builder, *image);
+    gi_value in[] = { operand(builder, (struct gi_operand){ GI_OPERAND_NUMBER, .number = 1 }),
+                      value, map(builder, &gi_channel_kernel, &first_channel, &like, 1) };
+    return pointwise(builder, GI_OP_WHERE, in);
+}
+
+static gi_value map(struct gi_builder *builder, const struct gi_kernel *kernel, const void *args,
                     const gi_value *in, int in_count)
 {
     struct gi_building *building = (struct gi_building *)builder;
@@ -55,7 +76,8 @@ static gi_value map(struct gi_builder *builder, const struct gi_kernel *kernel, 
                             .in_count = in_count,
                             .f64 = kernel->f64_output };
     for (int i = 0; i < in_count; i++)
-        node.in[i] = gi_with_precision(building, in[i], kernel->f64_inputs >> i & 1);
+        node.in[i] =
+            gi_with_precision(building, as_image(building, in[i]), kernel->f64_inputs >> i & 1);
     return gi_add_node(building, node);
 }
 
@@ -180,12 +202,12 @@ static struct gi_size weights_size(struct gi_builder *builder, gi_value value)
     return building->failed || node->frames->failed ? least : gi_shape_size(shape);
 }
 
-/* The types that the node's frames were stored in, as bits. */
+/* The types of the frames' sources, as bits. */
 static unsigned source_types(const struct gi_graph *graph, const struct gi_node *node)
 {
     unsigned types = 0;
     for (int i = 0; i < node->frame_count; i++)
-        types |= 1U << gi_frame_page(graph->inputs, &node->frames[i])->type;
+        types |= 1U << gi_frame_value_type(graph->inputs, &node->frames[i]);
     return types;
 }
 

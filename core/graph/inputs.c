@@ -11,6 +11,8 @@
 static bool list_files(const struct gi_load_args *args, const char *path, struct gi_file_list *list,
                        struct gi_error *err)
 {
+    if (args->also)
+        return gi_file_list_join(path, args->also, gi_rank_image, list, err);
     return args->list ? gi_file_list_read(path, list, err)
                       : gi_file_list_find(path, gi_rank_image, list, err);
 }
@@ -20,7 +22,7 @@ static void hint_at_pipeline_folder(const struct gi_pipeline *pipeline,
                                     const struct gi_load_args *args, struct gi_error *err)
 {
     const char *typed = args->list ? args->list : args->path;
-    if (typed[0] == '/')
+    if (typed[0] == '/' || args->also)
         return;
     char *beside = gi_sprintf("%s/%s", pipeline->folder, typed);
     struct gi_file_list list = { 0 };
@@ -305,6 +307,15 @@ bool gi_frame_nodata(const struct gi_inputs *inputs, const struct gi_frame *fram
     const struct gi_page *page = gi_frame_page(inputs, frame);
     *nodata = given->kind == GI_OPTIONAL_NUMBER ? given->number : page->nodata;
     return given->kind == GI_OPTIONAL_ABSENT ? page->has_nodata : given->kind == GI_OPTIONAL_NUMBER;
+}
+
+enum gi_sample_type gi_frame_value_type(const struct gi_inputs *inputs,
+                                        const struct gi_frame *frame)
+{
+    enum gi_sample_type stored = gi_frame_page(inputs, frame)->type;
+    if (!gi_frame_reading(inputs, frame).scales)
+        return stored;
+    return gi_type_holds(GI_FLOAT32, stored) ? GI_FLOAT32 : GI_FLOAT64;
 }
 
 struct gi_reading gi_frame_reading(const struct gi_inputs *inputs, const struct gi_frame *frame)

@@ -60,6 +60,10 @@ int gi_frame_picked_channel(const struct gi_inputs *inputs, const struct gi_fram
 /* The nodata value that a page is read with, given the `load` step's override. */
 bool gi_frame_nodata(const struct gi_inputs *inputs, const struct gi_frame *frame, double *nodata);
 
+/* The type that holds the page's values: the stored one, or a float type if they are scaled. */
+enum gi_sample_type gi_frame_value_type(const struct gi_inputs *inputs,
+                                        const struct gi_frame *frame);
+
 /* How a page's samples become values, given the `load` step's keys. */
 struct gi_reading gi_frame_reading(const struct gi_inputs *inputs, const struct gi_frame *frame);
 

@@ -196,6 +196,12 @@ void gi_document_free(struct gi_document *document)
     *document = (struct gi_document){ 0 };
 }
 
+void gi_section_add(struct gi_section *section, const char *key, const char *value, int line)
+{
+    *GI_APPEND(section->entries, section->entry_count) =
+        (struct gi_entry){ gi_copy(key), gi_copy(value), line, .as_template = gi_copy(value) };
+}
+
 bool gi_section_is_vars(const struct gi_section *section)
 {
     return strcasecmp(section->name, "vars") == 0;

@@ -29,6 +29,9 @@ struct gi_document {
 bool gi_document_read(char *text, struct gi_document *document, struct gi_faults *faults);
 void gi_document_free(struct gi_document *document);
 
+/* Adds an entry whose value needs no substitution. */
+void gi_section_add(struct gi_section *section, const char *key, const char *value, int line);
+
 /* Whether it is [vars], and so no step. */
 bool gi_section_is_vars(const struct gi_section *section);
 /* The first entry with that key, or NULL. */

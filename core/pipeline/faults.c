@@ -11,6 +11,14 @@ struct gi_fault {
     char *text;
 };
 
+char *gi_place_label(const char *source, char *const *places, int line)
+{
+    if (line == 0)
+        return gi_copy(source);
+    return places ? gi_sprintf("%s: %s", source, places[line - 1])
+                  : gi_sprintf("%s:%d", source, line);
+}
+
 bool gi_fault(struct gi_faults *faults, int line, const char *format, ...)
 {
     if (faults->muted)
@@ -47,10 +55,9 @@ enum gi_status gi_faults_report(struct gi_faults *faults, struct gi_messages *er
     qsort(faults->items, faults->count, sizeof *faults->items, compare_faults);
     for (size_t i = 0; i < faults->count; i++) {
         struct gi_fault *fault = &faults->items[i];
-        if (fault->line)
-            gi_messages_add(errors, "%s:%d: %s", faults->source, fault->line, fault->text);
-        else
-            gi_messages_add(errors, "%s: %s", faults->source, fault->text);
+        char *place = gi_place_label(faults->source, faults->places, fault->line);
+        gi_messages_add(errors, "%s: %s", place, fault->text);
+        free(place);
         free(fault->text);
     }
     free(faults->items);

@@ -9,11 +9,15 @@
 
 struct gi_faults {
     const char *source;
+    char *const *places; /* as in struct gi_pipeline */
     const char *section; /* that new faults are in, or NULL */
     bool muted;          /* set while any new fault would only result from an earlier one */
     struct gi_fault *items;
     size_t count;
 };
+
+/* "FILE:LINE", or the place of that number. The caller frees it. */
+char *gi_place_label(const char *source, char *const *places, int line);
 
 /* Line 0 stands for the whole file. Returns false. */
 bool gi_fault(struct gi_faults *faults, int line, const char *format, ...) GI_PRINTF(3);

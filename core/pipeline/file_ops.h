@@ -6,6 +6,7 @@
 #include "kernels/table.h"
 
 struct gi_load_args {
+    const char *also; /* NULL, or the values of all its entries, with line breaks between them */
     const char *path, *list; /* exactly one is set */
     const char *dataset;
     struct gi_slice frames;

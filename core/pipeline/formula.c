@@ -284,7 +284,8 @@ static bool parse_statistic(struct parser *parser, const struct gi_frame_functio
                       function->name);
     if (isnan(measure.percent) && !parse_percent(parser, &measure.percent))
         return false;
-    term->kind = GI_TERM_STATISTIC;
+    term->kind = function->kind;
+    term->text = term->kind == GI_TERM_FIELD ? gi_copy(GI_FRAME_COUNT) : NULL;
     term->measure = measure;
     return close_bracket(parser, open);
 }

@@ -11,6 +11,11 @@ static const struct gi_param params[] = {
       .offset = AT(path),
       .not_hashed = true,
       .help = "a file, a folder, or a pattern with * ? [] ** and fields, such as {well}" },
+    { .name = "also",
+      .type = GI_PARAM_PATH,
+      .offset = AT(also),
+      .not_hashed = true,
+      .help = "a file, folder or pattern that follows path in the series; may be repeated" },
     { .name = "list",
       .type = GI_PARAM_PATH,
       .offset = AT(list),
@@ -88,6 +93,8 @@ static struct gi_problem check(const void *args)
         return (struct gi_problem){ NULL, "load needs path or list" };
     if (load->path && load->list)
         return (struct gi_problem){ "list", "load takes path or list, not both" };
+    if (load->also && load->list)
+        return (struct gi_problem){ "also", "also goes with path, and not with list" };
     return check_axes(&load->axes);
 }
 

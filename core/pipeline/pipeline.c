@@ -75,6 +75,9 @@ void gi_pipeline_free(struct gi_pipeline *pipeline)
         free_step(&pipeline->steps[i]);
     for (int i = 0; i < pipeline->symbol_count; i++)
         free(pipeline->symbols[i].name);
+    for (int i = 0; i < pipeline->place_count; i++)
+        free(pipeline->places[i]);
+    free(pipeline->places);
     free(pipeline->steps);
     free(pipeline->symbols);
     gi_messages_free(&pipeline->warnings);
@@ -86,8 +89,10 @@ void gi_pipeline_free(struct gi_pipeline *pipeline)
 bool gi_step_blame(const struct gi_pipeline *pipeline, const struct gi_step *step, const char *key,
                    struct gi_error *err)
 {
-    return gi_error_wrap(err, "%s:%d: [" GI_TYPED "]", pipeline->source, gi_step_line(step, key),
-                         step->name);
+    char *place = gi_place_label(pipeline->source, pipeline->places, gi_step_line(step, key));
+    gi_error_prefix(err, "%s: [" GI_TYPED "]", place, step->name);
+    free(place);
+    return false;
 }
 
 const struct gi_destination *gi_step_destination(const struct gi_step *step)

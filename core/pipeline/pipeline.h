@@ -49,6 +49,9 @@ struct gi_step {
 struct gi_pipeline {
     char *source; /* the file's name, for messages */
     char *folder; /* ${here} */
+    /* Of a one-line command: a label for each word, whose number from 1 stands for a line's. */
+    char **places;
+    int place_count;
     struct gi_step *steps;
     int step_count;
     struct gi_symbol *symbols;

@@ -36,6 +36,7 @@
     OP(debayer) \
     OP(channel) \
     OP(merge) \
+    OP(montage) \
     OP(threshold) \
     OP(label) \
     OP(distance) \

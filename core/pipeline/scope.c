@@ -103,6 +103,8 @@ char *gi_scope_advice(const struct gi_scope *scope, const char *name,
         return gi_sprintf(": that step's result is named " GI_TYPED,
                           pipeline->symbols[step->result].name);
     int line = line_that_gives(scope, name);
+    if (line && pipeline->places)
+        return gi_copy(": it is not made until later in the line");
     if (line)
         return gi_sprintf(": it is not made until line %d, and steps take effect in file order",
                           line);
@@ -284,10 +286,11 @@ void gi_scope_finish(struct gi_scope *scope)
         if (scope->used[i])
             continue;
         scope->faults->section = step->name;
-        gi_fault(scope->faults, step->line,
-                 "its result '" GI_TYPED
-                 "' is never used: save it, or name it in a later step's in",
-                 symbol->name);
+        gi_fault(scope->faults, step->line, "its result '" GI_TYPED "' is never used: %s",
+                 symbol->name,
+                 pipeline->places
+                     ? "a later formula must use that name, as input always means the inputs"
+                     : "save it, or name it in a later step's in");
     }
     scope->faults->section = NULL;
     gi_name_table_free(&scope->names);

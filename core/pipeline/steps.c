@@ -83,8 +83,15 @@ static void add_key_line(struct gi_step *step, const char *key, int line)
     *GI_APPEND(step->key_lines, step->key_count) = (struct gi_key_line){ key, line };
 }
 
+static bool may_repeat(const char *key)
+{
+    return strcmp(key, "also") == 0;
+}
+
 static void bind_known_key(struct draft *draft, struct slot *slot, const struct gi_entry *entry)
 {
+    if (slot->entry && may_repeat(slot->key))
+        return;
     if (slot->entry) {
         gi_fault(draft->faults, entry->line, "repeated key %s, first on line %d", slot->key,
                  slot->entry->line);
@@ -222,6 +229,26 @@ static void define_second_result(struct draft *draft)
     draft->second_result->image = draft->step->result;
 }
 
+/* The field gets the values of all the entries, with line breaks between them. */
+static bool read_repeated(struct draft *draft, const struct gi_param *param)
+{
+    const struct gi_section *section = draft->section;
+    struct gi_text lines = { 0 };
+    bool ok = true;
+    for (int i = 0; i < section->entry_count; i++) {
+        const struct gi_entry *entry = &section->entries[i];
+        if (strcasecmp(entry->key, param->name) != 0)
+            continue;
+        if (entry->value && *entry->value && !strchr(entry->value, '\n'))
+            gi_text_printf(&lines, "%s%s", lines.chars ? "\n" : "", entry->value);
+        else
+            ok = entry->value &&
+                 gi_fault(draft->faults, entry->line, "%s must be a path", param->name);
+    }
+    *(char **)((char *)draft->step->args + param->offset) = lines.chars;
+    return ok;
+}
+
 static bool read_param(struct draft *draft, const struct gi_param *param,
                        const struct gi_entry *entry)
 {
@@ -239,6 +266,8 @@ static bool read_param(struct draft *draft, const struct gi_param *param,
     if (entry && param->type == GI_PARAM_TEMPLATE)
         text = entry->as_template;
     int line = entry ? entry->line : step->line;
+    if (may_repeat(param->name))
+        return read_repeated(draft, param);
     if (param->type == GI_PARAM_RESULT)
         return read_second_result(draft, param, entry);
     if (param->type == GI_PARAM_IMAGE)

@@ -45,13 +45,15 @@ static const struct {
 };
 
 static const struct gi_frame_function frame_functions[] = {
-    { "frame_mean", GI_STATISTIC_MEAN, 0 },
-    { "frame_sum", GI_STATISTIC_SUM, 0 },
-    { "frame_std", GI_STATISTIC_STD, 0 },
-    { "frame_min", GI_STATISTIC_MIN, 0 },
-    { "frame_max", GI_STATISTIC_MAX, 0 },
-    { "frame_median", GI_STATISTIC_PERCENTILE, 50 },
-    { "frame_percentile", GI_STATISTIC_PERCENTILE, NAN },
+    { "frame_mean", GI_STATISTIC_MEAN, 0, GI_TERM_STATISTIC },
+    { "frame_sum", GI_STATISTIC_SUM, 0, GI_TERM_STATISTIC },
+    { "frame_std", GI_STATISTIC_STD, 0, GI_TERM_STATISTIC },
+    { "frame_min", GI_STATISTIC_MIN, 0, GI_TERM_STATISTIC },
+    { "frame_max", GI_STATISTIC_MAX, 0, GI_TERM_STATISTIC },
+    { "frame_median", GI_STATISTIC_PERCENTILE, 50, GI_TERM_STATISTIC },
+    { "frame_percentile", GI_STATISTIC_PERCENTILE, NAN, GI_TERM_STATISTIC },
+    { "frame_mad", GI_STATISTIC_PERCENTILE, 50, GI_TERM_MAD },
+    { "frame_count", .kind = GI_TERM_FIELD },
 };
 
 const char gi_statistic_advice[] =

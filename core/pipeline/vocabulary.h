@@ -31,6 +31,7 @@ struct gi_frame_function {
     const char *name;
     enum gi_statistic statistic;
     double percent; /* NaN if it is the second argument */
+    int kind;       /* of its term */
 };
 
 const struct gi_frame_function *gi_frame_function_find(struct gi_token word);

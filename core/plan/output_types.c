@@ -67,7 +67,7 @@ static enum gi_sample_type lossless_type(const struct gi_graph *graph,
         bool holds = gi_format_holds(output->layout.format, by_size[i]);
         for (int page = 0; holds && page < output->layout.page_count; page++)
             holds = gi_type_holds(
-                by_size[i], gi_frame_page(graph->inputs, frame_of(graph, output, page))->type);
+                by_size[i], gi_frame_value_type(graph->inputs, frame_of(graph, output, page)));
         if (holds)
             return by_size[i];
     }

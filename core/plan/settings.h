@@ -28,6 +28,8 @@ struct gi_settings {
     const char *scratch_folder;
     struct gi_shard shard;
     bool keep_going, resume, sync;
+    bool strict;           /* a warning is a failure */
+    bool keeps_no_records; /* for --resume, and so leaves no state directory */
 };
 
 #endif

@@ -95,6 +95,8 @@ bool gi_transaction_create(struct gi_transaction *transaction, int number,
                            struct gi_output_file *file, struct gi_error *err)
 {
     const struct gi_output *output = &transaction->plan->outputs.all[number];
+    if (transaction->plan->settings->keeps_no_records)
+        return gi_output_file_create(file, output->path, output->resolved, err);
     struct gi_output_folder *folder = folder_of(transaction, number);
     pthread_mutex_lock(&folder->lock);
     bool ok = folder->entered || gi_state_make(folder->path) ||
@@ -115,6 +117,8 @@ bool gi_transaction_record(struct gi_transaction *transaction, int output,
 {
     const struct gi_transaction_entry *entry = &transaction->entries[output];
     struct gi_file_identity identity;
+    if (transaction->plan->settings->keeps_no_records)
+        return true;
     if (!gi_file_identify(file->temporary, &identity))
         return gi_fail_errno(err, file->name, "write");
     struct gi_resume_record record = { .name = (char *)gi_path_name(file->target),
@@ -154,7 +158,8 @@ static uint64_t hash_replaced_paths(const struct gi_transaction *transaction)
 bool gi_input_locks_cover(const struct gi_input_locks *locks,
                           const struct gi_transaction *transaction)
 {
-    return locks->paths == hash_replaced_paths(transaction);
+    return transaction->plan->settings->keeps_no_records ||
+           locks->paths == hash_replaced_paths(transaction);
 }
 
 static bool lock_inputs_in(const struct gi_transaction *transaction,

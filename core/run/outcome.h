@@ -58,6 +58,8 @@ struct gi_callbacks {
     /* Under GI_PURPOSE_CHECK: gets each finished output as a temporary file, which is then deleted.
      */
     void (*inspect)(void *context, int output, const char *path);
+    /* Gets the finished table for standard output, as a temporary file that is then deleted. */
+    bool (*print)(void *context, const char *path, struct gi_error *err);
     /* These two are called one at a time. */
     void (*progress)(void *context, const struct gi_progress *progress);
     void (*failure)(void *context, const char *cause);

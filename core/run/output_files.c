@@ -1,9 +1,11 @@
 #include "core/run/output_files.h"
 
 #include "core/base/memory.h"
+#include "core/formats/registry.h"
 #include "core/fs/file_bytes.h"
 #include "core/plan/budget.h"
 #include "core/run/table.h"
+#include "core/run/warnings.h"
 
 /* About this many compressed files are open at a time, and divide the budget. */
 enum { REORDER_BUFFERS = 4 };
@@ -31,13 +33,20 @@ static bool replaces_input(const struct gi_output_files *files, int output)
     return files->transaction && files->transaction->entries[output].replaces >= 0;
 }
 
+static bool is_printed(const struct gi_output_files *files, int output)
+{
+    return files->transaction && gi_is_standard_output(files->plan->outputs.all[output].path);
+}
+
 static void commit(void *context, int output)
 {
     struct gi_output_files *files = context;
     struct gi_output_progress *progress = &files->progress[output];
     struct gi_error err;
     progress->outcome.written =
-        gi_output_file_commit(&progress->file, files->plan->settings->sync, &err);
+        is_printed(files, output)
+            ? files->callbacks->print(files->callbacks->context, progress->file.temporary, &err)
+            : gi_output_file_commit(&progress->file, files->plan->settings->sync, &err);
     if (!progress->outcome.written)
         files->fail(files->context, progress->file.name, &err);
     if (replaces_input(files, output))
@@ -100,11 +109,10 @@ static bool create_file(struct gi_output_files *files, int number, struct gi_err
     const struct gi_settings *settings = files->plan->settings;
     struct gi_output_file *file = &files->progress[number].file;
     file->markers = output->layout.format->folder_markers;
-    if (files->transaction)
-        return gi_transaction_create(files->transaction, number, file, err);
-    return settings->purpose == GI_PURPOSE_CHECK
-               ? gi_output_file_create_in(file, settings->scratch_folder, err)
-               : gi_output_file_create(file, output->path, output->resolved, err);
+    if (settings->purpose == GI_PURPOSE_CHECK || is_printed(files, number))
+        return gi_output_file_create_in(file, settings->scratch_folder, err);
+    return files->transaction ? gi_transaction_create(files->transaction, number, file, err)
+                              : gi_output_file_create(file, output->path, output->resolved, err);
 }
 
 static bool open_output(struct gi_output_files *files, int number, struct gi_error *err)
@@ -192,6 +200,15 @@ static bool spare_valid_samples(const struct gi_output *output, struct gi_output
            encoder->untag_nodata(progress->file.fd, progress->file.name, err);
 }
 
+/* Under --strict, an output that gives a warning must give it again after --resume. */
+static bool gets_record(const struct gi_output_files *files, int output)
+{
+    const struct gi_plan *plan = files->plan;
+    return files->transaction && !is_printed(files, output) &&
+           (!plan->settings->strict || replaces_input(files, output) ||
+            !gi_output_has_losses(plan, output, &files->progress[output].outcome));
+}
+
 /* The resume record is written before the rename, so every output has its record. */
 static bool make_ready(struct gi_output_files *files, int output)
 {
@@ -201,7 +218,7 @@ static bool make_ready(struct gi_output_files *files, int output)
                                 : gi_table_finish(progress->table, &err)) &&
               spare_valid_samples(&files->plan->outputs.all[output], progress, &err) &&
               gi_output_file_close(&progress->file, files->plan->settings->sync, &err) &&
-              (!files->transaction ||
+              (!gets_record(files, output) ||
                gi_transaction_record(files->transaction, output, &progress->file, &err));
     if (!ok)
         files->fail(files->context, files->plan->outputs.all[output].path, &err);

@@ -2,6 +2,7 @@
 #include "core/resume/resume.h"
 #include "core/run/cuda_start.h"
 #include "core/run/run.h"
+#include "core/run/warnings.h"
 
 #include <stdlib.h>
 
@@ -61,7 +62,8 @@ bool gi_run_prepare(const struct gi_pipeline *pipeline, const struct gi_settings
     bool ok = resolve_under_locks(pipeline, settings, run, &err) &&
               (settings->purpose != GI_PURPOSE_RUN ||
                gi_resume_review(&run->plan, &run->transaction, &run->outcome.warnings, &err)) &&
-              gi_plan_compile(&run->plan, &err);
+              gi_plan_compile(&run->plan, &err) &&
+              gi_check_strictly(settings, &run->outcome.warnings, &err);
     if (ok)
         gi_warn_of_surroundings(&run->plan, &run->outcome.warnings);
     else

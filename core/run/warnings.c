@@ -50,6 +50,25 @@ static uint64_t samples_lost(enum loss loss, const struct gi_save_args *args,
     }
 }
 
+bool gi_output_has_losses(const struct gi_plan *plan, int number,
+                          const struct gi_output_outcome *outcome)
+{
+    const struct gi_output *output = &plan->outputs.all[number];
+    for (enum loss loss = 0; loss < LOSSES && !output->layout.format->table; loss++)
+        if (samples_lost(loss, plan->pipeline->steps[output->sink->step].args, &output->layout,
+                         outcome) > 0)
+            return true;
+    return false;
+}
+
+bool gi_check_strictly(const struct gi_settings *settings, const struct gi_messages *warnings,
+                       struct gi_error *err)
+{
+    return !settings->strict || warnings->count == 0 ||
+           gi_fail(err, GI_BAD_FILE, "--strict makes a failure of %zu warning%s", warnings->count,
+                   gi_plural(warnings->count));
+}
+
 static void warn(const char *step, enum loss loss, const struct tally *tally,
                  struct gi_messages *warnings)
 {

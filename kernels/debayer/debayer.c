@@ -91,6 +91,7 @@ static const struct gi_param params[] = {
       .offset = offsetof(struct debayer_keys, pattern),
       .choices = pattern_names,
       .required = true,
+      .is_main = true,
       .help = "the colours of the first two pixels of the first two rows, as stored" },
     { .name = "method",
       .type = GI_PARAM_CHOICE,

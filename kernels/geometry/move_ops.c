@@ -20,6 +20,7 @@ static const struct gi_param flip_params[] = {
       .type = GI_PARAM_CHOICE,
       .choices = (const char *const[]){ "x", "y", NULL },
       .default_value = "x",
+      .is_main = true,
       .help = "x swaps left and right, y top and bottom" },
     { 0 },
 };
@@ -96,9 +97,11 @@ static gi_value lower_merge(const void *args, const gi_value *in, int in_count,
 
 const struct gi_op gi_op_merge = {
     .name = "merge",
-    .summary = "Joins the channels of its images, in order.",
+    .summary =
+        "Joins the channels of its images, in order; a number makes a channel of that value.",
     .example = "[colour]\nop = merge\nin = red, green, blue\n",
     .min_inputs = 2,
     .max_inputs = GI_MAX_CHANNELS,
+    .takes_numbers = true,
     .lower = lower_merge,
 };

@@ -112,6 +112,7 @@ static const struct gi_param params[] = {
       .min = 1,
       .max = GI_MAX_BINS,
       .default_value = "256",
+      .is_main = true,
       .help = "of equal width" },
     { .name = "range",
       .type = GI_PARAM_RANGE,

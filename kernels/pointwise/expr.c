@@ -1,12 +1,13 @@
 #include "kernels/pointwise/formula.h"
 
-/* The first series among the terms of `kind`, or else the first image. */
-static gi_value leading_image(const struct gi_formula *formula, unsigned kind,
+/* The first series among the terms whose kind has a bit in `kinds`, or else the first image. */
+static gi_value leading_image(const struct gi_formula *formula, unsigned kinds,
                               struct gi_builder *builder)
 {
     gi_value first = GI_NO_VALUE;
     for (int i = 0; i < formula->term_count; i++) {
-        if (formula->terms[i].kind != kind || formula->terms[i].operand.kind != GI_OPERAND_IMAGE)
+        if (!(kinds >> formula->terms[i].kind & 1) ||
+            formula->terms[i].operand.kind != GI_OPERAND_IMAGE)
             continue;
         gi_value image = builder->operand(builder, formula->terms[i].operand);
         if (builder->is_series(builder, image))
@@ -32,9 +33,10 @@ static gi_value broadcast(struct gi_builder *builder, gi_value value, gi_value o
  * size. */
 static gi_value find_leader(const struct gi_formula *formula, struct gi_builder *builder)
 {
-    gi_value pixels = leading_image(formula, GI_TERM_OPERAND, builder);
-    gi_value measured = leading_image(formula, GI_TERM_STATISTIC, builder);
-    gi_value described = leading_image(formula, GI_TERM_FIELD, builder);
+    gi_value pixels = leading_image(formula, 1U << GI_TERM_OPERAND, builder);
+    gi_value measured =
+        leading_image(formula, 1U << GI_TERM_STATISTIC | 1U << GI_TERM_MAD, builder);
+    gi_value described = leading_image(formula, 1U << GI_TERM_FIELD, builder);
     if (measured == GI_NO_VALUE ||
         (described != GI_NO_VALUE && builder->is_series(builder, described)))
         measured = described;
@@ -44,6 +46,13 @@ static gi_value find_leader(const struct gi_formula *formula, struct gi_builder 
         !builder->is_series(builder, measured))
         return pixels;
     return broadcast(builder, pixels, builder->field(builder, measured, "index"));
+}
+
+static gi_value measure_mad(struct gi_builder *builder, struct gi_measure median, gi_value image)
+{
+    gi_value sides[] = { image, builder->measure(builder, median, image) };
+    gi_value deviation = builder->pointwise(builder, GI_OP_SUBTRACT, sides);
+    return builder->measure(builder, median, builder->pointwise(builder, GI_OP_ABS, &deviation));
 }
 
 static gi_value evaluate(const struct gi_formula *formula, gi_value leader,
@@ -59,6 +68,9 @@ static gi_value evaluate(const struct gi_formula *formula, gi_value leader,
         } else if (term->kind == GI_TERM_STATISTIC) {
             gi_value image = builder->operand(builder, term->operand);
             *top = broadcast(builder, builder->measure(builder, term->measure, image), leader);
+        } else if (term->kind == GI_TERM_MAD) {
+            gi_value image = builder->operand(builder, term->operand);
+            *top = broadcast(builder, measure_mad(builder, term->measure, image), leader);
         } else if (term->kind == GI_TERM_FIELD) {
             gi_value image = builder->operand(builder, term->operand);
             *top = broadcast(builder, builder->field(builder, image, term->text), leader);

@@ -10,11 +10,15 @@ enum {
     GI_FORMULA_STACK = (GI_FORMULA_DEPTH + 1) * 8 + 1,
 };
 
+/* As the name of a field: the length of the series. No real field can be named so. */
+#define GI_FRAME_COUNT "frame count"
+
 struct gi_term {
     enum {
         GI_TERM_OPERAND,   /* gives `operand`; in a condition, `number`, spelt as `text` */
         GI_TERM_PLACE,     /* gives `opcode` of the formula's frames */
         GI_TERM_STATISTIC, /* gives `measure` of `operand` */
+        GI_TERM_MAD,       /* gives the median absolute deviation of `operand` */
         GI_TERM_FIELD,     /* gives the field `text` of `operand`, which a condition lacks */
         GI_TERM_TEXT,      /* gives `text`; only in a condition */
         GI_TERM_OPERATION, /* applies `opcode` to the latest values */

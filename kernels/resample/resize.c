@@ -96,6 +96,7 @@ static const struct gi_param params[] = {
       .offset = offsetof(struct gi_resize_args, scale),
       .min = 1.0 / GI_MAX_WIDTH,
       .max = GI_MAX_WIDTH,
+      .is_main = true,
       .help = "a factor for both sides, instead of width and height" },
     GI_FILTER_PARAM(struct gi_resize_args),
     { 0 },
