@@ -4,6 +4,7 @@
 
 #include "cli/cli.h"
 #include "cli/hints.h"
+#include "cli/plan_fields.h"
 #include "core/plan/budget.h"
 #include "core/plan/describe.h"
 #include "core/plan/surroundings.h"
@@ -124,6 +125,7 @@ static void print_outputs(const struct gi_plan *plan, int shown)
 static void print_plan(const struct gi_plan *plan, bool verbose)
 {
     print_inputs(plan);
+    cli_print_fields(&plan->graph, verbose);
     print_outputs(plan, verbose ? plan->outputs.count : GI_MIN(plan->outputs.count, OUTPUTS_SHOWN));
     printf("memory: %s in bands on %d thread%s, %s in materialized frames",
            gi_size_label(gi_plan_band_bytes(plan)).chars, plan->host_bands.workers,
@@ -188,7 +190,7 @@ static void add_outputs(struct gi_json *json, const struct gi_plan *plan)
     gi_json_close(json);
 }
 
-static void print_plan_json(const struct gi_plan *plan)
+static void print_plan_json(const struct gi_plan *plan, bool verbose)
 {
     struct gi_json json = { 0 };
     gi_json_object(&json, NULL);
@@ -211,6 +213,7 @@ static void print_plan_json(const struct gi_plan *plan)
     gi_json_int(&json, "spilled_bytes", (int64_t)spilled_bytes(plan));
     gi_json_close(&json);
     add_outputs(&json, plan);
+    cli_add_fields(&json, &plan->graph, verbose);
     gi_json_close(&json);
     cli_print_json(&json);
 }
@@ -237,7 +240,7 @@ int cli_plan(struct cli_options *options)
         cli_print_hints(&plan);
     int status = (int)failures.status;
     if (is_planned && options->json)
-        print_plan_json(&plan);
+        print_plan_json(&plan, options->verbose);
     else if (is_planned)
         print_plan(&plan, options->verbose);
     gi_failures_free(&failures);

@@ -23,6 +23,30 @@ char *gi_path_beside(const char *path, const char *name)
     return gi_sprintf("%.*s%s", (int)(gi_path_name(path) - path), path, name);
 }
 
+int gi_recent_folder(struct gi_recent_folders *recent, const char *path, bool *is_new)
+{
+    char *folder = gi_path_folder(path);
+    for (unsigned age = 1; age <= GI_MIN(recent->added, GI_RECENT_FOLDERS); age++) {
+        int number = (int)((recent->added - age) % GI_RECENT_FOLDERS);
+        if (strcmp(recent->names[number], folder) == 0) {
+            free(folder);
+            *is_new = false;
+            return number;
+        }
+    }
+    int number = (int)(recent->added++ % GI_RECENT_FOLDERS);
+    free(recent->names[number]);
+    recent->names[number] = folder;
+    *is_new = true;
+    return number;
+}
+
+void gi_recent_folders_free(struct gi_recent_folders *recent)
+{
+    for (int i = 0; i < GI_RECENT_FOLDERS; i++)
+        free(recent->names[i]);
+}
+
 static char *join(const char *folder, const char *name, size_t length)
 {
     return gi_sprintf("%s/%.*s", strcmp(folder, "/") == 0 ? "" : folder, (int)length, name);
@@ -62,28 +86,27 @@ static char *resolve_folder(const char *folder)
 
 char *gi_path_resolve(struct gi_path_resolver *resolver, const char *path)
 {
-    char *folder = gi_path_folder(path);
-    if (resolver->folder && strcmp(resolver->folder, folder) == 0) {
-        free(folder);
-    } else {
-        free(resolver->folder);
-        free(resolver->resolved);
-        resolver->folder = folder;
-        resolver->resolved = resolve_folder(folder);
-    }
-    const char *name = gi_path_name(path);
-    char *resolved = join(resolver->resolved, name, strlen(name));
+    bool is_new;
     struct stat status;
-    if (lstat(resolved, &status) != 0 || !S_ISLNK(status.st_mode))
+    int number = gi_recent_folder(&resolver->folders, path, &is_new);
+    if (is_new) {
+        free(resolver->resolved[number]);
+        resolver->resolved[number] = resolve_folder(resolver->folders.names[number]);
+        resolver->is_missing[number] = stat(resolver->resolved[number], &status) != 0;
+    }
+    const char *folder = resolver->resolved[number], *name = gi_path_name(path);
+    char *resolved = join(folder, name, strlen(name));
+    if (resolver->is_missing[number] || lstat(resolved, &status) != 0 || !S_ISLNK(status.st_mode))
         return resolved;
     free(resolved);
-    return descend(resolver->resolved, name, strlen(name));
+    return descend(folder, name, strlen(name));
 }
 
 void gi_path_resolver_free(struct gi_path_resolver *resolver)
 {
-    free(resolver->folder);
-    free(resolver->resolved);
+    gi_recent_folders_free(&resolver->folders);
+    for (int i = 0; i < GI_RECENT_FOLDERS; i++)
+        free(resolver->resolved[i]);
     *resolver = (struct gi_path_resolver){ 0 };
 }
 

@@ -4,9 +4,25 @@
 
 #include "core/base/error.h"
 
-/* Remembers the last folder, as outputs mostly share theirs. Start it zeroed. */
+enum { GI_RECENT_FOLDERS = 32 };
+
+/* The folders of the latest paths. Outputs mostly share a few, but may take turns among them, as
+ * with out/{wave}/. Start it zeroed. */
+struct gi_recent_folders {
+    char *names[GI_RECENT_FOLDERS];
+    unsigned added;
+};
+
+/* The number under which the path's folder is remembered. `is_new` says that this number has just
+ * been given to it, perhaps in place of the oldest folder. */
+int gi_recent_folder(struct gi_recent_folders *recent, const char *path, bool *is_new);
+void gi_recent_folders_free(struct gi_recent_folders *recent);
+
+/* Start it zeroed. */
 struct gi_path_resolver {
-    char *folder, *resolved;
+    struct gi_recent_folders folders;
+    char *resolved[GI_RECENT_FOLDERS];
+    bool is_missing[GI_RECENT_FOLDERS];
 };
 
 /* The absolute path through any links, so that two spellings of a place compare equal. The caller

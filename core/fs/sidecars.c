@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "core/base/text.h"
-#include "core/fs/paths.h"
 
 enum { LOOKUPS_BEFORE_LISTING = 24 };
 
@@ -38,14 +37,15 @@ static bool may_hold_sidecars(const char *folder)
 
 static bool is_worth_looking(struct gi_sidecar_finder *finder, const char *image)
 {
-    char *folder = gi_path_folder(image);
-    if (!finder->folder || strcmp(folder, finder->folder) != 0)
-        *finder = (struct gi_sidecar_finder){ .folder = finder->folder };
-    free(finder->folder);
-    finder->folder = folder;
-    if (++finder->lookups == LOOKUPS_BEFORE_LISTING)
-        finder->has_none = !may_hold_sidecars(folder);
-    return !finder->has_none;
+    bool is_new;
+    int number = gi_recent_folder(&finder->folders, image, &is_new);
+    if (is_new) {
+        finder->lookups[number] = 0;
+        finder->has_none[number] = false;
+    }
+    if (++finder->lookups[number] == LOOKUPS_BEFORE_LISTING)
+        finder->has_none[number] = !may_hold_sidecars(finder->folders.names[number]);
+    return !finder->has_none[number];
 }
 
 char *gi_find_sidecar(struct gi_sidecar_finder *finder, const char *image, enum gi_sidecar kind)

@@ -2,16 +2,15 @@
 #ifndef GI_CORE_FS_SIDECARS_H
 #define GI_CORE_FS_SIDECARS_H
 
-#include "core/base/error.h"
+#include "core/fs/paths.h"
 
 enum gi_sidecar { GI_SIDECAR_AUX, GI_SIDECAR_MASK, GI_SIDECAR_OVERVIEWS, GI_SIDECAR_WORLD };
 
-/* Remembers the last folder, so that a large one without sidecars is only listed once. Start it
- * zeroed, and free `folder`. */
+/* A large folder without sidecars is only listed once. Start it zeroed, and free `folders`. */
 struct gi_sidecar_finder {
-    char *folder;
-    int lookups;
-    bool has_none;
+    struct gi_recent_folders folders;
+    int lookups[GI_RECENT_FOLDERS];
+    bool has_none[GI_RECENT_FOLDERS];
 };
 
 /* The sidecar's path, which the caller frees, or NULL. */

@@ -114,5 +114,5 @@ void gi_warn_of_unread(const struct gi_inputs *inputs, int step, const char *ste
         free(cautions.all[i].first_path);
     }
     free(cautions.all);
-    free(cautions.finder.folder);
+    gi_recent_folders_free(&cautions.finder.folders);
 }

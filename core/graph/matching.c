@@ -306,9 +306,14 @@ static void add_side(const struct matcher *matcher, const struct link *link, con
 static void note_pairing(const struct matcher *matcher, const struct link *link)
 {
     struct gi_graph *graph = matcher->graph;
+    for (int i = graph->pairing_count - 1; i >= 0 && graph->pairings[i].step == matcher->step; i--)
+        if (node_of(matcher, graph->pairings[i].partner)->origin ==
+            node_of(matcher, link->partner)->origin)
+            return;
+    struct gi_pairing pairing = { matcher->step, matcher->leader, link->partner, .picks = NULL };
     size_t bytes = (size_t)node_of(matcher, matcher->leader)->frame_count * sizeof *link->picks;
-    struct gi_pairing pairing = { matcher->step, matcher->leader, link->partner, 0,
-                                  memcpy(gi_graph_own(graph, bytes), link->picks, bytes) };
+    if (link->by_field)
+        pairing.picks = memcpy(gi_graph_own(graph, bytes), link->picks, bytes);
     for (int i = 0; i < link->own.count; i++)
         pairing.fields |= gi_field_bit(link->own.all[i]);
     *GI_APPEND(graph->pairings, graph->pairing_count) = pairing;
@@ -322,10 +327,8 @@ static bool settle(const struct matcher *matcher, struct gi_matching *matching,
     for (int i = 0; i < matcher->link_count && ok; i++) {
         const struct link *link = &matcher->links[i];
         ok = !link->by_field || report_unmatched(matcher, link, skipped, err);
-        if (ok && link->by_field) {
+        if (ok && link->by_field)
             warn_of_unused(matcher, link);
-            note_pairing(matcher, link);
-        }
     }
     for (int i = 0; i < leader->frame_count; i++)
         matching->frame_count += !skipped[i];
@@ -370,8 +373,12 @@ bool gi_match_series(struct gi_graph *graph, int step, const gi_value *operands,
     for (int i = 0; i < count; i++)
         if (graph->nodes[operands[i]].is_series)
             add_operand(&matcher, operands[i]);
+    matcher.leader = matcher.links ? matcher.links->partner : GI_NO_VALUE;
     bool ok = !any_pair_by_field(&matcher) ||
               (choose_leader(&matcher, err) && settle(&matcher, matching, err));
+    for (int i = 0; i < matcher.link_count && ok; i++)
+        if (matcher.links[i].partner != matcher.leader)
+            note_pairing(&matcher, &matcher.links[i]);
     forget_links(&matcher);
     free(matcher.links);
     return ok;

@@ -98,7 +98,7 @@ struct gi_sink {
     struct gi_table_columns columns;
 };
 
-/* Two series that a step pairs by field, for `gpuimg plan`. */
+/* Two series that a step pairs, for `gpuimg plan`. Without `picks` they pair by position. */
 struct gi_pairing {
     int step;
     gi_value leader, partner;

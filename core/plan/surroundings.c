@@ -40,7 +40,7 @@ static void warn_of_stale_sidecars(const struct gi_plan *plan, struct gi_message
                               "left from an earlier output, so GDAL would show old pixels or "
                               "metadata; delete or remake such files");
         free(stale[step].first_path);
-        free(stale[step].finder.folder);
+        gi_recent_folders_free(&stale[step].finder.folders);
     }
     free(stale);
 }
