@@ -34,6 +34,7 @@ const struct gi_format gi_format_hdf5 = {
     .compressions_note = "HDF5 is compressed with deflate or zstd",
     .max_channels = GI_MAX_CHANNELS,
     .holds_series = true,
+    .holds_nodata = true,
     .needs_one_shape = true,
     .dropped_texts = { "the georeferencing, as HDF5 has no usual place for it",
                        "the interval, origin or a scale that is no known length, as HDF5 has no "

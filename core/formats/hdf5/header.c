@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "core/formats/array/axes.h"
+#include "core/formats/array/meaning.h"
 #include "core/fs/paths.h"
 
 /* The attribute lists a name for each axis, or has them in one text such as "t:y:x". */
@@ -56,6 +57,20 @@ void gi_hdf5_apply_axes(struct gi_image_file *file, hid_t dataset, const struct 
     }
     gi_array_apply_axes(file, axes, part->array.rank);
     gi_h5_free_texts(sizes, size_count);
+}
+
+static double attribute_number(void *dataset, const char *name)
+{
+    char *text = gi_h5_attribute_text(*(hid_t *)dataset, name), *end = NULL;
+    double number = text ? strtod(text, &end) : NAN;
+    bool is_number = text && end != text;
+    free(text);
+    return is_number ? number : NAN;
+}
+
+void gi_hdf5_apply_meaning(struct gi_image_file *file, hid_t dataset)
+{
+    gi_array_apply_meaning(file, attribute_number, &dataset);
 }
 
 struct lookup {

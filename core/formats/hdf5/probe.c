@@ -384,8 +384,10 @@ static bool add_part(const struct probing *probing, const char *path, const char
     bool ok = part->is_virtual
                   ? add_sources(probing, part, properties, nesting)
                   : nesting > 0 || locate_pixels(probing, part, dataset, layout == H5D_CHUNKED);
-    if (ok && nesting == 0)
+    if (ok && nesting == 0) {
         gi_hdf5_apply_axes(file, dataset, part);
+        gi_hdf5_apply_meaning(file, dataset);
+    }
     return ok;
 }
 

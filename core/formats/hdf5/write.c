@@ -7,6 +7,7 @@
 #include "core/codec/reorder_buffer.h"
 #include "core/codec/shuffle.h"
 #include "core/formats/array/axes.h"
+#include "core/formats/array/meaning.h"
 #include "core/formats/hdf5/driver.h"
 #include "core/formats/hdf5/session.h"
 
@@ -135,6 +136,18 @@ static bool describe_axes(const struct writer *writer)
                                         (hsize_t)count, sizes + output->rank - count));
 }
 
+/* The attribute must have the samples' own type, to which the library converts the value. */
+static bool tag_nodata(const struct writer *writer)
+{
+    if (!gi_array_tags_nodata(writer->layout))
+        return true;
+    hid_t space = gi_h5_keep(gi_h5.H5Screate_simple(1, &(hsize_t){ 1 }, NULL));
+    hid_t attribute =
+        gi_h5_keep(gi_h5.H5Acreate2(writer->dataset, "_FillValue", gi_h5_type(writer->layout->type),
+                                    space, H5P_DEFAULT, H5P_DEFAULT));
+    return gi_h5.H5Awrite(attribute, gi_h5_type(GI_FLOAT64), &writer->layout->nodata) >= 0;
+}
+
 /* Without filters and with early allocation, the chunks need no index and lie side by side. */
 static hid_t dataset_properties(const struct writer *writer, const hsize_t *chunk)
 {
@@ -204,7 +217,7 @@ static bool create(struct writer *writer, struct gi_error *err)
             gi_h5.H5Dcreate2(group, name, gi_h5_type(writer->layout->type),
                              gi_h5_keep(gi_h5.H5Screate_simple(output->rank, shape, NULL)),
                              H5P_DEFAULT, dataset_properties(writer, chunk), H5P_DEFAULT);
-    bool ok = (writer->dataset >= 0 && describe_axes(writer) &&
+    bool ok = (writer->dataset >= 0 && describe_axes(writer) && tag_nodata(writer) &&
                (writer->reorder || locate_pixels(writer))) ||
               gi_h5_fail(writer->name, "cannot write", err);
     free(path);

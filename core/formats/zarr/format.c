@@ -53,6 +53,7 @@ const struct gi_format gi_format_zarr = {
     .compressions_note = "Zarr is compressed with deflate or zstd",
     .max_channels = GI_MAX_CHANNELS,
     .holds_series = true,
+    .holds_nodata = true,
     .needs_one_shape = true,
     .dropped_texts = { "the georeferencing, as OME-Zarr cannot hold it" },
 };

@@ -31,6 +31,10 @@ struct json_object *gi_zarr_item(struct json_object *array, size_t at);
 const char *gi_zarr_text(struct json_object *object, const char *key);
 size_t gi_zarr_count(struct json_object *array);
 
+/* meaning.c. `json` is the array's zarr.json or .zarray, and `attributes` may be NULL. */
+void gi_zarr_apply_meaning(struct gi_image_file *file, struct json_object *json,
+                           struct json_object *attributes);
+
 /* ome.c. The first of the multiscales in a group's attributes, or NULL. */
 struct json_object *gi_ome_zarr_image(struct json_object *attributes);
 /* The path of a level within the group, or NULL. */

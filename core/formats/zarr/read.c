@@ -133,6 +133,18 @@ static bool find_axes(struct gi_image_file *file, const struct store *store, str
     return ok;
 }
 
+/* Version 2 has the attributes in a file of their own. */
+static bool find_meaning(struct gi_image_file *file, const struct store *store,
+                         struct json_object *json, struct gi_error *err)
+{
+    struct json_object *attributes = json_object_get(gi_zarr_member(json, "attributes"));
+    if (!attributes && !read_json(store->folder, ".zattrs", &attributes, err))
+        return false;
+    gi_zarr_apply_meaning(file, json, attributes);
+    json_object_put(attributes);
+    return true;
+}
+
 /* The store's stamp covers only what lies within it. */
 static bool descend(struct store *store, const char *path, struct gi_error *err)
 {
@@ -178,13 +190,14 @@ static bool probe(int fd, struct gi_image_file *file, struct gi_error *err)
     store->folder = gi_copy(file->path);
     bool ok = find_array(file, store, &node, err) &&
               gi_zarr_parse_array(node.json, store->folder, &store->zarr, err);
-    json_object_put(node.json);
     for (uint64_t frame = 0; ok && frame < gi_array_frames(&store->zarr.array); frame++) {
         struct gi_page *page = GI_APPEND(file->pages, file->page_count);
         *page = gi_array_page(&store->zarr.array, frame);
         page->reader_bytes += 2 * store->zarr.index_entries * INDEX_ENTRY_BYTES;
     }
-    return ok && find_axes(file, store, err);
+    ok = ok && find_axes(file, store, err) && find_meaning(file, store, node.json, err);
+    json_object_put(node.json);
+    return ok;
 }
 
 static void release(void *driver)

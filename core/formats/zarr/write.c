@@ -10,6 +10,7 @@
 
 #include "core/base/json.h"
 #include "core/codec/stored_samples.h"
+#include "core/formats/array/meaning.h"
 #include "core/formats/pyramid.h"
 #include "core/formats/zarr/metadata.h"
 #include "core/formats/zarr/zarr.h"
@@ -161,6 +162,25 @@ static void describe_version_3(struct gi_json *json, const struct gi_array *arra
         gi_json_bool(json, "checksum", true);
 }
 
+/* In `missing_value`, as xarray spells `_FillValue` differently in each version of Zarr. `json` is
+ * the array's own. */
+static bool tag_nodata(const struct writer *writer, int level, struct gi_json *json,
+                       struct gi_error *err)
+{
+    if (!gi_array_tags_nodata(writer->layout))
+        return true;
+    if (writer->options->version == 3) {
+        gi_json_object(json, "attributes");
+        gi_json_any_number(json, "missing_value", writer->layout->nodata);
+        gi_json_close(json);
+        return true;
+    }
+    struct gi_json attributes = { 0 };
+    gi_json_object(&attributes, NULL);
+    gi_json_any_number(&attributes, "missing_value", writer->layout->nodata);
+    return write_json(writer, level, ".zattrs", &attributes, err);
+}
+
 static bool start_level(struct writer *writer, int level, struct gi_error *err)
 {
     const struct gi_array_output *output = writer->layout->details;
@@ -186,6 +206,10 @@ static bool start_level(struct writer *writer, int level, struct gi_error *err)
     struct gi_json json = begin_node(writer, "array");
     add_sizes(&json, "shape", array->shape, array->rank);
     gi_json_int(&json, "fill_value", 0);
+    if (!tag_nodata(writer, level, &json, err)) {
+        free(json.text.chars);
+        return false;
+    }
     if (writer->options->version == 2)
         describe_version_2(&json, array, codec);
     else
