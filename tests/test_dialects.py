@@ -200,12 +200,13 @@ def test_leica(agrees, tmp_path):
 
 
 @pytest.mark.parametrize(("kind", "power"), [(2, 2), (128, 1)])
-def test_molecular_dynamics_gels(agrees, pipeline, tmp_path, kind, power):
+def test_molecular_dynamics_gels(pipeline, tmp_path, kind, power):
     frame, tiff = FRAMES[0] >> 4, Tiff()
     tiff.directory(page_tags(tiff.put(frame.tobytes())))
     tiff.directory({33445: kind, 33446: (RATIONAL, 1, tiff.put(struct.pack("<II", 1, 8)))})
     (tmp_path / "a.tif").write_bytes(tiff.data)
-    agrees(frame[None])
+    assert "scaled = true" in pipeline(load("a") + save("a")).stderr
+    assert_same(read(tmp_path / "out/a.tif"), frame)
     pipeline(load("a", scaled="true") + save("a"))
     with tifffile.TiffFile(tmp_path / "a.tif") as theirs:
         assert_same(read(tmp_path / "out/a.tif"), theirs.series[0].asarray())
@@ -234,6 +235,23 @@ def test_micro_manager_with_a_broken_chain(pipeline, tmp_path):
     tiff.data[link : link + 4] = bytes(4)
     (tmp_path / "a.tif").write_bytes(tiff.data)
     assert "index lists more frames" in pipeline(load("a") + save("a"), code=3).stderr
+
+
+def test_one_file_of_an_ome_set(pipeline, tmp_path):
+    runs = "".join(
+        f'<TiffData FirstC="{c}"><UUID FileName="{c}.tif">urn:uuid:{c}</UUID></TiffData>'
+        for c in range(3)
+    )
+    sizes = f'SizeX="{WIDTH}" SizeY="{HEIGHT}" SizeC="3" SizeZ="1" SizeT="1"'
+    for c, frame in enumerate(FRAMES):
+        pixels = f'<Pixels DimensionOrder="XYCZT" Type="uint16" {sizes}>{runs}</Pixels>'
+        xml = f'<?xml version="1.0"?><OME UUID="urn:uuid:{c}"><Image>{pixels}</Image></OME>'
+        tifffile.imwrite(tmp_path / f"{c}.tif", frame, description=xml, metadata=None)
+    assert tifffile.imread(tmp_path / "0.tif").shape == FRAMES.shape
+    assert "0.tif: it holds only some planes" in pipeline(load("a", "0.tif") + save("a")).stderr
+    text = load("a", "0.tif", frames=":") + load("b", "1.tif", channel=1) + load("c", "?.tif")
+    assert "warning" not in pipeline(text + save("a") + save("b") + save("c")).stderr
+    assert_same(np.array(read_pages(tmp_path / "out/c.tif")), FRAMES)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,7 @@
-"""Whatever a file says about its samples, a copy in any format keeps it, or else warns."""
+"""Whatever a file says about its samples, a copy in any format keeps it, or else warns.
+
+So does `compare`, if two files say different things.
+"""
 
 import json
 
@@ -37,7 +40,9 @@ def has_size(path, info):
 
 def has_tag(code, value):
     def check(path, info):
-        return path.suffix == ".tif" and tifffile.TiffFile(path).pages[0].tags.valueof(code) == value
+        return (
+            path.suffix == ".tif" and tifffile.TiffFile(path).pages[0].tags.valueof(code) == value
+        )
 
     return check
 
@@ -115,3 +120,37 @@ def test_nodata_as_other_programs_find_it(pipeline, tmp_path):
         np.testing.assert_array_equal(found, np.int16([-9999]), strict=True)
     for path in ("2.zarr/0", "2.zarr/1", "3.zarr/0", "3.zarr/1"):
         assert zarr.open_array(tmp_path / path).attrs["missing_value"] == -9999
+
+
+@pytest.mark.parametrize(
+    "meaning", ["gdal_scale", "cf_scale", "place", "pixel_size", "min_is_white", "orientation"]
+)
+def test_compare_warns_once_of_another_meaning(gpuimg, tmp_path, meaning):
+    make, _, _ = MEANINGS[meaning]
+    (tmp_path / "new").mkdir()
+    for name in ("a.tif", "b.tif", "c.tif"):
+        make(tmp_path / "new" / name)
+        write(tmp_path / "old" / name, PIXELS, "uint8")
+    (warning,) = warnings_of(gpuimg("compare", "new", "old"))
+    assert "a.tif and 2 more files" in warning
+    assert not warnings_of(gpuimg("compare", "new", "new"))
+
+
+def test_compare_takes_the_values_that_a_format_defines(gpuimg, tmp_path):
+    fits = pytest.importorskip("astropy.io.fits")
+    sky = {"CTYPE1": "RA---TAN", "CTYPE2": "DEC--TAN", "CRVAL1": 10.5, "CRVAL2": 20.0}
+    files = {
+        "a": ([0, 1, 9], {"BSCALE": 0.5, "BZERO": 3, "BLANK": 9}),
+        "b": ([0, 1, 9], {"BSCALE": 0.5, "BZERO": 4, "BLANK": 9}),
+        "sky": ([1], sky),
+        "moved": ([1], sky | {"CRVAL1": 10.6}),
+    }
+    for name, (row, cards) in files.items():
+        image = fits.PrimaryHDU(np.int16([row]))
+        image.header.update(cards)
+        image.writeto(tmp_path / f"{name}.fits")
+    write(tmp_path / "a.tif", [3, 3.5, np.nan])
+    assert not warnings_of(gpuimg("compare", "a.fits", "a.tif"))
+    assert "absolute error 1 " in gpuimg("compare", "a.fits", "b.fits", code=1).stdout
+    assert not warnings_of(gpuimg("compare", "sky.fits", "sky.fits"))
+    assert "world coordinate system" in gpuimg("compare", "moved.fits", "sky.fits").stderr

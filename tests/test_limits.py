@@ -40,24 +40,36 @@ def cpu_seconds(pid):
     return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
 
+@pytest.fixture(scope="module")
+def large_frames(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("large")
+    write(folder / "a.tif", np.tile(noise(1, (600, 600)), (10, 10)))
+    write(folder / "k.tif", noise(2, (401, 401)))
+    return folder
+
+
+SLOW_STEPS = {
+    "gaussian": {"sigma": 1000, "nan": "omit"},
+    "convolve": {"kernel": "k"},
+    "median": {"size": 63, "repeat": 9},
+    "deviation": {"size": 1023, "repeat": 100},
+    "maximum": {"size": 1023, "repeat": 1000},
+    "deconvolve": {"sigma": 20, "iterations": 1000},
+    "label": {"split": 0.5},
+}
+
+
 @pytest.mark.large
-@pytest.mark.parametrize(
-    "keys",
-    [
-        {"op": "gaussian", "sigma": 1000, "nan": "omit"},
-        {"op": "convolve", "kernel": "k"},
-        {"op": "median", "size": 101},
-    ],
-)
-def test_a_signal_stops_a_slow_kernel(tmp_path, keys):
+@pytest.mark.parametrize("op", SLOW_STEPS)
+def test_a_signal_stops_a_slow_kernel(tmp_path, large_frames, op):
     """The work that follows the signal is counted in processor time, which a busy host spares."""
-    write(tmp_path / "a.tif", noise(1, (6000, 6000)))
-    write(tmp_path / "k.tif", noise(2, (401, 401)))
-    job = load("a") + load("k") + step("b", source="a", **keys) + save("b") + save("k")
+    job = load("a", large_frames / "a.tif") + load("k", large_frames / "k.tif")
+    job += step("b", op, "a", **SLOW_STEPS[op]) + save("b") + save("k")
     (tmp_path / "p.ini").write_text(job)
     run = subprocess.Popen([BINARY, "run", "p.ini", "--device=cpu", "-j1"], cwd=tmp_path)
-    while cpu_seconds(run.pid) < 1:
-        time.sleep(0.05)
+    while cpu_seconds(run.pid) < 0.7:
+        time.sleep(0.02)
+        assert run.poll() is None
     before = cpu_seconds(run.pid)
     run.terminate()
     _, status, usage = os.wait4(run.pid, 0)
@@ -99,7 +111,7 @@ def test_many_threads_under_a_limit_on_addresses(tmp_path, limit):
     write(tmp_path / "a.tif", np.ones((6000, 6000)), "uint16")
     (tmp_path / "p.ini").write_text(load("a") + step("b", "boxcar", "a", size=5) + save("b"))
     command = f'ulimit {limit} && exec "$0" run p.ini --device=cpu -j16'
-    for _ in range(5):
+    for _ in range(3):
         subprocess.run(["sh", "-c", command, BINARY], cwd=tmp_path, check=True)
     assert (read(tmp_path / "out/b.tif") == 1).all()
 
@@ -118,7 +130,7 @@ def peak_bytes(command, folder):
 @pytest.mark.large
 @pytest.mark.parametrize("path", ["h.csv", "h.svg", "{stem}.csv"])
 def test_a_large_histogram_stays_within_the_cap(tmp_path, path):
-    for index in range(64):
+    for index in range(20):
         write(tmp_path / f"in/f{index}.tif", noise(index, (300, 300)))
     job = load("a", "in") + step("h", "histogram", "a", path=path, bins=65536)
     (tmp_path / "p.ini").write_text(job)

@@ -58,7 +58,7 @@ static uint64_t group_processors(const char *folder, bool unified)
 }
 
 /* The page cache counts towards a cgroup's usage, but the kernel reclaims it on demand. */
-static uint64_t group_memory(const char *folder, bool unified)
+uint64_t gi_cgroup_memory(const char *folder, bool unified)
 {
     const char *limit_file = unified ? "memory.max" : "memory.limit_in_bytes";
     const char *usage_file = unified ? "memory.current" : "memory.usage_in_bytes";
@@ -175,7 +175,7 @@ uint64_t gi_usable_ram(void)
     uint64_t free_kib =
         (uint64_t)sysconf(_SC_AVPHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 1024;
     uint64_t usable = 1024 * read_number("/proc", "meminfo", "MemAvailable:", 0, free_kib);
-    uint64_t in_group = cgroup_limit("memory", group_memory);
+    uint64_t in_group = cgroup_limit("memory", gi_cgroup_memory);
     return GI_MIN(usable, in_group);
 }
 

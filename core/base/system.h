@@ -13,8 +13,10 @@ uint64_t gi_usable_memory(void);
 /* The limit on open files. */
 int gi_usable_descriptors(void);
 
-/* As gi_usable_memory, but without the limits on this process's addresses, which spare a RAM disk.
- */
+/* What is left in the cgroup with this folder, or UINT64_MAX. `unified` means version 2. */
+uint64_t gi_cgroup_memory(const char *folder, bool unified);
+
+/* As gi_usable_memory, but without `ulimit`, which does not count files on a RAM disk. */
 uint64_t gi_usable_ram(void);
 bool gi_is_ram_disk(const char *folder);
 

@@ -36,8 +36,8 @@ struct gi_comparison {
     struct gi_tally tally;
     double peak; /* for the PSNR */
     bool is_table;
-    char *columns[GI_ERROR_KINDS +
-                  1]; /* a table's: of each largest error, and of the first mismatch */
+    /* A table's: that of each largest error, and then that of the first NaN or Inf mismatch. */
+    char *columns[GI_ERROR_KINDS + 1];
     int page_count, bad_page_count;
 
     int pictured_page;

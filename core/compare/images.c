@@ -6,6 +6,7 @@
 #include "core/compare/row_walk.h"
 #include "core/compare/tables.h"
 #include "core/meta/georeference.h"
+#include "core/meta/wcs.h"
 
 /* Work is split by file size alone, so that sums do not depend on the number of threads. */
 enum { PIECE_SAMPLES = 4 << 20 };
@@ -51,6 +52,14 @@ static struct gi_scale pending_scale(const struct gi_page *page, int channel)
                                                             : gi_scale_of(1, 0);
 }
 
+static bool are_shown_alike(const struct gi_page *a, const struct gi_page *b)
+{
+    static const struct gi_page_tags plain;
+    const struct gi_page_tags *first = a->tags ? a->tags : &plain,
+                              *second = b->tags ? b->tags : &plain;
+    return first->orientation == second->orientation && first->colours == second->colours;
+}
+
 /* Describes how the pages' metadata differ, or returns NULL. */
 static char *describe_drift(const char *name, const struct gi_page *a, const struct gi_page *b)
 {
@@ -61,6 +70,10 @@ static char *describe_drift(const char *name, const struct gi_page *a, const str
                               name);
     if (!gi_geo_agree(a->tags, b->tags, (struct gi_size){ a->shape.width, a->shape.height }))
         return gi_sprintf("%s: the georeferencing differs from the reference's", name);
+    if (!are_shown_alike(a, b))
+        return gi_sprintf("%s: the orientation or colour space differs from the reference's, and "
+                          "stored values were compared",
+                          name);
     struct gi_resolution resolutions[] = { gi_page_resolution(a), gi_page_resolution(b) };
     struct gi_quantity size[2], expected[2];
     gi_pixel_size(a->hyperstack, &resolutions[0], size);
@@ -192,6 +205,9 @@ static bool compare_files(struct gi_comparing *comparing, int threads, struct wo
         return true;
     }
     struct gi_comparison *comparison = work->comparison;
+    if (!gi_wcs_agree(work->files[0].pages->cards, work->files[1].pages->cards))
+        comparison->warning = gi_sprintf(
+            "%s: the world coordinate system differs from the reference's", comparison->name);
     for (int page = 0; page < work->files->page_count && !comparison->warning; page++)
         comparison->warning = describe_drift(comparison->name, &work->files[0].pages[page],
                                              &work->files[1].pages[page]);

@@ -84,6 +84,20 @@ static void check_sidecars(struct cautions *cautions, const struct gi_input *inp
     free(world);
 }
 
+/* Given one file of an OME or Micro-Manager set, tifffile and Bio-Formats read the others too. */
+static bool takes_part_of_a_set(const struct gi_inputs *inputs, const struct gi_source *source)
+{
+    if (source->frame_count == 0 || source->args->frames.kind != GI_SLICE_ALL ||
+        source->frames->file != source->frames[source->frame_count - 1].file ||
+        inputs->files[source->frames->file].was_found)
+        return false;
+    const struct gi_hyperstack *image = gi_frame_page(inputs, source->frames)->hyperstack;
+    if (!image || !image->set || image->dialect == GI_SCANIMAGE)
+        return false;
+    int channels_for_each_frame = source->args->has_channel ? image->lengths.channel : 1;
+    return source->frame_count < gi_hyperstack_plane_count(image) / channels_for_each_frame;
+}
+
 void gi_warn_of_unread(const struct gi_inputs *inputs, int step, const char *step_name,
                        struct gi_messages *warnings)
 {
@@ -109,6 +123,11 @@ void gi_warn_of_unread(const struct gi_inputs *inputs, int step, const char *ste
             add(&cautions, input->image.caution, input->image.path);
         check_sidecars(&cautions, input);
     }
+    if (takes_part_of_a_set(inputs, source))
+        add(&cautions,
+            "it holds only some planes of its image; load all the set's files with a pattern, or "
+            "just this one with frames = :",
+            inputs->files[source->frames->file].image.path);
     for (int i = 0; i < cautions.count; i++) {
         gi_messages_add_tally(warnings, step_name, &cautions.all[i].files, cautions.all[i].text);
         free(cautions.all[i].first_path);

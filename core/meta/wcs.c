@@ -27,6 +27,34 @@ bool gi_has_sky_wcs(const char *cards)
     return has_wcs(cards) && !gi_cards_say(cards, "CTYPE1", "LINEAR");
 }
 
+static bool has_same_value(const char *a, const char *b, const char *key)
+{
+    double first = gi_cards_number(a, key, NAN), second = gi_cards_number(b, key, NAN);
+    char *text = gi_cards_text(a, key);
+    bool is_same = isnan(first) ? !text || gi_cards_say(b, key, text)
+                                : fabs(first - second) <= 1e-9 * fabs(first);
+    free(text);
+    return is_same;
+}
+
+/* Whether `b` has each of the system's cards in `a`. */
+static bool repeats_wcs(const char *a, const char *b)
+{
+    for (const char *card = a; *card; card = gi_card_after(card)) {
+        struct gi_card_key key = gi_card_key(card);
+        if (gi_key_matches(key.chars, AXIS_KEYS " " SIP_KEYS) && !has_same_value(a, b, key.chars))
+            return false;
+    }
+    return true;
+}
+
+bool gi_wcs_agree(const char *a, const char *b)
+{
+    if (!gi_has_sky_wcs(a) || !gi_has_sky_wcs(b))
+        return gi_has_sky_wcs(a) == gi_has_sky_wcs(b);
+    return repeats_wcs(a, b) && repeats_wcs(b, a);
+}
+
 static bool is_shift(struct gi_affine map)
 {
     return map.xx == 1 && map.yy == 1 && map.xy == 0 && map.yx == 0;

@@ -12,6 +12,9 @@ extern const char gi_wcs_keys[];
 /* Whether there is one that says more than a pixel's size. */
 bool gi_has_sky_wcs(const char *cards);
 
+/* Whether neither has such a system, or both spell the same one alike. Either may be NULL. */
+bool gi_wcs_agree(const char *a, const char *b);
+
 /* `map` takes the new pixel coordinates to the old ones. Both return false if they had to drop
  * cards. */
 bool gi_wcs_move(struct gi_text *cards, struct gi_affine map);

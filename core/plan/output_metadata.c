@@ -52,6 +52,15 @@ static void place_channel(struct gi_page_source *source, const struct gi_output 
         source->picked_channel = channel;
 }
 
+/* Outputs take their scales from GDAL's items and ImageJ's description, and lose any other. */
+static bool loses_scale(const struct gi_page_source *source)
+{
+    const struct gi_page *page = source->page;
+    bool has_items = page->tags && page->tags->all[GI_TAG_GDAL_ITEMS].count > 0;
+    bool has_calibration = page->hyperstack && *page->hyperstack->value_scale;
+    return page->scales && !source->is_scaled && !has_items && !has_calibration;
+}
+
 /* Returns the bits of what was dropped. */
 static unsigned describe(const struct gi_graph *graph, struct gi_outputs *outputs,
                          struct gi_output *output)
@@ -86,6 +95,7 @@ static unsigned describe(const struct gi_graph *graph, struct gi_outputs *output
             place_channel(&sources[page], output, frame->shape.channels);
         gi_inherit_display(&inheritance, &sources[page], &(struct gi_page_tags){ 0 });
         gi_drop(&inheritance, GI_DROPPED_DESCRIPTION, sources[page].file->description_unfit);
+        gi_drop_units(&inheritance, &sources[page], loses_scale(&sources[page]));
         gi_drop(&inheritance, GI_DROPPED_WCS,
                 !layout->format->holds_cards && gi_has_sky_wcs(sources[page].page->cards));
     }
