@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from support import file_hashes, files_in, load, read, save, step, write
+from scipy import ndimage
+from support import file_hashes, files_in, load, noise, read, save, step, write
 
 TRIALS = max(1, round(40 * float(os.environ.get("GPUIMG_TRIALS", 1))))
 VALUES = {"well": ["A1", "A10", "B2"], "site": [1, 2, 10], "wave": [0, 7]}
@@ -277,3 +278,31 @@ def test_plan_shows_keys_and_pairs(pipeline, tmp_path):
     assert pairing["pairs"][:2] == [["in/A_w2.tif", None], ["in/B_w2.tif", "in/B_w1.tif"]]
     shown = pipeline(ratio("*"), command="plan").stdout
     assert "by position\n    in/A_w2.tif with in/B_w1.tif\n" in shown
+
+
+def test_resume_follows_frame_operations_and_their_tables(pipeline, tmp_path):
+    """A frame depends on its guide and on the guide's reference, but not on the other wells."""
+    scene = ndimage.gaussian_filter(noise(1, (80, 80)), 1)
+    for well, n, wave in itertools.product("AB", range(3), (1, 2)):
+        write(tmp_path / f"in/{well}{n}_w{wave}.tif", scene[n : n + 64, 2 * n : 2 * n + 64])
+    text = load("guide", "in/{well}{n:d}_w1.tif") + load("a", "in/{well}{n:d}_w2.tif")
+    text += step("r", "register", guide="guide", over="n", table="out/{well}.csv")
+    text += save("r", "out/{well}{n}.tif")
+    text += step("t", "threshold", "a", method="otsu", table="out/level_{well}{n}.csv") + step(
+        "l", "label"
+    )
+    text += step("m", "measure", values="guide", path="out/objects_{well}{n}.csv")
+    assert len(written(pipeline, tmp_path, text)) == 2 + 3 * 6
+    for name, expected in [
+        ("A1_w2", {"A1.tif", "level_A1.csv", "objects_A1.csv"}),
+        ("B2_w1", {"B2.tif", "B.csv", "objects_B2.csv"}),
+        ("A0_w1", {"A0.tif", "A1.tif", "A2.tif", "A.csv", "objects_A0.csv"}),
+    ]:
+        os.utime(tmp_path / f"in/{name}.tif", (1, 1))
+        assert written(pipeline, tmp_path, text) == expected
+    assert written(pipeline, tmp_path, text.replace("level_", "other_")) == {
+        f"other_{well}{n}.csv" for well in "AB" for n in range(3)
+    }
+    assert written(pipeline, tmp_path, text + "columns = area\n") == {
+        f"objects_{well}{n}.csv" for well in "AB" for n in range(3)
+    }

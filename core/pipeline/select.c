@@ -20,7 +20,7 @@ static const struct gi_param params[] = {
 const struct gi_op gi_op_select = {
     .name = "select",
     .summary = "Keeps the frames whose fields meet a condition.",
-    .example = "[select]\nwhere = index >= 2 || stem == \"first\"\n",
+    .example = "[select]\nwhere = index % 2 == 0 && stem != \"dark\"\n",
     .min_inputs = 1,
     .max_inputs = 1,
     .params = params,

@@ -48,6 +48,16 @@ static void drop_what_ome_lacks(struct gi_inheritance *inheritance,
     gi_drop(inheritance, GI_DROPPED_UNKNOWN_UNIT, !gi_ome_has_units_of(hyperstack));
 }
 
+static void add_ome_image(struct gi_text *text, int number,
+                          const struct gi_inheritance *inheritance, struct gi_hyperstack hyperstack,
+                          const int *pages)
+{
+    hyperstack.channel_names = gi_inherit_channel_names(inheritance, &hyperstack, pages);
+    gi_ome_add_image(text, number, &hyperstack, inheritance->sources[*pages].shape,
+                     inheritance->layout->type, pages);
+    free(hyperstack.channel_names);
+}
+
 static bool is_named_ome(const char *path)
 {
     const char *dot = strrchr(path, '.');
@@ -75,7 +85,7 @@ static char *describe_as_ome(struct gi_inheritance *inheritance, enum gi_sample_
                 pages[i] = i;
         }
         drop_what_ome_lacks(inheritance, source, &hyperstack);
-        gi_ome_add_image(&text, first, &hyperstack, source->shape, type, pages);
+        add_ome_image(&text, first, inheritance, hyperstack, pages);
         free(pages);
     }
     return gi_ome_finish(&text);
@@ -98,7 +108,7 @@ static char *describe_as_one(struct gi_inheritance *inheritance, enum gi_sample_
     } else if (pages && gi_ome_holds(type) && (needs_ome || hyperstack.dialect == GI_OME)) {
         struct gi_text text = { 0 };
         drop_what_ome_lacks(inheritance, sources, &hyperstack);
-        gi_ome_add_image(&text, 0, &hyperstack, sources->shape, type, pages);
+        add_ome_image(&text, 0, inheritance, hyperstack, pages);
         description = gi_ome_finish(&text);
     } else if (pages || says_anything(&hyperstack)) {
         if (needs_ome)
@@ -137,7 +147,7 @@ static char *describe_by_image(struct gi_inheritance *inheritance, enum gi_sampl
             &attempt, sources + first, end - first, plane_order(sources + first, type), &pages);
         ok = pages && have_one_shape(sources + first, end - first);
         if (ok)
-            gi_ome_add_image(&text, number++, &hyperstack, sources[first].shape, type, pages);
+            add_ome_image(&text, number++, inheritance, hyperstack, pages);
         free(pages);
     }
     free(sources);
