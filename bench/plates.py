@@ -21,6 +21,7 @@ from harness import (
     floor_command,
     job_parser,
     markdown,
+    names_among,
     positive,
     processor_name,
     run_process,
@@ -146,17 +147,21 @@ def count_reads(options: argparse.Namespace, folder: Path) -> list[list[str]]:
     ]
 
 
+PARTS = {"planning": time_planning, "pairing": time_pairing, "masters": count_reads}
+
+
 def main() -> None:
     parser = job_parser(__doc__)
+    parser.add_argument("--parts", type=names_among(PARTS), default=list(PARTS))
     parser.add_argument("--wells", type=positive, default=len(WELLS))
     parser.add_argument("--side", type=positive, default=1024, help="of the frames that are paired")
     parser.add_argument("--runs", type=positive, default=5)
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
     rows = []
-    for part in (time_planning, time_pairing, count_reads):
+    for part in options.parts:
         with work_folder(options) as folder:
-            rows += part(options, folder)
+            rows += PARTS[part](options, folder)
     print(f"{processor_name()}, {THREADS} threads\n")
     print(markdown(["Job", "Measured", "Target", "Verdict"], rows))
 

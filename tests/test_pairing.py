@@ -245,6 +245,8 @@ def test_a_bad_partner_spoils_only_its_own_outputs(pipeline, tmp_path):
     (tmp_path / "in/B_w1.tif").write_text("damaged")
     pipeline(ratio(), "-k", code=3)
     assert files_in(tmp_path / "out") == ["A_w2.tif", "C_w2.tif"]
+    write_wells(tmp_path, 1, "B")
+    assert written(pipeline, tmp_path, ratio(unmatched="skip")) == {"B_w2.tif"}
 
 
 @pytest.mark.parametrize("memory", ["1G", "2M"])

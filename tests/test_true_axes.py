@@ -143,6 +143,12 @@ def test_tifffile(values, tmp_path, axes, options):
         assert (copy.asarray().transpose([copy.axes.index(a) for a in "TCYX"]) == frames_of(TWO_CHANNELS)).all()  # fmt: skip
 
 
+def test_all_pages_still_stack_as_in_the_first_release(pipeline, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", frames_of(TWO_CHANNELS), metadata={"axes": "TCYX"}, **GREY)
+    assert "is channel 0 of a hyperstack" in pipeline(load("a") + mean() + save("s")).stderr
+    assert read_pages(tmp_path / "out/s.tif")[0].flat[0] == 506
+
+
 def test_tifffile_s_other_axes_and_series_stay_apart(values, tmp_path):
     with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
         tiff.write(frames_of([[1, 10], [3, 30]]), metadata={"axes": "TPYX"}, **GREY)

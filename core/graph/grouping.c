@@ -4,6 +4,7 @@
 
 #include "core/base/memory.h"
 #include "core/graph/fields.h"
+#include "core/graph/lineage.h"
 
 #define AXES (gi_field_bit(GI_FIELD_CHANNEL) | gi_field_bit(GI_FIELD_Z) | gi_field_bit(GI_FIELD_T))
 
@@ -172,6 +173,40 @@ static void warn_of_twins(const struct sorting *sorting, const struct gi_node *n
     }
 }
 
+/* The first release saw channels only in ImageJ's and OME's descriptions. Its pipelines may combine
+ * all the pages of other dialects, so those get a warning in place of the error. */
+static bool tolerates_mixed_channels(const struct sorting *sorting, const struct gi_node *node)
+{
+    const struct gi_node *series = sorting->series;
+    if (node->frame_op || sorting->by || series->fields.named & gi_field_bit(GI_FIELD_CHANNEL))
+        return false;
+    for (int i = 0; i < series->frame_count; i++) {
+        const struct gi_hyperstack *image =
+            gi_frame_page(sorting->graph->inputs, &series->frames[i])->hyperstack;
+        if (series->frames[i].axes.channel >= 0 &&
+            (!image || image->dialect == GI_IMAGEJ || image->dialect == GI_OME))
+            return false;
+    }
+    return true;
+}
+
+static void warn_of_mixed_channels(const struct sorting *sorting, const struct gi_node *node,
+                                   struct gi_messages *warnings)
+{
+    struct gi_error err;
+    for (const struct gi_group *group = node->groups; group < node->groups + node->frame_count;
+         group++) {
+        for (int i = 0; i < group->count; i++) {
+            if (gi_check_one_channel(sorting->graph, sorting->series, group->leader,
+                                     node->members[group->first + i], &err))
+                continue;
+            gi_messages_add(warnings, "[%s] %s", sorting->graph->pipeline->steps[node->step].name,
+                            err.text);
+            return;
+        }
+    }
+}
+
 static bool is_same_in_each_group(const struct sorting *sorting, const struct gi_node *node,
                                   int field)
 {
@@ -304,6 +339,10 @@ bool gi_group_frames(const struct gi_graph *graph, struct gi_node *node,
     node->keeps_units = series->keeps_units && node->kernel && node->kernel->keeps_units &&
                         node->kernel->keeps_units(node->args);
     node->mixes_channels = sorting.over == GI_FIELD_CHANNEL;
+    if (!node->mixes_channels && tolerates_mixed_channels(&sorting, node)) {
+        warn_of_mixed_channels(&sorting, node, warnings);
+        node->mixes_channels = true;
+    }
     node->fields = series->fields;
     if (!grouping.window)
         reduce_fields(&sorting, node);

@@ -190,6 +190,9 @@ static bool pick_channel(const struct loading *loading, struct gi_source *source
     }
     source->frame_count = count;
     gi_fields_pin(&source->fields, gi_field_bit(GI_FIELD_CHANNEL));
+    if (count == 0 && source->fields.all[GI_FIELD_CHANNEL].origin == GI_FIELD_IN_PATH)
+        return gi_fail(loading->err, GI_BAD_FILE, "no file has %d as the {channel} of its path",
+                       channel);
     return count > 0 ||
            gi_fail(loading->err, GI_BAD_FILE,
                    "%s holds no page of channel %d: load the other files of its set too",
