@@ -50,6 +50,12 @@ values = raw
 columns = file, {COLUMNS}
 path = ${{table}}
 """
+GROWTH_STEPS = {
+    "`label`": "[label]\ndiagonal = false",
+    "With `fill_holes` and `split`": "[label]\nfill_holes = true\nsplit = 0.5",
+    "`distance`": "[distance]",
+}
+GROWTH_SIDES = (1024, 4096)
 CELL = 32
 ONE_CORE_FRAMES = 32
 CUCIM_THREADS = 4  # they overlap reading with the GPU
@@ -64,6 +70,17 @@ def discs() -> Any:
         for field, count, least in ((bits >> 8, 7, 13), (bits >> 14, 7, 13), (bits >> 20, 7, 6))
     )
     return (x % CELL - dx) ** 2 + (y % CELL - dy) ** 2 <= radius**2
+
+
+def hard_pictures(side: int) -> dict[str, Any]:
+    y, x = np.mgrid[:side, :side].astype(np.int16)
+    ring = np.minimum(np.minimum(x, side - 1 - x), np.minimum(y, side - 1 - y))
+    return {
+        "Spiral": (ring % 2 == 0) != ((x == ring) & (y == ring + 1)),
+        "Chequerboard": (x + y) % 2 == 1,
+        "One object, but for a corner": x + y > 0,
+        "None": x < 0,
+    }
 
 
 @contextmanager
@@ -196,6 +213,26 @@ def time_whole_job(options: argparse.Namespace, folder: Path, has_gpu: bool) -> 
     print(markdown(list(cells), [list(cells.values())]))
 
 
+def time_growth(options: argparse.Namespace, folder: Path) -> None:
+    """Whole processes on one frame. If time grows with the pixels, the second figure is no larger."""
+
+    def ns_per_pixel(step: str, path: Path, side: int) -> str:
+        text = f"[load]\npath = {path}\n{step}\n[stats]\ncolumns = max\npath = out/max.csv\n"
+        (folder / "growth.ini").write_text(text)
+        run = [options.gpuimg, "run", "growth.ini", "--quiet", "--device", "cpu"]
+        return f"{1e9 * seconds(run, folder, 1) / side**2:.0f}"
+
+    cells: dict[str, list[list[str]]] = {}
+    for side in GROWTH_SIDES:
+        for name, mask in hard_pictures(side).items():
+            tifffile.imwrite(path := folder / "mask.tif", mask.astype(np.uint8))
+            times = [ns_per_pixel(step, path, side) for step in GROWTH_STEPS.values()]
+            cells.setdefault(name, []).append(times)
+    rows = [[name, *map(", ".join, zip(*sides, strict=True))] for name, sides in cells.items()]
+    print(f"\nNanoseconds for a pixel on one core, at sides of {GROWTH_SIDES}:\n")
+    print(markdown(["Picture", *GROWTH_STEPS], rows))
+
+
 def main() -> None:
     parser = job_parser(__doc__)
     parser.add_argument("--frames", type=positive, default=256)
@@ -215,6 +252,8 @@ def main() -> None:
                 time_kernels(options, "cpu", "OpenCV", opencv_work(discs()))
             time_one_core(options, folder)
         time_whole_job(options, folder, has_gpu)
+        with one_core():
+            time_growth(options, folder)
 
 
 if __name__ == "__main__":
