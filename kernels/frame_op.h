@@ -33,6 +33,7 @@ struct gi_records {
     double *values;
     size_t count;
     int column_count;
+    bool in_scratch; /* the engine's: `values` maps a part of the scratch file */
 };
 
 /* One frame of an input or of the result. Pixels are float32, in the memory of the device. */
@@ -65,8 +66,10 @@ struct gi_frame_shapes {
  * so `prepare` must not touch what it gets. The memory holds anything at first. */
 struct gi_scratch {
     bool on_device;
-    int threads;           /* the most that `parallel` and `launch` will use */
-    uint64_t record_bytes; /* `prepare` sets it if the records are large, so that they count too */
+    int threads; /* the most that `parallel` and `launch` will use */
+    /* `prepare` sets it if the records are large, so that they count too. They must then come from
+     * one call of `add_records`, and may go to the scratch file if they exceed this. */
+    uint64_t record_bytes;
     /* A plane on the device, aligned and padded as kernels expect, that holds all of its rows. */
     struct gi_plane (*plane)(struct gi_scratch *, struct gi_size, size_t sample_bytes);
     /* Host memory, aligned for vectors, that copies fast to and from the device. */
@@ -115,7 +118,8 @@ struct gi_frame_call {
     bool (*each_band)(struct gi_frame_call *, gi_band_visitor *, void *context);
 
     /* Appends zeroed rows to the records of a result, which is 0 unless there is one for each
-     * member. They stay where they are until the next call. */
+     * member. They stay where they are until the next call. NULL is a failure, which only rows
+     * beyond `record_bytes` can meet. */
     double *(*add_records)(struct gi_frame_call *, int result, size_t count);
     /* Fails this frame with exit code 3. The engine adds the step and the frame's name. */
     void (*fail)(struct gi_frame_call *, const char *cause);
@@ -134,6 +138,8 @@ struct gi_frame_op {
     bool aligns;
     /* If set, the first input may not hold several channels of a hyperstack. It says what to do. */
     const char *one_channel_advice;
+    /* If set, a warning for a second input that has several slices of one file. */
+    const char *slices_warning;
 
     /* For an operation that gives records; NULL if it gives frames. */
     struct gi_columns (*columns)(const void *args);

@@ -19,6 +19,8 @@ from support import ROOT, case_steps, read
 
 BINARY = Path(os.environ.get("GPUIMG", ROOT / "build" / "gpuimg")).resolve()
 RIGGED = BINARY.with_name("gpuimg-rigged")
+# AddressSanitizer reserves terabytes of addresses, and adds to the resident memory.
+IS_SANITIZED = BINARY.exists() and b"__asan_init" in BINARY.read_bytes()
 PRETEND = "--device=cuda:0"  # this spelling gets the rigged build, with its pretend GPU
 DEVICES = {
     "cpu": ("--device", "cpu"),

@@ -7,14 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from arrays import assert_loads
-from conftest import BINARY
+from conftest import IS_SANITIZED
 from support import file_hashes, files_in, hidden_parts, load, read, save, step, write
 
 h5py = pytest.importorskip("h5py")
 zarr = pytest.importorskip("zarr")
 
 STACK = np.arange(6 * 20 * 30, dtype=np.uint16).reshape(6, 20, 30)
-IS_SANITIZED = b"__asan_init" in BINARY.read_bytes()
 
 
 @pytest.fixture(params=["h5", "zarr"])

@@ -9,7 +9,7 @@ import zlib
 import numpy as np
 import pytest
 import tifffile
-from conftest import BINARY
+from conftest import IS_SANITIZED
 from file_makers import (
     DEFLATE,
     block_tags,
@@ -23,7 +23,6 @@ from file_makers import (
 from support import files_in, load, save
 
 CUT_STEP = 97
-IS_SANITIZED = b"__asan_init" in BINARY.read_bytes()  # it reserves terabytes of addresses
 
 
 def written(pixels, **options):

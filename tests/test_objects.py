@@ -1,17 +1,15 @@
 """threshold, label, distance and measure, against SciPy and scikit-image."""
 
-import csv
 import json
-import re
 from fractions import Fraction
 
 import numpy as np
 import pytest
 import tifffile
+from object_support import EIGHT, blobs, cells, hard_pictures, numbers, scipy_labels, table
 from scipy import ndimage
-from support import assert_same, file_hashes, files_in, load, read, save, step, write
+from support import assert_same, load, read, save, step, write
 
-EIGHT = np.ones((3, 3))
 METHODS = ("otsu", "li", "triangle", "yen")
 SHAPE_COLUMNS = "label,area,x,y,left,top,width,height,perimeter,major,minor,angle"
 STATISTICS = {"mean": np.mean, "min": np.min, "max": np.max, "sum": np.sum, "std": np.std}
@@ -28,46 +26,8 @@ def nuclei(corpus):
     return [read(corpus.parent / f"samples/{name}.tif") for name in ("nuclei", "nuclei_labels")]
 
 
-def blobs(seed, shape=(97, 150), sigma=2.0):
-    return ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=shape), sigma) > 0
-
-
-def hard_pictures(height=120, width=171):
-    y, x = np.mgrid[:height, :width]
-    ring = np.minimum(np.minimum(x, width - 1 - x), np.minimum(y, height - 1 - y))
-    spiral = (ring % 2 == 0) != ((x == ring) & (y == ring + 1))
-    return [spiral, ring % 2 == 0, (x + y) % 2 == 1, x >= 0, x < 0, x != y]
-
-
 def masks():
     return [blobs(0), blobs(1, sigma=0.6), blobs(2, (1, 90)), blobs(3, (90, 1)), *hard_pictures()]
-
-
-def cells(seed, shape=(97, 150)):
-    rng = np.random.default_rng(seed)
-    light = ndimage.gaussian_filter(blobs(seed, shape) * blobs(seed + 50, shape, 4) * 900.0, 1)
-    return rng.poisson(light + 60).astype(np.int32)
-
-
-def table(path):
-    with path.open() as file:
-        names, *rows = csv.reader(file)
-    return {name: [row[i] for row in rows] for i, name in enumerate(names)}
-
-
-def numbers(path):
-    return {name: np.array(v, float) for name, v in table(path).items() if name != "file"}
-
-
-def scipy_labels(mask, diagonal=True, fill_holes=False, min_area=0, max_area=np.inf, edge="keep"):
-    mask = ndimage.binary_fill_holes(mask) if fill_holes else mask
-    labels, _ = ndimage.label(mask, EIGHT if diagonal else None)
-    areas = np.bincount(labels.ravel())
-    stays = (areas >= min_area) & (areas <= max_area)
-    if edge == "drop":
-        stays[labels[[0, -1]]] = stays[labels[:, [0, -1]]] = False
-    stays[0] = False
-    return (np.cumsum(stays) * stays)[labels]
 
 
 def test_labels_equal_scipys(results, device):
@@ -329,72 +289,9 @@ def test_angles_and_special_values(pipeline, tmp_path):
         np.testing.assert_array_equal(ours[name], column, name)
 
 
-def whole_job(folder, shape=(97, 150), count=5):
-    for i in range(count):
-        write(folder / f"in/{i}.tif", cells(i, shape) * (i != 2), np.uint16)
-    text = load("raw", "in") + step("smooth", "gaussian", sigma=1)
-    text += step("mask", "threshold", table="${out}/levels.csv")
-    text += step("cells", "label", fill_holes=True, split=0.5) + save("cells", "${out}/{stem}.tif")
-    return text + step("m", "measure", "cells", values="raw, smooth", path="${out}/cells.csv")
-
-
-def test_tables_are_equal_everywhere(pipeline, tmp_path, device):
-    text = whole_job(tmp_path)
-    pipeline(text, "out=scalar", "-j1", env={"GPUIMG_SIMD": "scalar"})
-    assert set(table(tmp_path / "scalar/cells.csv")["index"]) == set("0134")
-    for level, threads in (("base", 2), ("avx2", 7), ("avx512", 3)):
-        pipeline(text, f"out={level}", f"-j{threads}", *device, env={"GPUIMG_SIMD": level})
-        assert file_hashes(tmp_path / level) == file_hashes(tmp_path / "scalar")
-
-
-def test_resume_sees_a_changed_value_image_or_key(pipeline, tmp_path):
-    write(tmp_path / "a.tif", cells(0))
-    write(tmp_path / "v.tif", cells(1))
-    text = load("v") + load("a") + step("t", "threshold", table="out/t.csv", method="${method}")
-    text += step("b", "label") + step("m", "measure", values="v", path="out/m.csv")
-
-    def rewritten(method):
-        before = {path: path.stat().st_ino for path in tmp_path.glob("out/*.csv")}
-        pipeline(text, "--resume", f"method={method}")
-        return {p.name for p in tmp_path.glob("out/*.csv") if p.stat().st_ino != before.get(p)}
-
-    assert rewritten("otsu") == {"m.csv", "t.csv"}
-    assert rewritten("otsu") == set()
-    write(tmp_path / "v.tif", cells(2), np.uint16)
-    assert rewritten("otsu") == {"m.csv"}
-    assert rewritten("li") == {"m.csv", "t.csv"}
-
-
-def test_shards_and_a_bad_frame_among_tables(pipeline, tmp_path):
-    for i in range(4):
-        write(tmp_path / f"in/{i}.tif", scipy_labels(blobs(i)) / (2 if i == 2 else 1))
-    text = load("a", "in") + step("m", "measure", path="out/{stem}.csv")
-    codes = [pipeline(text, "-k", "--shard", f"{i}/2", code=None).returncode for i in (1, 2)]
-    assert sorted(codes) == [0, 3]
-    assert files_in(tmp_path / "out") == ["0.csv", "1.csv", "3.csv"]
-    assert numbers(tmp_path / "out/3.csv")["area"].sum() == blobs(3).sum()
-
-
-def test_too_little_memory_names_a_cap_that_works(pipeline, tmp_path):
-    text = whole_job(tmp_path, (400, 500), 1)
-    refusal = pipeline(text, "out=small", "--memory", "2M", code=4).stderr
-    pipeline(text, "out=small", "--memory", re.findall(r"--memory (\w+)", refusal)[-1])
-    pipeline(text, "out=large")
-    assert file_hashes(tmp_path / "small") == file_hashes(tmp_path / "large")
-
-
 def test_threshold_needs_no_whole_frame(thresholds):
     image = np.tile(cells(1), (10, 8))
     assert thresholds([(image, {})], "--memory", "3M") == [exact_otsu(image)]
-
-
-def test_a_frame_of_many_objects(pipeline, tmp_path, device):
-    board = hard_pictures(300, 500)[2]
-    write(tmp_path / "a.tif", board)
-    text = load("a") + step("b", "label", diagonal=False)
-    pipeline(text + step("m", "measure", path="m.csv", columns="label, y, x"), *device)
-    rows = np.loadtxt(tmp_path / "m.csv", delimiter=",", skiprows=1)
-    assert_same(rows, np.c_[1 : board.sum() + 1, np.argwhere(board)])
 
 
 @pytest.mark.large

@@ -97,6 +97,16 @@ bool gi_reorder_submit(struct gi_reorder_buffer *reorder, size_t number, void *d
     return ok;
 }
 
+bool gi_reorder_wait_for_turn(struct gi_reorder_buffer *reorder, size_t number)
+{
+    pthread_mutex_lock(&reorder->lock);
+    while (!reorder->stopped && number != reorder->next)
+        pthread_cond_wait(&reorder->changed, &reorder->lock);
+    bool has_turn = !reorder->stopped;
+    pthread_mutex_unlock(&reorder->lock);
+    return has_turn;
+}
+
 void gi_reorder_stop(struct gi_reorder_buffer *reorder, const struct gi_error *cause)
 {
     pthread_mutex_lock(&reorder->lock);

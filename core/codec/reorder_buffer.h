@@ -17,6 +17,10 @@ struct gi_reorder_buffer *gi_reorder_new(size_t chunks, size_t limit_bytes, gi_d
 bool gi_reorder_submit(struct gi_reorder_buffer *reorder, size_t number, void *data, size_t bytes,
                        struct gi_error *err);
 
+/* Waits until all earlier chunks are delivered. Nothing more is delivered until this one is
+ * submitted, so the caller may write directly meanwhile. False if the buffer has stopped. */
+bool gi_reorder_wait_for_turn(struct gi_reorder_buffer *reorder, size_t number);
+
 /* Waiting and later calls deliver nothing. They fail with `cause`, or succeed if it is NULL. */
 void gi_reorder_stop(struct gi_reorder_buffer *reorder, const struct gi_error *cause);
 

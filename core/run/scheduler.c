@@ -69,7 +69,7 @@ static void drop_result(struct gi_scheduler *scheduler, int job)
     if (result->store)
         gi_store_give_back(&scheduler->stores, result->store);
     scheduler->record_bytes -= record_bytes(scheduler, job);
-    for (int i = 0; i < count_records(scheduler, job); i++)
+    for (int i = 0; i < count_records(scheduler, job) && !result->store; i++)
         free(result->records[i].values);
     free(result->records);
     *result = (struct gi_result){ .warning = result->warning };
@@ -280,6 +280,22 @@ void gi_scheduler_stop(struct gi_scheduler *scheduler)
 bool gi_scheduler_has_failed(const struct gi_scheduler *scheduler, int job)
 {
     return scheduler->progress[job].failed;
+}
+
+double *gi_scheduler_store_records(struct gi_scheduler *scheduler, struct gi_result *result,
+                                   size_t count, struct gi_error *err)
+{
+    struct gi_records *records = result->records;
+    size_t bytes = count * (size_t)records->column_count * sizeof(double);
+    pthread_mutex_lock(&scheduler->lock);
+    result->store = gi_store_take_bytes(&scheduler->stores, bytes, err);
+    pthread_mutex_unlock(&scheduler->lock);
+    if (!result->store ||
+        !(records->values = gi_store_map(&scheduler->stores, result->store, bytes, err)))
+        return NULL;
+    records->count = count;
+    records->in_scratch = result->store->mapping != NULL;
+    return records->values;
 }
 
 struct gi_result *gi_scheduler_result(struct gi_scheduler *scheduler, int job)

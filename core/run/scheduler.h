@@ -11,7 +11,7 @@
 
 /* What a job leaves for the jobs that need it. */
 struct gi_result {
-    struct gi_store *store;
+    struct gi_store *store;    /* of its frames, or of records that exceed the plan */
     atomic_bool is_incomplete; /* set by a worker of `rolling` that goes on with other results */
     /* Set by the worker of a frame operation. */
     struct gi_records *records; /* one for each result */
@@ -66,6 +66,11 @@ static inline bool gi_scheduler_is_stopping(const struct gi_scheduler *scheduler
 
 /* For a worker whose job needs this one. Only a job of `rolling` runs although one has failed. */
 bool gi_scheduler_has_failed(const struct gi_scheduler *scheduler, int job);
+
+/* For a worker whose job has one result: room for its records in a store, where they share the
+ * budget and the scratch file with frames. */
+double *gi_scheduler_store_records(struct gi_scheduler *scheduler, struct gi_result *result,
+                                   size_t count, struct gi_error *err);
 
 /* For a worker with a task of this job, or of one that needs it. */
 struct gi_result *gi_scheduler_result(struct gi_scheduler *scheduler, int job);

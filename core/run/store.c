@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -10,6 +11,8 @@
 
 /* Spare stores are reused, since fresh pages cost more to touch than most kernels to run. */
 enum { SPARES_SEARCHED = 16 };
+/* A store of plain bytes has rows of this length. */
+enum { PLAIN_ROW_BYTES = 64 << 10 };
 
 struct gi_stores gi_stores_start(uint64_t budget, const char *scratch_folder)
 {
@@ -133,6 +136,9 @@ void gi_store_give_back(struct gi_stores *stores, struct gi_store *store)
         stores->in_use -= store->bytes;
         stores->spare += store->bytes;
     }
+    if (store->mapping)
+        munmap(store->mapping, store->mapped_bytes);
+    store->mapping = NULL;
     store->next_spare = *list;
     *list = store;
 }
@@ -208,6 +214,53 @@ bool gi_store_write(const struct gi_stores *stores, const struct gi_store *store
                     const struct gi_view *from, struct gi_error *err)
 {
     return transfer_view(stores, store, from, true, err);
+}
+
+struct gi_store *gi_store_take_bytes(struct gi_stores *stores, size_t bytes, struct gi_error *err)
+{
+    /* Only a spare of equal size is reused, so sizes go by powers of two. */
+    int rows = 1;
+    while ((size_t)rows * PLAIN_ROW_BYTES < bytes)
+        rows *= 2;
+    return gi_store_take(stores, (struct gi_shape){ PLAIN_ROW_BYTES, rows, 1 }, PLAIN_ROW_BYTES,
+                         err);
+}
+
+static size_t offset_in_page(uint64_t at)
+{
+    return at % (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+void *gi_store_map(const struct gi_stores *stores, struct gi_store *store, size_t bytes,
+                   struct gi_error *err)
+{
+    if (store->memory.data)
+        return memset(store->memory.data, 0, bytes);
+    /* Writing the zeros finds a full disk now. Through the mapping, it would raise SIGBUS. */
+    static char zeros[PLAIN_ROW_BYTES];
+    struct gi_block block = { zeros, 0, sizeof zeros, GI_DIV_UP(bytes, sizeof zeros) };
+    if (!transfer_scratch(stores, store->scratch_at, block, true, err))
+        return NULL;
+    size_t skipped = offset_in_page(store->scratch_at);
+    char *mapping = mmap(NULL, skipped + bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+                         stores->scratch_fd, (off_t)(store->scratch_at - skipped));
+    if (mapping == MAP_FAILED) {
+        gi_error_from_errno(err, stores->scratch_folder, "map the scratch file (see --scratch)");
+        return NULL;
+    }
+    store->mapping = mapping;
+    store->mapped_bytes = skipped + bytes;
+    return mapping + skipped;
+}
+
+void gi_evict_records(const struct gi_records *records)
+{
+    if (!records->in_scratch)
+        return;
+    size_t skipped = offset_in_page((uintptr_t)records->values);
+    madvise((char *)records->values - skipped,
+            skipped + records->count * (size_t)records->column_count * sizeof(double),
+            MADV_DONTNEED);
 }
 
 struct gi_store gi_store_part(const struct gi_store *store, int rank, int channels)

@@ -6,12 +6,15 @@
 
 #include "core/base/memory.h"
 #include "core/run/view.h"
+#include "kernels/frame_op.h"
 
 struct gi_store {
     struct gi_view whole; /* its data is NULL if the frame is in the scratch file */
     struct gi_buffer memory;
     uint64_t bytes, scratch_at;
     struct gi_view on_device; /* its copy in the GPU's cache, or no data */
+    void *mapping;            /* of its part of the scratch file, or NULL */
+    size_t mapped_bytes;
     struct gi_store *next_spare;
 };
 
@@ -33,6 +36,13 @@ uint64_t gi_store_bytes(struct gi_shape shape, size_t row_bytes);
 struct gi_store *gi_store_take(struct gi_stores *stores, struct gi_shape shape, size_t row_bytes,
                                struct gi_error *err);
 void gi_store_give_back(struct gi_stores *stores, struct gi_store *store);
+
+/* A store for records. gi_store_map gives its bytes, zeroed, until the store is given back. */
+struct gi_store *gi_store_take_bytes(struct gi_stores *stores, size_t bytes, struct gi_error *err);
+void *gi_store_map(const struct gi_stores *stores, struct gi_store *store, size_t bytes,
+                   struct gi_error *err);
+/* If the records are in the scratch file, frees the memory that reading or writing them took. */
+void gi_evict_records(const struct gi_records *records);
 
 /* One of the frames that lie in a store as further channels. It must not be given back. */
 struct gi_store gi_store_part(const struct gi_store *store, int rank, int channels);

@@ -7,12 +7,16 @@
 #include "core/codec/reorder_buffer.h"
 #include "core/formats/tables/table.h"
 #include "core/graph/fields.h"
+#include "core/run/store.h"
+
+enum { ROWS_AT_ONCE = 1024 };
 
 struct gi_table {
     const struct gi_plan *plan;
     const struct gi_output *output;
     struct gi_table_writer writer, empty_part;
     struct gi_reorder_buffer *reorder;
+    size_t part_bytes; /* of text that one thread may hold */
 
     pthread_mutex_t lock; /* guards the totals */
     struct gi_records totals;
@@ -37,6 +41,7 @@ struct gi_table *gi_table_open(const struct gi_plan *plan, const struct gi_outpu
                                             .column_count = columns->count },
                                 .reorder = gi_reorder_new((size_t)output->layout.page_count,
                                                           reorder_bytes, append, table),
+                                .part_bytes = reorder_bytes / (size_t)plan->host_bands.workers,
                                 .lock = PTHREAD_MUTEX_INITIALIZER };
     gi_table_writer_begin(&table->writer);
     table->empty_part = gi_table_writer_part(&table->writer);
@@ -113,13 +118,38 @@ static void add_to_totals(struct gi_table *table, const struct gi_records *recor
     size_t width = (size_t)records->column_count, count = records->count * width;
     pthread_mutex_lock(&table->lock);
     if (!totals->values)
-        *totals =
-            (struct gi_records){ GI_NEW(double, count), records->count, records->column_count };
+        *totals = (struct gi_records){ .values = GI_NEW(double, count),
+                                       .count = records->count,
+                                       .column_count = records->column_count };
     for (size_t i = 0; i < count; i++)
         totals->values[i] = columns[i % width].type == GI_COLUMN_TOTAL
                                 ? totals->values[i] + records->values[i]
                                 : records->values[i];
     pthread_mutex_unlock(&table->lock);
+}
+
+/* Formats a frame's rows into `part`, while other threads format other frames. Text that outgrows
+ * this thread's share of memory waits for its turn, and then goes to the file piece by piece. */
+static bool format_frame(struct gi_table *table, int page, const struct gi_records *records,
+                         struct gi_table_writer *part, struct gi_error *err)
+{
+    struct gi_text *text = &part->pending.text;
+    for (size_t row = 0; row < records->count; row += ROWS_AT_ONCE) {
+        if (text->length > table->part_bytes) {
+            if (!gi_reorder_wait_for_turn(table->reorder, (size_t)page))
+                return true; /* submitting gives the cause, if there is one */
+            if (!append(table, text->chars, text->length, err))
+                return false;
+            text->length = 0;
+        }
+        struct gi_records some = *records;
+        some.values += row * (size_t)records->column_count;
+        some.count = GI_MIN(records->count - row, ROWS_AT_ONCE);
+        if (!write_rows(table, page, &some, part, err))
+            return false;
+        gi_evict_records(records);
+    }
+    return true;
 }
 
 bool gi_table_add(struct gi_table *table, int page, const struct gi_records *records,
@@ -131,7 +161,7 @@ bool gi_table_add(struct gi_table *table, int page, const struct gi_records *rec
     }
     struct gi_table_writer part = table->empty_part;
     gi_text_add(&part.pending.text, "", 0); /* a frame without rows takes its turn too */
-    bool ok = write_rows(table, page, records, &part, err) &&
+    bool ok = format_frame(table, page, records, &part, err) &&
               gi_reorder_submit(table->reorder, (size_t)page, part.pending.text.chars,
                                 part.pending.text.length, err);
     gi_table_writer_free(&part);

@@ -4,8 +4,10 @@
 enum {
     BATCH_RUNS = 1 << 15,
     LABEL_WORDS = GI_MAX_LABEL / 32,
-    PIXELS_PER_OBJECT = 64, /* a crowded frame, for the plan; an object for each pixel would starve
-                               every run of threads */
+    WORDS_BETWEEN_WAITS = 256,
+    /* The plan allows for this many objects. Allowing for one in each pixel would leave no memory
+     * for other threads, so the engine finds room for any more when they turn up. */
+    PIXELS_PER_OBJECT = 64,
 };
 
 /* Memory on the device, and its copy on the host. */
@@ -73,7 +75,7 @@ static void prepare(const void *args, const struct gi_frame_shapes *shapes,
     struct work *work = memory;
     size_t width = (size_t)shapes->in[0].width, height = (size_t)shapes->in[0].height;
     scratch->record_bytes =
-        width * height / PIXELS_PER_OBJECT * (size_t)columns(args).count * sizeof(double);
+        GI_DIV_UP(width * height, PIXELS_PER_OBJECT) * (size_t)columns(args).count * sizeof(double);
     work->runs = gi_take_runs(scratch, shapes->in[0], GI_RUNS_OF_LABELS);
     work->headers = scratch->host(scratch, height * sizeof *work->headers);
     work->label_set = take_mirrored(scratch, sizeof(struct gi_label_set));
@@ -149,6 +151,26 @@ static void merge_batch(const struct gi_frame_call *frame, int top, int end, dou
     }
 }
 
+static void finish_records(struct gi_frame_call *frame, size_t words, double *records)
+{
+    const struct gi_object_table *table = frame->args;
+    const struct work *work = frame->work;
+    const uint32_t *used = ((const struct gi_label_set *)work->label_set.host)->used;
+    struct gi_length_units pixel = table->physical
+                                       ? gi_length_units_of(frame->pixel_width, frame->pixel_height)
+                                       : gi_length_units_of(1, 1);
+    for (size_t i = 0; i < words; i++) {
+        if (i % WORDS_BETWEEN_WAITS == 0 && !frame->wait(frame))
+            return;
+        for (uint32_t left = used[i]; left; left &= left - 1) {
+            gi_finish_record(records, (int)i * 32 + __builtin_ctz(left) + 1, table->value_count,
+                             &pixel);
+            records += columns(table).count;
+        }
+    }
+    frame->wait(frame);
+}
+
 static void run(struct gi_frame_call *frame)
 {
     const struct gi_object_table *table = frame->args;
@@ -173,16 +195,7 @@ static void run(struct gi_frame_call *frame)
             return;
         merge_batch(frame, top, end, records);
     }
-    struct gi_length_units pixel = table->physical
-                                       ? gi_length_units_of(frame->pixel_width, frame->pixel_height)
-                                       : gi_length_units_of(1, 1);
-    for (size_t i = 0; i < words; i++) {
-        for (uint32_t left = used[i]; left; left &= left - 1) {
-            gi_finish_record(records, (int)i * 32 + __builtin_ctz(left) + 1, table->value_count,
-                             &pixel);
-            records += columns(table).count;
-        }
-    }
+    finish_records(frame, words, records);
 }
 
 const struct gi_frame_op gi_measure_op = {

@@ -4,14 +4,21 @@
 
 enum { FLUSH_BYTES = 256 << 10 };
 
+static bool write_text(struct gi_table_writer *writer, const char *text, size_t length,
+                       struct gi_error *err)
+{
+    if (!gi_write_at(writer->fd, text, length, writer->written_bytes))
+        return gi_fail_errno(err, writer->name, "write");
+    writer->written_bytes += length;
+    return true;
+}
+
 static bool flush(struct gi_table_writer *writer, struct gi_error *err)
 {
     struct gi_text *text = &writer->pending.text;
-    if (!gi_write_at(writer->fd, text->chars, text->length, writer->written_bytes))
-        return gi_fail_errno(err, writer->name, "write");
-    writer->written_bytes += text->length;
+    bool ok = write_text(writer, text->chars, text->length, err);
     text->length = 0;
-    return true;
+    return ok;
 }
 
 void gi_table_writer_begin(struct gi_table_writer *writer)
@@ -44,8 +51,10 @@ bool gi_table_writer_append(struct gi_table_writer *writer, const char *text, si
         return true;
     size_t skipped = writer->format->separates_rows && !writer->pending.has_items;
     writer->pending.has_items = true;
+    if (writer->pending.text.length + length >= FLUSH_BYTES)
+        return flush(writer, err) && write_text(writer, text + skipped, length - skipped, err);
     gi_text_add(&writer->pending.text, text + skipped, length - skipped);
-    return writer->pending.text.length < FLUSH_BYTES || flush(writer, err);
+    return true;
 }
 
 bool gi_table_writer_end(struct gi_table_writer *writer, struct gi_error *err)

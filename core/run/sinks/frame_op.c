@@ -8,6 +8,7 @@
 
 struct run {
     struct gi_frame_runner runner;
+    struct gi_frame_call plain; /* the runner's own functions, some of which are wrapped here */
     struct gi_arena arena;
     struct gi_worker *worker;
     const struct gi_node *node;
@@ -225,6 +226,27 @@ static bool each_band(struct gi_frame_call *call, gi_band_visitor *visit, void *
     return call->wait(call);
 }
 
+static double *add_records(struct gi_frame_call *call, int result, size_t count)
+{
+    struct run *run = (struct run *)call;
+    uint64_t planned = run->arena.scratch.record_bytes;
+    uint64_t bytes = count * (size_t)run->runner.records[result].column_count * sizeof(double);
+    if (planned == 0 || bytes <= planned || run->result_count > 1)
+        return run->plain.add_records(call, result, count);
+    double *values = gi_scheduler_store_records(
+        run->worker->scheduler, gi_worker_result(run->worker), count, run->arena.err);
+    run->runner.failed |= !values;
+    return values;
+}
+
+static bool wait(struct gi_frame_call *call)
+{
+    struct run *run = (struct run *)call;
+    if (run->runner.records)
+        gi_evict_records(run->runner.records);
+    return run->plain.wait(call);
+}
+
 static bool is_stopping(struct gi_frame_runner *runner)
 {
     return gi_scheduler_is_stopping(((struct run *)runner)->worker->scheduler);
@@ -244,7 +266,10 @@ static bool run_op(struct run *run, struct gi_error *err)
     for (int i = 0; i < run->shapes.in_count; i++)
         call->in[i] = run->in[i];
     call->out = run->out;
+    run->plain = *call;
     call->each_band = each_band;
+    call->add_records = add_records;
+    call->wait = wait;
     struct gi_point pixel = gi_frame_pixel_size(
         &plan->graph, gi_node_frame(input_node(run, 0), gi_job_input(plan, worker->job, 0)));
     call->pixel_width = pixel.x;
