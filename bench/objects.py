@@ -214,7 +214,7 @@ def time_whole_job(options: argparse.Namespace, folder: Path, has_gpu: bool) -> 
 
 
 def time_growth(options: argparse.Namespace, folder: Path) -> None:
-    """Whole processes on one frame. If time grows with the pixels, the second figure is no larger."""
+    """Whole processes on one frame, so the small one shows the start-up too."""
 
     def ns_per_pixel(step: str, path: Path, side: int) -> str:
         text = f"[load]\npath = {path}\n{step}\n[stats]\ncolumns = max\npath = out/max.csv\n"
