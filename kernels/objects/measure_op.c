@@ -61,7 +61,8 @@ static gi_value lower(const void *args, const gi_value *in, int in_count,
 const struct gi_op gi_op_measure = {
     .name = "measure",
     .summary = "Writes a table with a row for each object of a label image.",
-    .example = "[measure]\ncolumns = file, label, area, x, y\npath = objects.csv\n",
+    .example = "[raw]\nop = load\npath = frames\n\n[threshold]\n\n[label]\n\n"
+               "[measure]\nvalues = raw\npath = objects.csv\n",
     .role = GI_ROLE_TABLE,
     .min_inputs = 1,
     .max_inputs = 1,
