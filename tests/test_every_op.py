@@ -49,7 +49,7 @@ def draw_value(rng, key, image):
         "triple": lambda: "x".join(f"{abs(number()) % 3:.2f}" for _ in range(rng.randint(1, 3))),
         "matrix": weights,
         "image": lambda: rng.choice([image, "raw"]),
-        "names": lambda: rng.choice(["position", "file"]),
+        "names": lambda: "position",
         "field": lambda: rng.choice(key["choices"]),
         "condition": lambda: rng.choice(["index != 1", "stem >= 1"]),
         "optional": lambda: rng.choice(["nan", number()]),

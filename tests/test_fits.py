@@ -36,6 +36,8 @@ MOVES = [
     ("flip", {"axis": "x"}),
     ("flip", {"axis": "y"}),
     ("transpose", {}),
+    ("shift", {"dx": 2.5, "dy": -1.25}),
+    ("shift", {"dx": 2.5, "dy": -1.25, "filter": "nearest"}),
     ("rotate", {"angle": 90}),
     ("rotate", {"angle": 33}),
     ("resize", {"width": 120, "height": 72, "filter": "linear"}),

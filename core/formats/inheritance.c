@@ -43,6 +43,15 @@ static bool hole_colour_holds(const struct gi_layout *layout, const struct gi_pa
     return holds;
 }
 
+/* `from` may be NULL. */
+static void take_georeferencing(struct gi_page_tags *tags, const struct gi_page_tags *from)
+{
+    for (enum gi_tag_name name = GI_TAG_PIXEL_SCALE; name <= GI_TAG_CAMERA_MODEL; name++) {
+        struct gi_tag tag = from ? from->all[name] : (struct gi_tag){ 0 };
+        gi_page_tags_set(tags, name, tag.items, tag.count);
+    }
+}
+
 struct gi_page_tags gi_inherit_tags(struct gi_inheritance *inheritance,
                                     const struct gi_page_source *source)
 {
@@ -63,8 +72,22 @@ struct gi_page_tags gi_inherit_tags(struct gi_inheritance *inheritance,
     gi_gdal_items_write(&items, source->picked_channel, &tags);
     gi_gdal_items_free(&items);
     tags.resolution = gi_resolution_move(tags.resolution, source->map);
-    gi_drop(inheritance, GI_DROPPED_CAMERA_MODEL, !gi_geo_move(&tags, source->map));
+    if (source->place.is_registered)
+        take_georeferencing(&tags, source->place.page->tags);
+    gi_drop(inheritance, GI_DROPPED_CAMERA_MODEL, !gi_geo_move(&tags, source->place.grid_map));
     return tags;
+}
+
+static void take_origin(struct gi_inheritance *inheritance, struct gi_hyperstack *hyperstack,
+                        struct gi_place place)
+{
+    struct gi_hyperstack reference =
+        place.page->hyperstack ? *place.page->hyperstack : (struct gi_hyperstack){ 0 };
+    gi_hyperstack_move(&reference, place.grid_map);
+    gi_drop(inheritance, GI_DROPPED_ORIGIN,
+            (hyperstack->origin.x != 0 || hyperstack->origin.y != 0) && reference.origin.x == 0 &&
+                reference.origin.y == 0);
+    hyperstack->origin = reference.origin;
 }
 
 /* The source's scales, as they hold for this frame. */
@@ -78,6 +101,8 @@ static struct gi_hyperstack hyperstack_of(struct gi_inheritance *inheritance,
     if (hyperstack.dialect != GI_IMAGEJ) /* the others are only read */
         hyperstack.dialect = GI_OME;
     gi_drop(inheritance, GI_DROPPED_ORIGIN, !gi_hyperstack_move(&hyperstack, source->map));
+    if (source->place.is_registered)
+        take_origin(inheritance, &hyperstack, source->place);
     if (hyperstack.lengths.z > 1 && source->axes.z < 0) {
         hyperstack.z_spacing = (struct gi_quantity){ 0 };
         hyperstack.z_origin = 0;

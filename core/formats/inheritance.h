@@ -18,10 +18,20 @@ enum gi_dropped {
     GI_DROPPED_ORIENTATION,
     GI_DROPPED_UNKNOWN_UNIT,
     GI_DROPPED_WCS,
+    GI_DROPPED_OWN_PLACE,
     /* These two are kept, but ImageJ will not use them. */
     GI_IMAGEJ_IGNORES_SCALE,
     GI_IMAGEJ_CANNOT_READ,
     GI_DROPPED_KINDS,
+};
+
+/* Where a frame lies in the world. The maps lead from its pixel coordinates to those of `page`. */
+struct gi_place {
+    const struct gi_image_file *file;
+    const struct gi_page *page; /* its own, or its reference's once it is registered */
+    bool is_registered, is_debayered;
+    struct gi_affine grid_map;    /* for georeferencing, under which `shift` moves the content */
+    struct gi_affine content_map; /* for FITS cards, which follow the content */
 };
 
 struct gi_page_source {
@@ -31,9 +41,10 @@ struct gi_page_source {
     const struct gi_image_file *file;
     const struct gi_page *page; /* in that file */
     struct gi_affine map;       /* from the output's pixel coordinates to that page's */
-    int picked_channel;         /* the only one of that page's that was loaded, or -1 */
-    bool is_scaled;             /* `load` applied the page's scale and offset */
-    bool scale_is_settled;      /* `load` has the key `scaled`, so their loss needs no warning */
+    struct gi_place place;
+    int picked_channel;    /* the only one of that page's that was loaded, or -1 */
+    bool is_scaled;        /* `load` applied the page's scale and offset */
+    bool scale_is_settled; /* `load` has the key `scaled`, so their loss needs no warning */
 };
 
 struct gi_inheritance {

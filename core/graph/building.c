@@ -4,6 +4,7 @@
 #include "core/graph/frame_ops.h"
 #include "core/graph/grouping.h"
 #include "core/graph/lineage.h"
+#include "core/graph/mosaics.h"
 #include "core/graph/pairing.h"
 #include "kernels/samples/unpack.h"
 
@@ -74,7 +75,7 @@ static bool set_frames(struct gi_building *building, struct gi_node *node)
         if (!gi_pair_frames(building->graph, node, building->warnings, building->err))
             return false;
         gi_trace_lineage(building->graph, node);
-        return true;
+        return gi_read_mosaics(building->graph, node, building->warnings, building->err);
     }
 }
 
@@ -143,8 +144,10 @@ gi_value gi_add_node(struct gi_building *building, struct gi_node node)
     for (int i = 0; i < node.in_count; i++)
         node.pass = GI_MAX(node.pass, graph->nodes[node.in[i]].pass);
     building->failed = !set_frames(building, &node);
-    if (!building->failed)
+    if (!building->failed) {
         gi_check_places(graph, &node, building->warnings);
+        gi_take_coordinates(graph, &node);
+    }
     node.pass += gi_node_ends_pass(&node);
     find_largest(&node);
     *GI_APPEND(graph->nodes, graph->node_count) = node;

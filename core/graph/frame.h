@@ -9,11 +9,9 @@
 struct gi_frame {
     struct gi_shape shape;
     int file, page;
-    struct gi_axes axes; /* the fields channel, z and t, as places in a hyperstack */
-    int map;             /* see gi_frame_map; 0 while its pixels lie where the page's do */
-    /* Once it is registered: the page whose coordinates it has taken, and the map to that page. */
-    const struct gi_page *reference;
-    int reference_map;
+    struct gi_axes axes;          /* the fields channel, z and t, as places in a hyperstack */
+    int map;                      /* see gi_frame_map; 0 while its pixels lie where the page's do */
+    const struct gi_place *place; /* see gi_frame_place; NULL while its page and `map` say it all */
     /* Only under --keep-going. */
     bool failed;        /* it depends on a bad file, so its shape is not valid */
     bool index_unknown; /* it follows an unreadable file whose page count is unknown */

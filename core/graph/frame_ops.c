@@ -190,6 +190,5 @@ bool gi_group_for_frame_op(const struct gi_graph *graph, struct gi_node *node,
         node->frames[position].shape = first->shape;
         node->frames[position].failed = first->failed;
     }
-    gi_take_coordinates(graph, node);
     return true;
 }

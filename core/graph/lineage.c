@@ -4,6 +4,8 @@
 
 #include "core/base/memory.h"
 #include "core/meta/georeference.h"
+#include "kernels/debayer/debayer.h"
+#include "kernels/resample/shift.h"
 
 /* Consecutive frames usually have the same map, so it is stored once. */
 static int number_map(struct gi_graph *graph, struct gi_affine map)
@@ -15,28 +17,36 @@ static int number_map(struct gi_graph *graph, struct gi_affine map)
 
 struct gi_place gi_frame_place(const struct gi_graph *graph, const struct gi_frame *frame)
 {
-    if (!frame->reference)
-        return (struct gi_place){ gi_frame_page(graph->inputs, frame), gi_frame_map(graph, frame) };
-    return (struct gi_place){
-        frame->reference, gi_frame_map(graph, &(struct gi_frame){ .map = frame->reference_map })
-    };
+    struct gi_affine map = gi_frame_map(graph, frame);
+    return frame->place ? *frame->place
+                        : (struct gi_place){ .file = &graph->inputs->files[frame->file].image,
+                                             .page = gi_frame_page(graph->inputs, frame),
+                                             .grid_map = map,
+                                             .content_map = map };
 }
 
-void gi_take_coordinates(const struct gi_graph *graph, struct gi_node *node)
+/* Room for a place for each of the node's frames. */
+static struct gi_place *own_places(struct gi_graph *graph, struct gi_node *node)
+{
+    gi_own_frames(node);
+    return gi_graph_own(graph, (size_t)node->frame_count * sizeof(struct gi_place));
+}
+
+void gi_take_coordinates(struct gi_graph *graph, struct gi_node *node)
 {
     if (!node->frame_op || !node->frame_op->aligns)
         return;
-    gi_own_frames(node);
+    struct gi_place *places = own_places(graph, node);
     for (int position = 0; position < node->frame_count; position++) {
-        struct gi_frame *frame = &node->frames[position];
-        if (frame->failed)
+        if (node->frames[position].failed)
             continue;
         const struct gi_frame *reference =
             node->members
                 ? &graph->nodes[node->in[0]].frames[node->members[node->groups[position].first]]
                 : gi_node_frame(&graph->nodes[node->in[1]], position);
-        frame->reference = gi_frame_place(graph, reference).page;
-        frame->reference_map = reference->reference ? reference->reference_map : reference->map;
+        places[position] = gi_frame_place(graph, reference);
+        places[position].is_registered = true;
+        node->frames[position].place = &places[position];
     }
 }
 
@@ -50,11 +60,39 @@ static void move_frames(struct gi_graph *graph, struct gi_node *node, const stru
         if (gi_affine_is_identity(step))
             continue;
         gi_own_frames(node);
-        struct gi_frame *frame = &node->frames[position];
-        frame->map = number_map(graph, gi_affine_compose(gi_frame_map(graph, from), step));
-        if (from->reference)
-            frame->reference_map =
-                number_map(graph, gi_affine_compose(gi_frame_place(graph, from).map, step));
+        node->frames[position].map =
+            number_map(graph, gi_affine_compose(gi_frame_map(graph, from), step));
+    }
+}
+
+static bool has_places(const struct gi_node *node)
+{
+    for (int position = 0; position < node->frame_count; position++)
+        if (node->frames[position].place)
+            return true;
+    return false;
+}
+
+static void move_places(struct gi_graph *graph, struct gi_node *node, const struct gi_node *leader)
+{
+    bool shifts = node->kernel == &gi_shift_kernel, debayers = node->kernel == &gi_debayer_kernel;
+    if (!shifts && !debayers && !(node->kernel->to_input && has_places(leader)))
+        return;
+    struct gi_place *places = own_places(graph, node);
+    for (int position = 0; position < node->frame_count; position++) {
+        if (node->frames[position].failed)
+            continue;
+        const struct gi_frame *from = &leader->frames[position];
+        struct gi_place *place = &places[position];
+        *place = gi_frame_place(graph, from);
+        struct gi_affine step =
+            shifts ? gi_shift_content_map(node->args)
+                   : node->kernel->to_input(node->args, gi_shape_size(from->shape));
+        place->content_map = gi_affine_compose(place->content_map, step);
+        if (!shifts)
+            place->grid_map = gi_affine_compose(place->grid_map, step);
+        place->is_debayered |= debayers;
+        node->frames[position].place = place;
     }
 }
 
@@ -68,7 +106,8 @@ void gi_trace_lineage(struct gi_graph *graph, struct gi_node *node)
     node->keeps_units = leader->keeps_units && keeps_units && keeps_units(node->args);
     if (kernel && kernel->to_input)
         move_frames(graph, node, leader);
-    gi_take_coordinates(graph, node);
+    if (kernel)
+        move_places(graph, node, leader);
 }
 
 static bool georeferencing_differs(const struct gi_graph *graph, const struct gi_frame *a,
@@ -76,12 +115,13 @@ static bool georeferencing_differs(const struct gi_graph *graph, const struct gi
 {
     struct gi_place a_place = gi_frame_place(graph, a), b_place = gi_frame_place(graph, b);
     const struct gi_page_tags *a_tags = a_place.page->tags, *b_tags = b_place.page->tags;
-    if (a->failed || b->failed || (a_tags == b_tags && gi_affine_equal(a_place.map, b_place.map)) ||
+    if (a->failed || b->failed ||
+        (a_tags == b_tags && gi_affine_equal(a_place.grid_map, b_place.grid_map)) ||
         !gi_is_georeferenced(a_tags) || !gi_is_georeferenced(b_tags))
         return false;
     struct gi_page_tags first = gi_page_tags_copy(a_tags), second = gi_page_tags_copy(b_tags);
-    gi_geo_move(&first, a_place.map);
-    gi_geo_move(&second, b_place.map);
+    gi_geo_move(&first, a_place.grid_map);
+    gi_geo_move(&second, b_place.grid_map);
     bool agree = gi_geo_agree(&first, &second, gi_shape_size(a->shape));
     gi_page_tags_free(&first);
     gi_page_tags_free(&second);
@@ -167,13 +207,13 @@ struct gi_point gi_frame_pixel_size(const struct gi_graph *graph, const struct g
     struct gi_affine to_world;
     if (!gi_geo_transform(place.page->tags, &to_world)) {
         const struct gi_page *page = gi_frame_page(graph->inputs, frame);
-        place.map = gi_frame_map(graph, frame);
+        place.grid_map = gi_frame_map(graph, frame);
         struct gi_resolution resolution = gi_page_resolution(page);
         struct gi_quantity size[2];
         gi_pixel_size(page->hyperstack, &resolution, size);
         to_world = (struct gi_affine){ .xx = size[0].value, .yy = size[1].value };
     }
-    struct gi_affine map = gi_affine_compose(to_world, place.map);
+    struct gi_affine map = gi_affine_compose(to_world, place.grid_map);
     return (struct gi_point){ sqrt(map.xx * map.xx + map.yx * map.yx),
                               sqrt(map.xy * map.xy + map.yy * map.yy) };
 }

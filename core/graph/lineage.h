@@ -2,13 +2,14 @@
 #ifndef GI_CORE_GRAPH_LINEAGE_H
 #define GI_CORE_GRAPH_LINEAGE_H
 
+#include "core/formats/inheritance.h"
 #include "core/graph/node.h"
 
 /* Call after gi_pair_frames. Composes each frame's map with that of the node's kernel. */
 void gi_trace_lineage(struct gi_graph *graph, struct gi_node *node);
 
 /* If the node aligns its frames, they take their references' coordinates. */
-void gi_take_coordinates(const struct gi_graph *graph, struct gi_node *node);
+void gi_take_coordinates(struct gi_graph *graph, struct gi_node *node);
 
 /* Warns if the node combines frames that are georeferenced differently. */
 void gi_check_places(const struct gi_graph *graph, const struct gi_node *node,
@@ -26,12 +27,6 @@ static inline struct gi_affine gi_frame_map(const struct gi_graph *graph,
     return frame->map ? graph->maps[frame->map - 1] : gi_affine_shift(0, 0);
 }
 
-struct gi_place {
-    const struct gi_page *page;
-    struct gi_affine map; /* from the frame's pixel coordinates to that page's */
-};
-
-/* The page that says where the frame lies: its own, or its reference's if it is registered. */
 struct gi_place gi_frame_place(const struct gi_graph *graph, const struct gi_frame *frame);
 
 /* The width and height of one of the frame's pixels, in the unit of its file or map; 0 if unknown.

@@ -3,6 +3,7 @@
 #include "core/base/memory.h"
 #include "core/formats/inheritance.h"
 #include "core/graph/lineage.h"
+#include "core/meta/georeference.h"
 #include "core/meta/wcs.h"
 
 static const char *const dropped_texts[GI_DROPPED_KINDS] = {
@@ -21,6 +22,8 @@ static const char *const dropped_texts[GI_DROPPED_KINDS] = {
     [GI_DROPPED_UNKNOWN_UNIT] =
         "a pixel size, z spacing or interval, as the format does not have its unit",
     [GI_DROPPED_WCS] = "the world coordinate system, which only FITS holds",
+    [GI_DROPPED_OWN_PLACE] = "the georeferencing or world coordinates, as the frames were "
+                             "registered to a reference that has none",
     [GI_IMAGEJ_IGNORES_SCALE] = "ImageJ applies the source's calibration only to uint8 and uint16; "
                                 "load's scaled = true applies it to the samples",
     [GI_IMAGEJ_CANNOT_READ] =
@@ -61,6 +64,14 @@ static bool loses_scale(const struct gi_page_source *source)
     return page->scales && !source->is_scaled && !has_items && !has_calibration;
 }
 
+static bool loses_place(const struct gi_page_source *source)
+{
+    const struct gi_page *own = source->page, *reference = source->place.page;
+    return source->place.is_registered &&
+           ((gi_is_georeferenced(own->tags) && !gi_is_georeferenced(reference->tags)) ||
+            (gi_has_sky_wcs(own->cards) && !gi_has_sky_wcs(reference->cards)));
+}
+
 /* Returns the bits of what was dropped. */
 static unsigned describe(const struct gi_graph *graph, struct gi_outputs *outputs,
                          struct gi_output *output)
@@ -87,6 +98,7 @@ static unsigned describe(const struct gi_graph *graph, struct gi_outputs *output
             .file = &graph->inputs->files[frame->file].image,
             .page = gi_frame_page(graph->inputs, frame),
             .map = gi_frame_map(graph, frame),
+            .place = gi_frame_place(graph, frame),
             .picked_channel = gi_frame_picked_channel(graph->inputs, frame),
             .is_scaled = gi_frame_reading(graph->inputs, frame).scales != NULL,
             .scale_is_settled = graph->inputs->files[frame->file].args->has_scaled,
@@ -97,7 +109,8 @@ static unsigned describe(const struct gi_graph *graph, struct gi_outputs *output
         gi_drop(&inheritance, GI_DROPPED_DESCRIPTION, sources[page].file->description_unfit);
         gi_drop_units(&inheritance, &sources[page], loses_scale(&sources[page]));
         gi_drop(&inheritance, GI_DROPPED_WCS,
-                !layout->format->holds_cards && gi_has_sky_wcs(sources[page].page->cards));
+                !layout->format->holds_cards && gi_has_sky_wcs(sources[page].place.page->cards));
+        gi_drop(&inheritance, GI_DROPPED_OWN_PLACE, loses_place(&sources[page]));
     }
     layout->description =
         share_text(outputs, layout->format->encoder->describe(layout, &inheritance));

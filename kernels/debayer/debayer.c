@@ -13,6 +13,14 @@ void gi_debayer_reference(const struct gi_call *call)
     }
 }
 
+void gi_debayer_set_pattern(struct gi_debayer_args *args, const char *pattern)
+{
+    for (int site = 0; site < 4; site++)
+        args->colours[site / 2][site % 2] =
+            (int)(strchr(channel_letters, pattern[site]) - channel_letters);
+    args->has_pattern = true;
+}
+
 /* The side of a result's pixel, in pixels of the mosaic. */
 static int pixel_side(const void *args)
 {
@@ -75,12 +83,10 @@ static gi_value lower(const void *args, const gi_value *in, int in_count,
 {
     (void)in_count;
     const struct debayer_keys *keys = args;
-    const char *pattern = pattern_names[keys->pattern];
     struct gi_debayer_args *debayer = builder->own(builder, sizeof *debayer);
     debayer->method = keys->method;
-    for (int site = 0; site < 4; site++)
-        debayer->colours[site / 2][site % 2] =
-            (int)(strchr(channel_letters, pattern[site]) - channel_letters);
+    if (keys->has_pattern)
+        gi_debayer_set_pattern(debayer, pattern_names[keys->pattern]);
     return builder->map(builder, &gi_debayer_kernel, debayer, (gi_value[]){ in[0], in[0], in[0] },
                         CHANNELS);
 }
@@ -90,9 +96,11 @@ static const struct gi_param params[] = {
       .type = GI_PARAM_CHOICE,
       .offset = offsetof(struct debayer_keys, pattern),
       .choices = pattern_names,
-      .required = true,
       .is_main = true,
-      .help = "the colours of the first two pixels of the first two rows, as stored" },
+      .has_given = true,
+      .given_offset = offsetof(struct debayer_keys, has_pattern),
+      .help = "the colours of the first two pixels of the first two rows, as stored; by default "
+              "the FITS header's" },
     { .name = "method",
       .type = GI_PARAM_CHOICE,
       .offset = offsetof(struct debayer_keys, method),

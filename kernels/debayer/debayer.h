@@ -15,7 +15,11 @@ enum gi_debayer_method { GI_DEBAYER_BILINEAR, GI_DEBAYER_SUPERPIXEL };
 struct gi_debayer_args {
     int method;        /* enum gi_debayer_method */
     int colours[2][2]; /* the channel of each pixel of the top left 2x2 cell, by row and column */
+    bool has_pattern;  /* otherwise the planner sets it from the frames' headers */
 };
+
+/* `pattern` is such as "RGGB". */
+void gi_debayer_set_pattern(struct gi_debayer_args *args, const char *pattern);
 
 /* Where a pixel takes a colour from. */
 enum gi_bayer_source {

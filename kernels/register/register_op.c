@@ -94,6 +94,7 @@ static const struct gi_param params[] = {
       .offset = offsetof(struct register_keys, method),
       .choices = (const char *const[]){ "translation", "stars", NULL },
       .default_value = "translation",
+      .is_main = true,
       .help = "a shift from the frames' content, or a shift, turn and scale from their stars" },
     { .name = "reference",
       .type = GI_PARAM_IMAGE,

@@ -5,6 +5,8 @@
 #ifndef GI_KERNELS_RESAMPLE_SHIFT_H
 #define GI_KERNELS_RESAMPLE_SHIFT_H
 
+#include <math.h>
+
 #include "kernels/resample/filter.h"
 #include "kernels/window/window.h"
 
@@ -19,6 +21,14 @@ struct gi_shift_args {
     double fill;
     bool has_fill;
 };
+
+/* From the result's pixel coordinates to those where the content was. The grid does not move. */
+static inline struct gi_affine gi_shift_content_map(const struct gi_shift_args *args)
+{
+    return args->filter == GI_FILTER_NEAREST
+               ? gi_affine_shift(floor(0.5 - args->dx), floor(0.5 - args->dy))
+               : gi_affine_shift(-args->dx, -args->dy);
+}
 
 /* Output position p draws on the input at p + first + places[tap]. No weight is zero. */
 struct gi_shift_axis {

@@ -82,7 +82,8 @@ static void inherit_pixel_size(const struct gi_layout *layout, struct gi_inherit
         gi_pixel_size(hyperstack, &resolution, page ? own : size);
         agree &=
             !page || (gi_quantities_agree(own, size) && gi_quantities_agree(own + 1, size + 1));
-        gi_drop(inheritance, GI_DROPPED_GEOREFERENCE, gi_is_georeferenced(source->page->tags));
+        gi_drop(inheritance, GI_DROPPED_GEOREFERENCE,
+                gi_is_georeferenced(source->place.page->tags));
         gi_drop(inheritance, GI_DROPPED_UNITS,
                 *hyperstack->value_scale || gi_gdal_items_have_units(&items));
         gi_gdal_items_free(&items);

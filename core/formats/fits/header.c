@@ -26,21 +26,76 @@ static void add_axis(struct axes *axes, int length, const char *name, struct gi_
     axes->names[axes->count++] = name;
 }
 
+static struct gi_text moved_cards(const struct gi_page *page, struct gi_affine map, bool *lost_wcs,
+                                  bool *lost_sections)
+{
+    struct gi_text cards = { 0 };
+    gi_text_printf(&cards, "%s", page->cards ? page->cards : "");
+    *lost_wcs = !gi_wcs_move(&cards, map);
+    *lost_sections = !gi_sensor_cards_move(&cards, map);
+    return cards;
+}
+
+/* Whether it says where the pixels lie on the sky. */
+static bool is_of_sky(const char *card, const void *unused)
+{
+    (void)unused;
+    struct gi_card_key key = gi_card_key(card);
+    return gi_key_matches(key.chars, gi_wcs_keys) ||
+           gi_key_matches(key.chars, "RADESYS? RADECSYS EQUINOX? EPOCH SECPIX* PIXSCAL*");
+}
+
+static bool is_not_of_sky(const char *card, const void *unused)
+{
+    return !is_of_sky(card, unused);
+}
+
+/* Its own cards, but its reference's coordinates. A further axis, such as a frequency, is the
+ * frame's own, and is kept only if the two share one header. */
+static struct gi_text registered_cards(struct gi_inheritance *inheritance,
+                                       const struct gi_page_source *source)
+{
+    bool lost_wcs, lost_sections, unused;
+    struct gi_text cards = moved_cards(source->page, source->map, &unused, &lost_sections);
+    struct gi_text sky =
+        moved_cards(source->place.page, source->place.content_map, &lost_wcs, &unused);
+    if (source->place.page->cards != source->page->cards) {
+        gi_wcs_drop_further_axes(&sky);
+        lost_wcs |= gi_wcs_drop_further_axes(&cards);
+    }
+    /* The motion is not known yet. Any fraction of a pixel drops what depends on it. */
+    lost_sections |= !gi_sensor_cards_move(&cards, gi_affine_shift(0.5, 0.5));
+    gi_drop(inheritance, GI_FITS_DROPPED_PLACE, lost_wcs || lost_sections);
+    gi_cards_remove_if(&cards, is_of_sky, NULL);
+    gi_cards_remove_if(&sky, is_not_of_sky, NULL);
+    gi_text_add(&cards, sky.chars, sky.length);
+    free(sky.chars);
+    return cards;
+}
+
+static struct gi_text placed_cards(struct gi_inheritance *inheritance,
+                                   const struct gi_page_source *source)
+{
+    if (source->place.is_registered)
+        return registered_cards(inheritance, source);
+    bool lost_wcs, lost_sections;
+    struct gi_text cards =
+        moved_cards(source->page, source->place.content_map, &lost_wcs, &lost_sections);
+    gi_drop(inheritance, GI_FITS_DROPPED_PLACE, lost_wcs || lost_sections);
+    return cards;
+}
+
 static struct gi_text cards_of(struct gi_inheritance *inheritance,
                                const struct gi_page_source *source)
 {
-    struct gi_text cards = { 0 };
-    const char *own = source->page->cards ? source->page->cards : "";
-    gi_text_add(&cards, own, strlen(own));
+    struct gi_text cards = placed_cards(inheritance, source);
     gi_cards_remove(&cards, "DATAMIN DATAMAX");
     if (!inheritance->keeps_units) {
         gi_drop_units(inheritance, source, gi_cards_remove(&cards, "BUNIT"));
         gi_cards_remove(&cards, "SATURATE PEDESTAL CBLACK CWHITE");
     }
-    if (source->shape.channels > 1)
+    if (source->shape.channels > 1 || source->place.is_debayered)
         gi_cards_remove(&cards, "BAYERPAT XBAYROFF YBAYROFF");
-    gi_drop(inheritance, GI_FITS_DROPPED_PLACE, !gi_wcs_move(&cards, source->map));
-    gi_drop(inheritance, GI_FITS_DROPPED_PLACE, !gi_sensor_cards_move(&cards, source->map));
     return cards;
 }
 
@@ -58,6 +113,13 @@ static bool is_wcs_missing_from(const char *card, const void *cards)
     return gi_key_matches(gi_card_key(card).chars, gi_wcs_keys) && is_missing_from(card, cards);
 }
 
+static bool have_same_cards(const struct gi_page_source *a, const struct gi_page_source *b)
+{
+    return a->page->cards == b->page->cards && a->place.page->cards == b->place.page->cards &&
+           gi_affine_equal(a->map, b->map) &&
+           gi_affine_equal(a->place.content_map, b->place.content_map);
+}
+
 /* A cube has the cards that all its frames share, and a coordinate system only if they share all of
  * it. */
 static struct gi_text common_cards(const struct gi_layout *layout,
@@ -66,8 +128,7 @@ static struct gi_text common_cards(const struct gi_layout *layout,
     const struct gi_page_source *sources = inheritance->sources;
     struct gi_text cards = cards_of(inheritance, sources);
     for (int i = 1; i < layout->page_count; i++) {
-        if (sources[i].page->cards == sources[i - 1].page->cards &&
-            gi_affine_equal(sources[i].map, sources[i - 1].map))
+        if (have_same_cards(&sources[i], &sources[i - 1]))
             continue;
         struct gi_text other = cards_of(inheritance, &sources[i]);
         if (gi_cards_remove_if(&cards, is_wcs_missing_from, other.chars)) {
@@ -227,11 +288,12 @@ char *gi_fits_header(const struct gi_layout *layout, struct gi_inheritance *inhe
                 gi_wcs_drop_further_axes(&cards) && layout->page_count > 1);
         gi_cards_remove(&cards, "FRAMEAX#");
         axes = named_axes(layout, inheritance);
-        if (!sources->page->cards)
+        if (!sources->page->cards && !sources->place.page->cards)
             set_steps(inheritance, &cards, &axes);
     }
     gi_cards_remove(&cards, "NAXIS#");
-    gi_drop(inheritance, GI_FITS_DROPPED_GEOREFERENCE, gi_is_georeferenced(sources->page->tags));
+    gi_drop(inheritance, GI_FITS_DROPPED_GEOREFERENCE,
+            gi_is_georeferenced(sources->place.page->tags));
     gi_drop(inheritance, GI_FITS_DROPPED_NODATA,
             layout->has_nodata && !isnan(layout->nodata) &&
                 gi_sample_traits[layout->type].is_float);

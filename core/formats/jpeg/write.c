@@ -47,7 +47,7 @@ static char *describe(const struct gi_layout *layout, struct gi_inheritance *inh
                              (struct gi_ratio){ whole_density(&size[1], metres), 1 }, unit);
     }
     gi_drop(inheritance, GI_JPEG_DROPPED_GEOREFERENCE,
-            gi_is_georeferenced(inheritance->sources->page->tags));
+            gi_is_georeferenced(inheritance->sources->place.page->tags));
     gi_drop(inheritance, GI_JPEG_DROPPED_SIZE,
             !tags.resolution.unit && (*size->unit || size[0].value != size[1].value));
     gi_drop_calibration(inheritance, inheritance->sources);

@@ -54,7 +54,9 @@ static bool find_box(const struct gi_layout *layout, const struct gi_page_source
     struct gi_affine map = sources->map;
     for (int i = 0; i < layout->page_count; i++)
         if (sources[i].file != sources->file || sources[i].page != sources->page + i ||
-            sources[i].axes.z != sources[i].page->axes.z)
+            sources[i].axes.z != sources[i].page->axes.z ||
+            sources[i].place.file != sources->file ||
+            !gi_affine_equal(sources[i].place.grid_map, map))
             return false;
     if (!(fabs(map.x0) + fabs(map.y0) < 0x1p30))
         return false;
@@ -124,7 +126,7 @@ char *gi_mrc_describe(const struct gi_layout *layout, struct gi_inheritance *inh
         gi_drop(inheritance, GI_MRC_DROPPED_EXTENDED_HEADER, source->extended_bytes > 0);
     }
     gi_drop(inheritance, GI_MRC_DROPPED_GEOREFERENCE,
-            gi_is_georeferenced(inheritance->sources->page->tags));
+            gi_is_georeferenced(inheritance->sources->place.page->tags));
     gi_drop_calibration(inheritance, inheritance->sources);
     inheritance->details = memcpy(GI_NEW(struct gi_mrc_header, 1), &header, sizeof header);
     return NULL;

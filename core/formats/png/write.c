@@ -67,12 +67,12 @@ static struct gi_resolution resolution_of(const struct gi_quantity size[2])
 static char *describe(const struct gi_layout *layout, struct gi_inheritance *inheritance)
 {
     (void)layout;
-    const struct gi_page *page = inheritance->sources->page;
     struct gi_quantity size[2];
     gi_inherit_pixel_size(inheritance->sources, size);
     struct gi_page_tags tags = { .resolution = resolution_of(size) };
     bool says_only_square = !*size->unit && size[0].value == size[1].value;
-    gi_drop(inheritance, DROPPED_GEOREFERENCE, gi_is_georeferenced(page->tags));
+    gi_drop(inheritance, DROPPED_GEOREFERENCE,
+            gi_is_georeferenced(inheritance->sources->place.page->tags));
     gi_drop(inheritance, DROPPED_SIZE,
             tags.resolution.unit == GI_NO_RESOLUTION && !says_only_square);
     gi_drop_calibration(inheritance, inheritance->sources);
