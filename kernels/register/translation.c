@@ -9,12 +9,17 @@
 
 /* Clipping keeps a few bright things, which may move by themselves, from deciding the shift. */
 #define SEARCH_CLIP 3.0
-#define SCORE_MARGIN 1.5 /* over what noise reaches */
+/* Of a score, over what noise reaches: the least, one that is enough in frames that are mostly
+ * noise, and one that is enough in any. */
+#define LEAST_MARGIN 1.5
+#define MARGIN_IF_NOISY 3.0
+#define SAFE_MARGIN 6.0
 /* Of the peak's score: a rival that makes it ambiguous, that leaves it clear, and none at all. */
 #define CLOSE_RIVAL 0.85
 #define DISTANT_RIVAL 0.5
 #define NO_RIVAL 0.12
 /* Of the power, shared by the frames. */
+#define HALF 0.5
 #define MOST 0.8
 #define NEARLY_ALL 0.93
 #define LEAST_ROUNDNESS 0.5 /* of a periodic pattern's peak; that of stripes is made by noise */
@@ -54,7 +59,7 @@ static const char *doubt_of_rivals(struct gi_peak peak)
 /* NULL if it also stands above the noise. */
 static const char *doubt_of(struct gi_peak peak)
 {
-    double least = peak.noise + SCORE_MARGIN;
+    double least = peak.noise + LEAST_MARGIN;
     if (peak.best_anywhere < least)
         return NO_CORRELATION;
     if (peak.score >= least && peak.ridge >= CLOSE_RIVAL * peak.score)
@@ -68,6 +73,15 @@ static struct gi_motion motion_of(struct gi_refined refined, struct gi_peak peak
                                refined.is_found ? NULL : NO_CORRELATION };
 }
 
+/* Edges and blobs of unrelated scenes line up better than noise would. So a modest peak counts only
+ * if it explains much of the frames, unless they have too little signal to tell. */
+static bool rules_out_chance(struct gi_peak peak, struct gi_agreement agreement)
+{
+    bool is_noisy = agreement.of_all < (1 - MOST) * agreement.of_signal;
+    return agreement.of_signal >= HALF ||
+           peak.score >= peak.noise + (is_noisy ? MARGIN_IF_NOISY : SAFE_MARGIN);
+}
+
 /* Clipping costs precision, so it is used only against bright things that the frames do not share.
  */
 static struct gi_motion refine_trusted(struct gi_frame_call *call, struct gi_peak peak)
@@ -76,6 +90,7 @@ static struct gi_motion refine_trusted(struct gi_frame_call *call, struct gi_pea
     if (frames_with_outliers(call) > 0 &&
         !(refined.is_found && refined.agreement.of_signal >= NEARLY_ALL))
         refined = gi_correlator_refine(call, GI_OUTLIER_CLIP, peak.shift);
+    refined.is_found = refined.is_found && rules_out_chance(peak, refined.agreement);
     return motion_of(refined, peak);
 }
 
