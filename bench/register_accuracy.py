@@ -32,8 +32,6 @@ reference = references
 method = ${method}
 on_failure = keep
 table = motions.csv
-[stats]
-path = unused.csv
 """
 
 
@@ -63,7 +61,7 @@ def summary(errors: Any) -> list[str]:
 
 
 def shift_rows(options: argparse.Namespace, folder: Path, photons: int) -> list[list[str]]:
-    rng, pairs = np.random.default_rng(photons), []
+    rng, pairs = np.random.default_rng(photons + options.seed), []
     for name in PICTURES:
         scene = picture(name)
         for index in range(options.pairs):
@@ -82,18 +80,17 @@ def shift_rows(options: argparse.Namespace, folder: Path, photons: int) -> list[
     ]
     is_met = all(np.less_equal(list(map(float, rows[0][2:4])), TARGETS[photons]))
     rows[0][-1] = "{}, {}: {}".format(*TARGETS[photons], verdict(is_met))
-    unrelated = register(
-        options, folder, "translation", references, np.roll(frames, options.pairs, 0)
-    )
+    others = [np.roll(frames, options.pairs * turn, 0) for turn in range(1, len(PICTURES))]
+    matched = [register(options, folder, "translation", references, o)["matched"] for o in others]
     print(
-        f"{photons} photons: {unrelated['matched'].sum():.0f} of {len(pairs)} unrelated pairs matched."
+        f"{photons} photons: {np.sum(matched):.0f} of {np.size(matched)} unrelated pairs matched."
     )
     return rows
 
 
 def star_row(options: argparse.Namespace, folder: Path) -> list[str]:
     """The error of a pair is that of its worst corner."""
-    rng, side = np.random.default_rng(1), options.star_side
+    rng, side = np.random.default_rng(options.seed), options.star_side
     references, frames, turns, shifts = [], [], [], []
     for _ in range(options.star_pairs):
         places = rng.uniform(-0.75, 0.75, (1000, 2)) @ [1, 1j] * side
@@ -116,6 +113,7 @@ def star_row(options: argparse.Namespace, folder: Path) -> list[str]:
 def main() -> None:
     parser = job_parser(__doc__)
     parser.add_argument("--pairs", type=positive, default=16, help="of each picture and brightness")
+    parser.add_argument("--seed", type=positive, default=1)
     parser.add_argument("--star-pairs", type=positive, default=20)
     parser.add_argument("--star-side", type=positive, default=2048)
     options = parser.parse_args()

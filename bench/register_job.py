@@ -5,6 +5,7 @@ The frames are uint16 with photon noise, and drift by known amounts. They have n
 would defeat the peers. Each program's last result must lie on the first frame.
 """
 
+import shutil
 import statistics
 import sys
 from pathlib import Path
@@ -32,6 +33,7 @@ from motions import Sensor, picture, shifted
 from scipy import fft, ndimage
 
 PHOTONS, FARTHEST, DISTINCT_FRAMES, TARGET = 1000, 20, 16, 3
+ENOUGH_SECONDS = 6  # after which a program is not run again
 PIPELINE = "[load]\npath = in\n[register]\n[save]\npath = out/{stem}.tif\n"
 PEERS = ("scikit-image", "cucim")
 
@@ -55,6 +57,9 @@ def make_frames(folder: Path, side: int, count: int) -> list[Path]:
         lambda i: tifffile.imwrite(paths[i], later[i % len(later)] if i else frames[0]),
         range(count),
     )
+    (folder / "few").mkdir()
+    for path in paths[:2]:
+        shutil.copy(path, folder / "few")
     return paths
 
 
@@ -94,14 +99,17 @@ def main() -> None:
         prime_folder(folder / "out", len(paths), result_bytes)
         for name, command in commands.items():
             try:
-                runs = []
-                for _ in range(options.runs):
+                if name == "cucim":  # CuPy compiles its kernels on first use, and keeps them
+                    run_process([*command[:-2], "few", "out"], folder)
+                runs: list[float] = []
+                while len(runs) < options.runs and sum(runs) < ENOUGH_SECONDS:
                     empty_folder(folder / "out")
                     runs.append(run_process(command, folder)[0])
                 if name != "files alone":
                     check_last(folder, paths)
                 times[name] = statistics.median_low(runs)
                 rows.append([name, f"{times[name]:.2f}"])
+                print(*rows[-1], file=sys.stderr)
             except RunError as error:
                 rows.append([name, f"failed: {error}"])
     print(

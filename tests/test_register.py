@@ -18,6 +18,13 @@ def write_frames(folder, frames):
         write(folder / f"{index}.tif", frame)
 
 
+def two_wells(folder):
+    for seed, well in enumerate("AB"):
+        for time, frame in enumerate(drifting(seed, SHAPE, SHIFTS[:3] * (1 - 2 * seed))):
+            write(folder / f"in/{time}_{well}.tif", frame)
+    return load("a", "in/{t}_{well}.tif")
+
+
 def assert_near(table, shifts):
     np.testing.assert_allclose(table["shift"], shifts, rtol=0, atol=0.05)
 
@@ -135,11 +142,8 @@ def test_a_projection_steers_a_hyperstack(pipeline, tmp_path, device):
 @pytest.mark.parametrize("reference", ["first", "previous"])
 @pytest.mark.parametrize("keys", [{"by": "well"}, {"over": "t"}])
 def test_each_group_has_its_own_reference(pipeline, tmp_path, reference, keys):
-    for seed, well in enumerate("AB"):
-        for time, frame in enumerate(drifting(seed, SHAPE, SHIFTS[:3] * (1 - 2 * seed))):
-            write(tmp_path / f"in/{time}_{well}.tif", frame)
     moved = step("b", "register", reference=reference, table="t.csv", **keys)
-    pipeline(load("a", "in/{t}_{well}.tif") + moved + save("b", "out/{well}/{t}.tif"))
+    pipeline(two_wells(tmp_path) + moved + save("b", "out/{well}/{t}.tif"))
     table = read_table(tmp_path / "t.csv")
     assert [row["well"] for row in table["rows"]] == list("ABABAB")
     assert_near(table, np.outer(SHIFTS[:3], [1, -1]).ravel())
@@ -187,3 +191,46 @@ def test_refusals(pipeline, tmp_path, keys, code, cause):
     text = load("small") if "small" in keys.values() else ""
     assert cause in pipeline(text + registration(**keys), code=code).stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_a_table_alone_is_a_result(pipeline, tmp_path):
+    write(tmp_path / "a.tif", drifting(13, SHAPE, SHIFTS[:2]))
+    pipeline(load("a") + step("b", "register", table="t.csv"))
+    assert_near(read_table(tmp_path / "t.csv"), SHIFTS[:2])
+
+
+def test_references_pair_by_field_and_resume_follows_them(pipeline, tmp_path):
+    text = two_wells(tmp_path) + load("masters", "in/0_{well}.tif")
+    text += step("b", "register", "a", reference="masters", table="out/{well}.csv")
+    text += save("b", "out/{t}{well}.tif")
+    pipeline(text, "--resume")
+    assert_near(read_table(tmp_path / "out/B.csv"), -SHIFTS[:3])
+    stamps = {path: path.stat().st_mtime_ns for path in (tmp_path / "out").glob("*.*[vf]")}
+    write(tmp_path / "in/0_B.tif", drifting(1, SHAPE, [2j])[0])
+    pipeline(text, "--resume")
+    assert_near(read_table(tmp_path / "out/B.csv"), -SHIFTS[:3] - [0, 2j, 2j])
+    remade = {path.name for path, stamp in stamps.items() if path.stat().st_mtime_ns != stamp}
+    assert remade == {"0B.tif", "1B.tif", "2B.tif", "B.csv"}
+
+
+@pytest.mark.parametrize(
+    ("bad", "reference", "made"),
+    [("0_B", "first", []), ("1_B", "first", ["0B", "2B"]), ("1_B", "previous", [])],
+)
+def test_a_bad_file_stops_only_what_depends_on_it(pipeline, tmp_path, bad, reference, made):
+    text = two_wells(tmp_path) + step("b", "register", reference=reference, over="t")
+    (tmp_path / f"in/{bad}.tif").write_bytes(b"II*\0")
+    assert bad in pipeline(text + save("b", "out/{t}{well}.tif"), "-k", code=3).stderr
+    assert files_in(tmp_path / "out") == sorted(f"{n}.tif" for n in ["0A", "1A", "2A", *made])
+
+
+@pytest.mark.parametrize("reference", ["first", "previous"])
+def test_a_series_may_be_larger_than_memory(pipeline, tmp_path, reference):
+    frames = np.tile(drifting(14, (128, 128), SHIFTS), (20, 1, 1))
+    write(tmp_path / "a.tif", frames)
+    text = load("a") + step("b", "add", "a, 1") + step("c", "register", reference=reference)
+    text += save("c", "${out}/c.tif")
+    pipeline(text, "out=free")
+    pipeline(text, "out=tight", "--memory", "4M")
+    assert file_hashes(tmp_path / "tight") == file_hashes(tmp_path / "free")
+    assert "--memory" in pipeline(text, "out=none", "--memory", "300K", code=4).stderr

@@ -36,6 +36,18 @@ def test_photographs_with_hot_pixels_and_a_gradient(measure, photons, median, hi
     assert np.percentile(errors, 95) <= high
 
 
+def test_unrelated_photographs_are_not_matched(measure):
+    """Among this many pairs, some have edges that line up well beyond what noise reaches."""
+    data = pytest.importorskip("skimage.data")
+    rng, side = np.random.default_rng(1), 128
+    scenes = [data.camera(), data.cell(), data.moon(), data.coffee().mean(axis=2)]
+    frames = []
+    for scene in scenes * 100:
+        top, left = rng.integers(np.subtract(scene.shape, side))
+        frames.append(scene[top : top + side, left : left + side] + rng.normal(0, 2, (side, side)))
+    assert not measure(frames[1:], references=frames[:-1])["matched"].any()
+
+
 @pytest.mark.parametrize("shape", [(37, 41), (31, 499), (263, 257), (521, 613), (1543, 1549)])
 def test_prime_sizes_of_each_binning(measure, shape):
     shifts = [0j, 3.3 - 2.6j]
