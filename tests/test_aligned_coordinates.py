@@ -78,6 +78,13 @@ def test_a_reference_without_coordinates_leaves_none(pipeline, tmp_path):
     assert not WCS(fits.getheader(tmp_path / "b.fits")).has_celestial
 
 
+def test_a_montage_has_no_coordinates(pipeline, tmp_path):
+    put(tmp_path / "a.fits", noise(1, (2, 8, 8)), **TRUE)
+    text = load("a", "a.fits") + step("b", "montage") + save("b", "b.fits")
+    assert "as the frames were tiled" in pipeline(text).stderr
+    assert not WCS(fits.getheader(tmp_path / "b.fits")).has_celestial
+
+
 @pytest.mark.parametrize("method", ["bilinear", "superpixel"])
 def test_the_sky_follows_debayer(pipeline, tmp_path, method):
     put(tmp_path / "a.fits", exposure(), **TRUE, BAYERPAT="GRBG")

@@ -5,6 +5,7 @@
 #include "core/base/memory.h"
 #include "core/meta/georeference.h"
 #include "kernels/debayer/debayer.h"
+#include "kernels/picture/montage.h"
 #include "kernels/resample/shift.h"
 
 /* Consecutive frames usually have the same map, so it is stored once. */
@@ -32,8 +33,23 @@ static struct gi_place *own_places(struct gi_graph *graph, struct gi_node *node)
     return gi_graph_own(graph, (size_t)node->frame_count * sizeof(struct gi_place));
 }
 
+/* No one system of coordinates fits several tiles. */
+static void clear_places(struct gi_node *node)
+{
+    static const struct gi_page empty;
+    static const struct gi_place nowhere = { .page = &empty,
+                                             .is_registered = true,
+                                             .grid_map = { .xx = 1, .yy = 1 },
+                                             .content_map = { .xx = 1, .yy = 1 } };
+    for (int position = 0; position < node->frame_count; position++)
+        if (node->groups[position].count > 1)
+            node->frames[position].place = &nowhere;
+}
+
 void gi_take_coordinates(struct gi_graph *graph, struct gi_node *node)
 {
+    if (node->frame_op == &gi_montage_op && !node->is_picked)
+        clear_places(node);
     if (!node->frame_op || !node->frame_op->aligns)
         return;
     struct gi_place *places = own_places(graph, node);

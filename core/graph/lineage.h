@@ -8,7 +8,8 @@
 /* Call after gi_pair_frames. Composes each frame's map with that of the node's kernel. */
 void gi_trace_lineage(struct gi_graph *graph, struct gi_node *node);
 
-/* If the node aligns its frames, they take their references' coordinates. */
+/* If the node aligns its frames, they take their references' coordinates. A montage counts as
+ * registered to a page without any. */
 void gi_take_coordinates(struct gi_graph *graph, struct gi_node *node);
 
 /* Warns if the node combines frames that are georeferenced differently. */

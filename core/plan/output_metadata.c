@@ -22,8 +22,8 @@ static const char *const dropped_texts[GI_DROPPED_KINDS] = {
     [GI_DROPPED_UNKNOWN_UNIT] =
         "a pixel size, z spacing or interval, as the format does not have its unit",
     [GI_DROPPED_WCS] = "the world coordinate system, which only FITS holds",
-    [GI_DROPPED_OWN_PLACE] = "the georeferencing or world coordinates, as the frames were "
-                             "registered to a reference that has none",
+    [GI_DROPPED_OWN_PLACE] = "the georeferencing or world coordinates, as the frames were tiled, "
+                             "or registered to a reference that has none",
     [GI_IMAGEJ_IGNORES_SCALE] = "ImageJ applies the source's calibration only to uint8 and uint16; "
                                 "load's scaled = true applies it to the samples",
     [GI_IMAGEJ_CANNOT_READ] =
