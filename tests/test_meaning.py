@@ -224,6 +224,15 @@ def test_imagej_signed_samples(pipeline, gpuimg, tmp_path):
     assert b"c0=" not in (tmp_path / "out/a.tif").read_bytes()
 
 
+def test_measuring_objects_in_scaled_values(pipeline, tmp_path):
+    write(tmp_path / "labels.tif", [1, 1], "uint8")
+    write_items(tmp_path / "a.tif", np.uint16([[2000, 4000]]), scale_items((0.5, -100)))
+    table = load("labels") + step("m", "measure", "labels", values="a", path="m.json")
+    assert "a.tif: the table is of stored values" in only_warning(pipeline(load("a") + table))
+    assert not warnings_of(pipeline(load("a", scaled="true") + table))
+    assert json.loads((tmp_path / "m.json").read_text())[0]["a_mean"] == 1400
+
+
 def test_a_curved_calibration_is_not_applied_as_a_line(pipeline, tmp_path):
     curve = "ImageJ=1.53t\ncf=1\nc0=1\nc1=2\nc2=3\n"
     tifffile.imwrite(tmp_path / "a.tif", np.uint8([[1]]), description=curve, metadata=None)

@@ -23,18 +23,18 @@ def test_rows_parted_by_semicolons(pipeline, tmp_path, kernel, warns):
     job = load("a") + step("b", "convolve", "a", kernel=kernel) + save("b")
     for command in ("plan", "run"):
         lines = warnings_of(pipeline(job, command=command))
-        assert ["pipeline.ini:7: [b]" in line and "parted by /" in line for line in lines] == [
-            True
-        ] * warns
+        assert len(lines) == warns
+        assert all("pipeline.ini:7: [b]" in line and "parted by /" in line for line in lines)
 
 
-def test_backslashes(pipeline, tmp_path):
+def test_backslashes(pipeline, gpuimg, tmp_path):
     write(tmp_path / "in/a.tif", [1])
     text = (
         load("a", "in") + save("a", r"out\{stem}.tif") + step("t", "stats", "a", path=r"out\t.csv")
     )
     assert ["backslash" in line for line in warnings_of(pipeline(text))] == [True, True]
     assert (tmp_path / r"out\a.tif").exists()
+    assert "backslash" in gpuimg("convert", "in/a.tif", r"out\b.tif").stderr
     (tmp_path / "list.txt").write_text("in\\a.tif\n")
     for keys in ({"path": r"in\a.tif"}, {"path": r"in\*.tif"}, {"list": "list.txt"}):
         assert "backslash" in pipeline(step("a", "load", **keys) + save("a"), code=3).stderr

@@ -121,20 +121,31 @@ static void check_operands(struct checking *checking, struct gi_node *node)
     }
 }
 
-/* A table has no place for a scale, so nothing else would show that it is missing. */
-static void check_table(const struct checking *checking, const struct gi_sink *sink)
+/* Of the first image that went into a measurement, and has a scale that `load` has not settled. */
+static void tally_unscaled(const struct gi_graph *graph, const struct gi_node *node,
+                           struct gi_file_tally *files)
 {
-    const struct gi_graph *graph = checking->graph;
-    const struct gi_node *node = &graph->nodes[sink->value];
-    struct gi_file_tally files = { 0 };
+    if (node->kind == GI_NODE_MEASURE) {
+        for (int i = 0; i < node->in_count && files->count == 0; i++)
+            tally_unscaled(graph, &graph->nodes[node->in[i]], files);
+        return;
+    }
     for (int position = 0, last_file = -1; position < node->frame_count; position++) {
         const struct gi_frame *frame = &node->frames[position];
         if (frame->file != last_file && is_unscaled(graph, frame) &&
             !load_of(graph, frame)->has_scaled) {
-            gi_file_tally_add(&files, graph->inputs->files[frame->file].image.path);
+            gi_file_tally_add(files, graph->inputs->files[frame->file].image.path);
             last_file = frame->file;
         }
     }
+}
+
+/* A table has no place for a scale, so nothing else would show that it is missing. */
+static void check_table(const struct checking *checking, const struct gi_sink *sink)
+{
+    const struct gi_graph *graph = checking->graph;
+    struct gi_file_tally files = { 0 };
+    tally_unscaled(graph, &graph->nodes[sink->value], &files);
     gi_messages_add_tally(checking->warnings, graph->pipeline->steps[sink->step].name, &files,
                           "the table is of stored values, without the file's scale and offset; "
                           "load's scaled = true applies them");

@@ -10,6 +10,7 @@
 #include "core/pipeline/line_images.h"
 #include "core/pipeline/main_keys.h"
 #include "core/pipeline/names.h"
+#include "core/pipeline/pitfalls.h"
 #include "core/pipeline/print_document.h"
 #include "core/pipeline/scan.h"
 #include "core/pipeline/steps.h"
@@ -466,6 +467,8 @@ enum gi_status gi_line_parse(const struct gi_line *line, struct gi_pipeline *pip
         gi_check_input_order(reader.inputs, reader.input_count, &pipeline->warnings);
         gi_steps_build(document, pipeline, &faults);
     }
+    if (ok && faults.count == 0)
+        gi_find_pitfalls(document, pipeline);
     if (text)
         *text = faults.count == 0 ? gi_document_print(document, &faults) : NULL;
     free_reader(&reader);
