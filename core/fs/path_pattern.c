@@ -75,12 +75,34 @@ struct gi_path_parts gi_pattern_fields(const char *pattern)
     return names;
 }
 
+/* 0 unless the pattern starts with a [...] that closes within its part of the path. Brackets
+ * round a field, as in image[{n}].tif, are plain text. */
+static size_t class_length(const char *pattern)
+{
+    if (*pattern != '[')
+        return 0;
+    const char *at = pattern + 1 + (pattern[1] == '!' || pattern[1] == '^');
+    struct field field;
+    for (bool first = true; *at && *at != '/' && !read_field(at, &field); at++, first = false) {
+        const char *end = at[0] == '[' && at[1] == ':' ? strstr(at, ":]") : NULL;
+        if (end && !memchr(at, '{', (size_t)(end - at)))
+            at = end + 1;
+        else if (*at == ']' && !first)
+            return (size_t)(at - pattern) + 1;
+    }
+    return 0;
+}
+
 void gi_pattern_add_glob(struct gi_text *glob, const char *pattern)
 {
     for (struct field field; *pattern;) {
+        size_t length = GI_MAX(class_length(pattern), 1);
         bool is_field = read_field(pattern, &field);
-        gi_text_add(glob, is_field ? "?*" : pattern, is_field ? 2 : 1);
-        pattern = is_field ? field.after : pattern + 1;
+        if (is_field || (*pattern == '[' && length == 1))
+            gi_text_add_string(glob, is_field ? "?*" : "[[]");
+        else
+            gi_text_add(glob, pattern, length);
+        pattern = is_field ? field.after : pattern + length;
     }
 }
 
@@ -136,22 +158,6 @@ static bool match_any_depth(struct matching *matching, const char *rest, const c
         if (!(slash = strchr(path, '/')))
             return false;
     return true;
-}
-
-/* 0 unless the pattern starts with a [...] that closes within its part of the path. */
-static size_t class_length(const char *pattern)
-{
-    if (*pattern != '[')
-        return 0;
-    const char *at = pattern + 1 + (pattern[1] == '!' || pattern[1] == '^');
-    for (bool first = true; *at && *at != '/'; at++, first = false) {
-        const char *end = at[0] == '[' && at[1] == ':' ? strstr(at, ":]") : NULL;
-        if (end)
-            at = end + 1;
-        else if (*at == ']' && !first)
-            return (size_t)(at - pattern) + 1;
-    }
-    return 0;
 }
 
 /* Moves both past one character of the path. */

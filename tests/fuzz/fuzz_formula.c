@@ -1,4 +1,4 @@
-/* Any bytes as a formula. One that passes must also lower to a graph. */
+/* Any bytes as a formula, and as select's condition. One that passes must also lower to a graph. */
 #include <stdlib.h>
 
 #include "core/base/text.h"
@@ -31,11 +31,11 @@ static void lower(const struct gi_pipeline *pipeline)
     gi_messages_free(&warnings);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void try_step(const char *step, char *formula)
 {
-    static const char text[] = "[a]\nop = load\npath = a.tif\n[first]\nop = save\npath = a.tif\n"
-                               "[expr]\nexpr = ${formula}\n[save]\npath = b.tif\n";
-    char *formula = gi_copy_part((const char *)data, size);
+    char *text = gi_sprintf("[a]\nop = load\npath = a.tif\n[first]\nop = save\npath = a.tif\n"
+                            "%s = ${formula}\n[save]\npath = b.tif\n",
+                            step);
     struct gi_variable variable = { .name = "formula", .value = formula };
     struct gi_pipeline pipeline;
     struct gi_messages errors = { 0 };
@@ -43,6 +43,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         lower(&pipeline);
     gi_messages_free(&errors);
     gi_pipeline_free(&pipeline);
+    free(text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *formula = gi_copy_part((const char *)data, size);
+    try_step("[expr]\nexpr", formula);
+    try_step("[select]\nwhere", formula);
     free(formula);
     return 0;
 }
