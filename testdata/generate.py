@@ -15,7 +15,6 @@ from astropy.stats import sigma_clip
 from dem import make_dem
 from numpy.typing import NDArray
 from scipy import ndimage
-from z_stack import make_z_stack
 
 HERE = Path(__file__).resolve().parent
 HEIGHT, WIDTH = 93, 131
@@ -196,7 +195,6 @@ def main() -> None:
     expect_of_filters(np.array(frames, np.float64))
     expect_of_sky(make_sky(rng, camera).astype(np.float64))
     make_hyperstack(rng, camera)
-    make_z_stack()
     make_dem()
 
 

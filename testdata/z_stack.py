@@ -57,7 +57,7 @@ def richardson_lucy(image: Volume, psf: Volume) -> Volume:
     return estimate
 
 
-def make_z_stack() -> None:
+def main() -> None:
     rng = np.random.default_rng(18)
     stored_psf = widefield_psf().astype(np.float32)
     psf = stored_psf / stored_psf.sum(dtype=np.float64)
@@ -66,3 +66,7 @@ def make_z_stack() -> None:
     write_volume("z_stack/vesicles.tif", counts.astype(np.uint16))
     sharp = richardson_lucy(counts - float(OFFSET), psf)
     write_volume("expected/deconvolve_z_stack/vesicles.tif", sharp.astype(np.float32))
+
+
+if __name__ == "__main__":
+    main()

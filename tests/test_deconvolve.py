@@ -1,13 +1,17 @@
 """`deconvolve`, against SciPy in float64."""
 
+from signal import SIGTERM
+
 import numpy as np
 import pytest
 import tifffile
-from scipy import ndimage
+from conftest import PRETEND
+from scipy import ndimage, signal
 from support import (
     SCIPY_MODES,
     assert_within,
     file_hashes,
+    files_in,
     load,
     noise,
     pixel_hash,
@@ -114,6 +118,43 @@ def test_each_channel_and_time_of_a_hyperstack_is_a_volume(
         assert_deconvolved(result[where], pages[where], gaussian_psf(*sigmas), iterations=5)
 
 
+def test_volumes_along_a_field_of_the_path(pipeline, tmp_path):
+    """The slices are in the order of their numbers, and the files list the two wells in turn."""
+    wells, psf = np.abs(noise(1, (2, 11, 6, 7))), lopsided_psf(2, (4, 3, 3))
+    for well, depth in np.ndindex(2, 11):
+        write(tmp_path / f"in/{depth}_{well}.tif", wells[well, depth])
+    write(tmp_path / "psf.tif", psf)
+    text = load("psf") + load("slices", "in/{depth}_{well}.tif")
+    text += step("r", "deconvolve", psf="psf", over="depth", iterations=3)
+    pipeline(text + save("r", "out/{stem}.tif"))
+    for well in range(2):
+        result = np.array([read(tmp_path / f"out/{depth}_{well}.tif") for depth in range(11)])
+        assert_deconvolved(result, wells[well], psf, iterations=3)
+
+
+def test_files_of_different_sizes_are_volumes_and_a_bad_one_is_left_out(pipeline, tmp_path, device):
+    volumes = {"a": np.abs(noise(1, (7, 5, 40))), "c": np.abs(noise(2, (2, 37, 3)))}
+    for name, volume in volumes.items():
+        write(tmp_path / f"in/{name}.tif", volume)
+    (tmp_path / "in/b.tif").write_bytes(b"II*\0 cut short")
+    text = load("files", "in") + step("r", "deconvolve", sigma=0.3, over="file", iterations=3)
+    assert "b.tif" in pipeline(text + save("r", "out/{stem}.tif"), "-k", *device, code=3).stderr
+    assert files_in(tmp_path / "out") == ["a.tif", "c.tif"]
+    for name, volume in volumes.items():
+        result = np.array(read_pages(tmp_path / f"out/{name}.tif"))
+        assert_deconvolved(result, volume, gaussian_psf(0.3, 0.3, 0.3), iterations=3)
+
+
+def test_a_psf_larger_than_the_image(pipeline, tmp_path, device):
+    """ndimage misplaces such borders, so NumPy pads."""
+    image, psf = np.abs(noise(1, (2, 3, 5))) + 1, lopsided_psf(2, (7, 11, 13))
+    margins, weights = [(3, 3), (5, 5), (6, 6)], psf / psf.sum(dtype=np.float64)
+    ratio = image / signal.convolve(np.pad(image, margins, "symmetric"), weights, "valid")
+    exact = image * signal.correlate(np.pad(ratio, margins, "symmetric"), weights, "valid")
+    result = deconvolve_files(pipeline, tmp_path, image, psf, *device, over="all", iterations=1)
+    assert_within(result, exact, 1e-5 * exact.max())
+
+
 def test_each_channel_of_a_frame_may_have_its_own_psf(pipeline, tmp_path):
     image, psf = np.abs(noise(1, (12, 14, 3))), lopsided_psf(2, (3, 3, 3))
     write(tmp_path / "image.tif", image, channels=True)
@@ -211,6 +252,15 @@ def test_a_volume_past_the_memory_says_what_would_do(pipeline, tmp_path):
     enough = message.split("--memory")[-1].split()[0].rstrip(",;.")
     result = deconvolve_files(pipeline, tmp_path, image, psf, "--memory", enough, **keys)
     assert_within(result, image, 1e-5)
+
+
+def test_a_signal_stops_the_rounds(pipeline, tmp_path):
+    """All these rounds would take many minutes."""
+    write(tmp_path / "image.tif", np.ones((16, 128, 128)))
+    keys = {"sigma": 1, "over": "all", "iterations": 100000}
+    text = load("image") + step("r", "deconvolve", **keys) + save("r")
+    pipeline(text, PRETEND, fault=f"launch:300:{SIGTERM}", code=-SIGTERM, timeout=60)
+    assert files_in(tmp_path / "out") == []
 
 
 def test_a_changed_slice_or_psf_remakes_the_whole_volume(pipeline, tmp_path):
