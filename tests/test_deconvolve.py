@@ -5,7 +5,6 @@ from signal import SIGTERM
 import numpy as np
 import pytest
 import tifffile
-from conftest import PRETEND
 from scipy import ndimage, signal
 from support import (
     SCIPY_MODES,
@@ -254,12 +253,13 @@ def test_a_volume_past_the_memory_says_what_would_do(pipeline, tmp_path):
     assert_within(result, image, 1e-5)
 
 
-def test_a_signal_stops_the_rounds(pipeline, tmp_path):
-    """All these rounds would take many minutes."""
-    write(tmp_path / "image.tif", np.ones((16, 128, 128)))
+def test_auto_waits_for_the_gpu_and_a_signal_stops_the_rounds(pipeline, tmp_path):
+    """All these rounds would take many minutes, and only the pretend GPU raises the signal."""
+    write(tmp_path / "image.tif", np.ones((16, 64, 64)))
     keys = {"sigma": 1, "over": "all", "iterations": 100000}
     text = load("image") + step("r", "deconvolve", **keys) + save("r")
-    pipeline(text, PRETEND, fault=f"launch:300:{SIGTERM}", code=-SIGTERM, timeout=60)
+    rig = {"fault": f"launch:60:{SIGTERM}", "env": {"RIG_GPU_DELAY_MS": "200"}}
+    pipeline(text, "--device=auto", code=-SIGTERM, timeout=60, **rig)
     assert files_in(tmp_path / "out") == []
 
 

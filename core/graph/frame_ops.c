@@ -14,9 +14,12 @@ static void collect(struct gi_frame_call *call)
                        (size_t)shape.width * sizeof(float));
 }
 
-const struct gi_frame_op gi_collect_op = { .name = "collect",
-                                           .use = GI_GROUP_TO_EACH,
-                                           .run = collect };
+const struct gi_frame_op gi_collect_op = {
+    .name = "collect",
+    .use = GI_GROUP_TO_EACH,
+    .one_channel_advice = "keep one with load's channel = N",
+    .run = collect,
+};
 
 struct gi_frame_shapes gi_frame_op_shapes(const struct gi_graph *graph, const struct gi_node *node,
                                           int position)

@@ -24,6 +24,21 @@ static void map_slabs(struct gi_devices *devices)
     gi_slabs_map(&devices->gpu.slabs, devices->workers, devices->plan->settings->memory_bytes);
 }
 
+/* A job on whole frames cannot move to the GPU once it has begun. */
+static bool has_job_worth_waiting_for(const struct gi_plan *plan, int workers)
+{
+    for (const struct gi_job *job = plan->jobs.all; job < plan->jobs.all + plan->jobs.count;
+         job++) {
+        if (!gi_stage_holds_frames(&plan->graph, gi_job_stage(plan, job)))
+            continue;
+        int at_once = GI_MIN(plan->jobs.stage_counts[job->stage], plan->host_bands.frame_workers);
+        double seconds = gi_row_cost(plan, job).kernels * gi_job_shape(plan, job).height;
+        if (seconds * at_once / workers > GI_CUDA_START_SECONDS)
+            return true;
+    }
+    return false;
+}
+
 /* With `all`, every worker moves to the GPU, and otherwise one. */
 static void start_cuda(struct gi_devices *devices, bool all)
 {
@@ -44,6 +59,10 @@ static void choose(struct gi_devices *devices, struct gi_cost cost)
     if (seconds >= GI_CUDA_START_SECONDS &&
         (!is_heavy || gi_gpu_seconds(cost, devices->workers) < seconds)) {
         start_cuda(devices, is_heavy);
+        if (is_heavy && has_job_worth_waiting_for(devices->plan, devices->workers)) {
+            devices->early_workers = 0;
+            explain(devices, "frames so heavy that the CPU waited for CUDA");
+        }
         return;
     }
     explain(devices, "too short a job to start CUDA");
