@@ -167,6 +167,19 @@ def test_each_channel_of_a_frame_may_have_its_own_psf(pipeline, tmp_path):
     assert "the PSF must have one channel" in pipeline(text, code=3).stderr
 
 
+def test_a_psf_pairs_with_frames_but_serves_all_volumes(pipeline, tmp_path):
+    image, psf = np.abs(noise(1, (2, 8, 9))), lopsided_psf(2, (2, 3, 3))
+    text = load("psf") + load("image") + step("r", "deconvolve", psf="psf")
+    for axes in ("ZYX", "CYX"):
+        for name, pages in (("image", image), ("psf", psf)):
+            tifffile.imwrite(tmp_path / f"{name}.tif", pages, imagej=True, metadata={"axes": axes})
+        assert ("add over = z" in pipeline(text + save("r")).stderr) == (axes == "ZYX")
+        for result, frame, own in zip(read_pages(tmp_path / "out/r.tif"), image, psf, strict=True):
+            assert_deconvolved(result, frame, own)
+    text += "over = channel\n" + save("r")
+    assert "psf.tif page 1 are different channels" in pipeline(text, code=3).stderr
+
+
 def test_zeros_and_rounding_noise_make_no_nan_and_no_spike(results, device):
     """The far tails of noiseless stars lie below the rounding error of the FFT."""
     rows, columns = np.mgrid[:90, :110]

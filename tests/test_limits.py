@@ -62,16 +62,6 @@ SLOW_STEPS = {
 @pytest.mark.large
 @pytest.mark.parametrize("op", SLOW_STEPS)
 def test_a_signal_stops_a_slow_kernel(tmp_path, large_frames, op):
-@pytest.mark.parametrize(
-    "keys",
-    [
-        {"op": "gaussian", "sigma": 1000, "nan": "omit"},
-        {"op": "convolve", "kernel": "k"},
-        {"op": "median", "size": 101},
-        {"op": "deconvolve", "psf": "k"},
-    ],
-)
-def test_a_signal_stops_a_slow_kernel(tmp_path, keys):
     """The work that follows the signal is counted in processor time, which a busy host spares."""
     job = load("a", large_frames / "a.tif") + load("k", large_frames / "k.tif")
     job += step("b", op, "a", **SLOW_STEPS[op]) + save("b") + save("k")

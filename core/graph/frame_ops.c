@@ -65,6 +65,16 @@ bool gi_check_frame_op_channels(const struct gi_graph *graph, const struct gi_no
     return true;
 }
 
+bool gi_has_slices(const struct gi_node *node)
+{
+    const struct gi_frame *first = node->frames;
+    for (int i = 1; i < node->frame_count; i++)
+        if (node->frames[i].file == first->file && node->frames[i].page != first->page &&
+            node->frames[i].axes.channel == first->axes.channel)
+            return true;
+    return false;
+}
+
 bool gi_frame_op_result(const struct gi_graph *graph, const struct gi_node *node, int position,
                         struct gi_shape *shape, struct gi_error *err)
 {

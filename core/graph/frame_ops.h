@@ -23,4 +23,7 @@ bool gi_frame_op_result(const struct gi_graph *graph, const struct gi_node *node
 bool gi_check_frame_op_channels(const struct gi_graph *graph, const struct gi_node *node,
                                 struct gi_error *err);
 
+/* Whether the node has several pages of one file and channel, as a z-stack does. */
+bool gi_has_slices(const struct gi_node *node);
+
 #endif

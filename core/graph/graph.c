@@ -126,6 +126,11 @@ static gi_value frame_op(struct gi_builder *builder, const struct gi_frame_op *o
             node.in[i] =
                 frame_op(builder, &gi_collect_op, NULL, &node.in[i], 1, (struct gi_grouping){ 0 });
     }
+    const struct gi_graph *graph = building->graph;
+    if (op->slices_warning && in_count > 1 && !building->failed &&
+        gi_has_slices(&graph->nodes[in[1]]))
+        gi_messages_add(building->warnings, "[%s] %s", graph->pipeline->steps[building->step].name,
+                        op->slices_warning);
     return gi_add_node(building, node);
 }
 

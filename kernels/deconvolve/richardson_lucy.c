@@ -205,7 +205,16 @@ static double volume_cost(const void *args)
     .name = "deconvolve", .shape = shape, .keeps_units = gi_always, \
     .work_size = sizeof(struct work), .prepare = prepare, .run = run
 
-const struct gi_frame_op gi_deconvolve_frame_op = { DECONVOLUTION, .cost = frame_cost };
-const struct gi_frame_op gi_deconvolve_volume_op = { DECONVOLUTION, .cost = volume_cost,
-                                                     .use = GI_GROUP_TO_EACH,
-                                                     .whole_inputs = 1 << 1 };
+const struct gi_frame_op gi_deconvolve_frame_op = {
+    DECONVOLUTION,
+    .cost = frame_cost,
+    .slices_warning = "psf is a stack, but each frame is deconvolved by itself with one page of "
+                      "it; for volumes, add over = z or over = file",
+};
+
+const struct gi_frame_op gi_deconvolve_volume_op = {
+    DECONVOLUTION,
+    .cost = volume_cost,
+    .use = GI_GROUP_TO_EACH,
+    .whole_inputs = 1 << 1,
+};
