@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-#include "kernels/median/host.h"
+#include "kernels/median/planned.h"
 
 /* The key of the given rank, found bit by bit: the greatest that no more keys than that precede. */
 static float pixel_of_rank(const int32_t *keys, int count, int rank)
@@ -66,9 +66,11 @@ static struct gi_size temp_size(const void *args, struct gi_size in, int out_row
     struct gi_size size = ((const struct gi_window *)args)->size;
     if (on_device)
         return (struct gi_size){ 0, 0 };
-    if (gi_median_by_network(size)) /* the lines of keys, and one for the strip's columns */
-        return (struct gi_size){ (GI_MEDIAN_ROWS + size.height) * GI_MEDIAN_PITCH, 1 };
-    size_t bytes = sizeof(struct gi_ranked_tile) + 2 * sizeof(uint64_t) * gi_ranked_pixels(size);
+    /* The lines of keys, and one for the strip's columns. */
+    size_t lines = (size_t)(GI_MEDIAN_ROWS + size.height) * GI_MEDIAN_PITCH * sizeof(int32_t);
+    size_t planned = gi_median_can_be_planned(size) ? sizeof(struct gi_planned_space) + lines : 0;
+    size_t ranked = sizeof(struct gi_ranked_tile) + 2 * sizeof(uint64_t) * gi_ranked_pixels(size);
+    size_t bytes = gi_median_by_network(size) ? planned : GI_MAX(planned, ranked);
     return (struct gi_size){ (int)(bytes / sizeof(float)), 1 };
 }
 
@@ -77,9 +79,9 @@ static double cost(const void *args)
 {
     struct gi_size size = ((const struct gi_window *)args)->size;
     double area = size.width * size.height;
-    if (!gi_median_by_network(size))
+    if (!gi_median_can_be_planned(size))
         return 20 + 0.005 * gi_ranked_pixels(size);
-    return size.width == size.height ? 0.11 * area : 1.2 * area;
+    return (size.width == size.height && area <= GI_NETWORK_AREA ? 0.11 : 0.2) * area;
 }
 
 const struct gi_kernel gi_median_kernel = {

@@ -31,9 +31,16 @@ struct work {
     union shorts group, below, used;
 };
 
-static unsigned digit_of(uint64_t entry, int pass)
+/* The bits in which a tile's keys differ. For camera counts, they often fit one digit. */
+struct digits {
+    uint32_t lowest; /* key, which is taken off them all */
+    int shift, count;
+};
+
+static unsigned digit_of(struct digits digits, uint64_t entry, int pass)
 {
-    return entry >> (32 + pass * GI_RADIX_BITS) & ((1 << GI_RADIX_BITS) - 1);
+    uint32_t bits = ((uint32_t)(entry >> 32) - digits.lowest) >> digits.shift;
+    return bits >> pass * GI_RADIX_BITS & ((1 << GI_RADIX_BITS) - 1);
 }
 
 static float pixel_of(uint64_t entry)
@@ -59,27 +66,41 @@ static int read_entries(const struct work *work, int top, int lines)
     return count;
 }
 
+static struct digits find_digits(const uint64_t *entries, int count)
+{
+    uint64_t lowest = UINT64_MAX, highest = 0, differing = 0;
+    for (int i = 0; i < count; i++) {
+        lowest = GI_MIN(lowest, entries[i]);
+        highest = GI_MAX(highest, entries[i]);
+        differing |= entries[i] ^ entries[0];
+    }
+    if (differing >> 32 == 0)
+        return (struct digits){ 0 };
+    int shift = __builtin_ctzll(differing >> 32);
+    int bits = 64 - __builtin_clzll((highest >> 32) - (lowest >> 32)) - shift;
+    return (struct digits){ (uint32_t)(lowest >> 32), shift, GI_DIV_UP(bits, GI_RADIX_BITS) };
+}
+
 static const uint64_t *radix_sort(struct gi_ranked_tile *tile, int count)
 {
     uint64_t *from = tile->entries, *to = from + count;
-    memset(tile->starts, 0, sizeof tile->starts);
+    const struct digits digits = find_digits(from, count);
+    memset(tile->starts, 0, (size_t)digits.count * sizeof *tile->starts);
     for (int i = 0; i < count; i++) {
         uint64_t entry = from[i];
 #pragma GCC unroll 4
         for (int pass = 0; pass < GI_RADIX_PASSES; pass++)
-            tile->starts[pass][digit_of(entry, pass)]++;
+            if (pass < digits.count)
+                tile->starts[pass][digit_of(digits, entry, pass)]++;
     }
-#pragma GCC unroll 4
-    for (int pass = 0; pass < GI_RADIX_PASSES; pass++) {
+    for (int pass = 0; pass < digits.count; pass++) {
         uint16_t *starts = tile->starts[pass];
-        if (starts[digit_of(from[0], pass)] == count)
-            continue;
         for (int digit = 0, start = 0; digit < 1 << GI_RADIX_BITS; digit++) {
             start += starts[digit];
             starts[digit] = (uint16_t)(start - starts[digit]);
         }
         for (int i = 0; i < count; i++)
-            to[starts[digit_of(from[i], pass)]++] = from[i];
+            to[starts[digit_of(digits, from[i], pass)]++] = from[i];
         uint64_t *spare = from;
         from = to;
         to = spare;
@@ -154,6 +175,11 @@ GI_INLINE uint64_t members(const struct work *work, int group, int x, int y)
 /* The place of the set bit that has `skipped` set bits below it. */
 GI_INLINE int place_of_bit(uint64_t bits, int skipped)
 {
+#ifdef __AVX512F__ /* every such processor has a fast pdep, unlike some with only AVX2 */
+    uint64_t bit;
+    __asm__("pdep %2, %1, %0" : "=r"(bit) : "r"(UINT64_C(1) << skipped), "r"(bits));
+    return __builtin_ctzll(bit);
+#else
     int place = 0;
 #pragma GCC unroll 6
     for (int half = 32; half > 0; half /= 2) {
@@ -163,6 +189,7 @@ GI_INLINE int place_of_bit(uint64_t bits, int skipped)
         place += half & is_above;
     }
     return place;
+#endif
 }
 
 /* The window's pixel of the given rank, to whose group its column moves. */

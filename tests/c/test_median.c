@@ -2,7 +2,7 @@
  * tests. */
 #include <stdio.h>
 
-#include "kernels/median/median.h"
+#include "kernels/median/planned.h"
 #include "tests/c/support/trial.h"
 
 /* A mode is a NaN mode, or after those a side to despeckle. */
@@ -62,7 +62,8 @@ static void check(void **state, struct random *random, struct gi_median_args arg
 
 static void every_mode(void **state)
 {
-    static const struct gi_size sizes[] = { { 3, 3 }, { 5, 5 }, { 7, 7 }, { 5, 3 }, { 9, 7 } };
+    static const struct gi_size sizes[] = { { 3, 3 }, { 5, 5 }, { 7, 7 },
+                                            { 5, 3 }, { 9, 7 }, { 13, 5 } };
     struct random random = { 1 };
     for (size_t i = 0; i < GI_COUNT(sizes); i++)
         for (int mode = 0; mode < BORDERS * MODES; mode++) {
@@ -81,6 +82,21 @@ static void every_small_size(void **state)
                     random_args(&random, (struct gi_size){ width, height });
                 check(state, &random, args, random_size(&random, 140, 40));
             }
+}
+
+/* Planning asserts that a network fits its arrays. */
+static void every_planned_size(void **state)
+{
+    struct random random = { 5 };
+    for (int width = 1; width <= GI_MEDIAN_MAX_SIZE; width += 2)
+        for (int height = 1; height <= GI_MEDIAN_MAX_SIZE; height += 2) {
+            struct gi_size size = { width, height };
+            for (int nan = 0; nan < NAN_MODES && gi_median_can_be_planned(size); nan++) {
+                int border = nan == GI_NAN_FILL ? GI_BORDER_SHRINK : GI_BORDER_MIRROR;
+                check(state, &random, args_for(&random, size, border, nan),
+                      (struct gi_size){ 19, 6 });
+            }
+        }
 }
 
 static void frames_smaller_than_the_window(void **state)
@@ -116,9 +132,8 @@ static void large_frames(void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        TRIAL_TESTS(every_mode),
-        TRIAL_TESTS(every_small_size),
-        TRIAL_TESTS(frames_smaller_than_the_window),
+        TRIAL_TESTS(every_mode),         TRIAL_TESTS(every_small_size),
+        TRIAL_TESTS(every_planned_size), TRIAL_TESTS(frames_smaller_than_the_window),
         TRIAL_TESTS(large_frames),
     };
     if (argc > 1)
