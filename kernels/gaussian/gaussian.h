@@ -42,12 +42,15 @@ GI_SHARED int gi_gaussian_cell_bytes(const struct gi_window *window)
     return gi_gaussian_leaves_out(window) ? 2 * sizeof(double) : sizeof(float);
 }
 
-/* A row of column sums on the host, with its borders, and a spare panel for loops to overrun. */
+/* A row of column sums on the host, with its borders, and a spare panel for loops to overrun. Where
+ * there are weights, they have such a row too. */
 static inline size_t gi_gaussian_line_bytes(const struct gi_window *window, int width)
 {
-    size_t cell = (size_t)gi_gaussian_cell_bytes(window);
-    size_t border = GI_ROUND_UP((size_t)(window->size.width / 2) * cell, GI_HOST_ALIGN);
-    return GI_ROUND_UP((size_t)width * cell, GI_HOST_ALIGN) + 2 * border + GI_GAUSSIAN_PANEL_BYTES;
+    size_t parts = gi_gaussian_leaves_out(window) ? 2 : 1;
+    size_t number = (size_t)gi_gaussian_cell_bytes(window) / parts;
+    size_t border = GI_ROUND_UP((size_t)(window->size.width / 2) * number, GI_HOST_ALIGN);
+    return parts * (GI_ROUND_UP((size_t)width * number, GI_HOST_ALIGN) + 2 * border +
+                    GI_GAUSSIAN_PANEL_BYTES);
 }
 
 static inline bool gi_gaussian_fits_strip(const struct gi_window *window)
