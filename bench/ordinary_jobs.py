@@ -36,7 +36,9 @@ from job_table import BOXCAR
 
 DEVICES = ("cpu", "cuda", "auto")
 AUTO_TARGET = 1.15  # times the better of cpu and cuda
+RELEASE_TARGET = 1.05  # times the binary of --beside
 SAVE = "[save]\npath = out/{stem}.tif\n"
+NUMBERED = "[save]\npath = out/{index}.tif\n"
 # How the inputs in other formats are made from raw/.
 SOURCES = {
     "raw": "",
@@ -45,7 +47,22 @@ SOURCES = {
     "lzw": "path = lzw/{stem}.tif\ncompression = lzw\n",
     "png": "path = png/{stem}.png\n",
     "stack": "path = stack/all.tif\n",
+    "fits": "path = fits/{stem}.fits\n",
+    "mrc": "path = mrc/all.mrc\n",
+    "hdf5": "path = hdf5/all.h5\n",
+    "zarr": "path = zarr/all.zarr\n",
+    "textured": "path = textured/{stem}.tif\n",
 }
+# The scene repeats itself, so `register` gets frames with a texture to go by.
+TEXTURE = """\
+[dark]
+op = load
+path = dark.tif
+[gaussian]
+sigma = 2
+[expr]
+expr = raw + 5000 * (gaussian - 100)
+"""
 
 
 @dataclass(frozen=True)
@@ -57,7 +74,8 @@ class Job:
     auto_only: bool = False  # the files set its speed, not the device
 
     def pipeline(self) -> str:
-        return f"[raw]\nop = load\npath = {self.source}/*\n{self.steps}"
+        files = "*.zarr" if self.source == "zarr" else "*"
+        return f"[raw]\nop = load\npath = {self.source}/{files}\n{self.steps}"
 
 
 def rolling(method: str, size: int) -> Job:
@@ -68,6 +86,12 @@ def plain_to(keys: str) -> Job:
     return Job(f"{BOXCAR}[save]\n{keys}\n", auto_only=True)
 
 
+def step(op: str, *keys: str) -> str:
+    return "".join(f"{line}\n" for line in (f"[{op}]", *keys))
+
+
+PSF = "[psf]\nop = load\npath = psf.tif\n"
+MASK = step("gaussian", "sigma = 2") + step("threshold")
 OPENING = "[minimum]\nsize = 51\n[maximum]\nsize = 51\n"
 JOBS = {
     "plain": Job(BOXCAR + SAVE),
@@ -81,9 +105,7 @@ JOBS = {
     "rolling-max-101": rolling("max", 101),
     "gaussian-50": Job(f"[gaussian]\nsigma = 50\n{SAVE}"),
     "median-15": Job(f"[median]\nsize = 15\n{SAVE}"),
-    "convolve-65": Job(
-        f"[psf]\nop = load\npath = psf.tif\n[convolve]\nin = raw\nkernel = psf\n{SAVE}"
-    ),
+    "convolve-65": Job(PSF + step("convolve", "in = raw", "kernel = psf") + SAVE),
     "from-zstd": Job(BOXCAR + SAVE, "zstd", auto_only=True),
     "from-deflate": Job(BOXCAR + SAVE, "deflate", auto_only=True),
     "from-lzw": Job(BOXCAR + SAVE, "lzw", auto_only=True),
@@ -93,6 +115,22 @@ JOBS = {
     "to-lzw": plain_to("path = out/{stem}.tif\ncompression = lzw"),
     "to-png": plain_to("path = out/{stem}.png\ntype = uint8\nrange = 0, 16384"),
     "stack-to-stack": Job(f"{BOXCAR}[save]\npath = out/all.tif\n", "stack"),
+    "convolve-65-fft": Job(
+        PSF + step("convolve", "in = raw", "kernel = psf", "method = fft") + SAVE
+    ),
+    "deconvolve-2": Job(step("deconvolve", "sigma = 2", "iterations = 2") + SAVE),
+    "rotate-cubic": Job(step("rotate", "angle = 5", "filter = cubic") + SAVE),
+    "register": Job(step("register") + SAVE, "textured"),
+    "debayer": Job(step("debayer", "pattern = RGGB") + SAVE + "type = uint16\n"),
+    "objects": Job(MASK + step("label") + step("measure", "values = raw", "path = out/all.csv")),
+    "distance": Job(MASK + step("distance") + SAVE),
+    "from-fits": Job(BOXCAR + SAVE, "fits", auto_only=True),
+    "from-mrc": Job(BOXCAR + NUMBERED, "mrc", auto_only=True),
+    "from-hdf5": Job(BOXCAR + NUMBERED, "hdf5", auto_only=True),
+    "from-zarr": Job(BOXCAR + NUMBERED, "zarr", auto_only=True),
+    "to-fits": plain_to("path = out/{stem}.fits"),
+    "to-zarr": plain_to("path = out/all.zarr"),
+    "to-jpeg": plain_to("path = out/{stem}.jpg\nrange = 0, 16384\ncolormap = viridis"),
 }
 
 Times = dict[str, float | None]  # by device; None if it took too long
@@ -105,18 +143,20 @@ def parse_options() -> argparse.Namespace:
     add("--devices", type=names_among(DEVICES), help="default: all with a GPU, else auto")
     add("--beside", type=Path, metavar="BINARY", help="also time this gpuimg, such as a release")
     add("--frames", type=positive, default=256)
-    add("--runs", type=positive, default=3, help="at most; a job stops after a second of runs")
+    add("--runs", type=positive, default=3, help="at most")
+    add("--seconds", type=float, default=1, help="no further run once a job's runs took this long")
     add("--timeout", type=positive, default=300, help="seconds after which a run is given up")
     add("--json", type=Path, metavar="FILE", help="also write the seconds there")
     return parser.parse_args()
 
 
-def make_inputs(options: argparse.Namespace, folder: Path) -> None:
+def make_inputs(options: argparse.Namespace, folder: Path, sources: set[str]) -> None:
     make_frames(folder, options.frames)
     axis = np.linspace(-2, 2, 65, dtype=np.float32)
     tifffile.imwrite(folder / "psf.tif", np.exp(-(axis**2) - axis[:, None] ** 2))
-    for source in {JOBS[name].source for name in options.jobs} - {"raw"}:
-        converting = Job(f"[save]\ntype = uint16\n{SOURCES[source]}")
+    for source in sources - {"raw"}:
+        steps = TEXTURE if source == "textured" else ""
+        converting = Job(f"{steps}[save]\ntype = uint16\n{SOURCES[source]}")
         (folder / "job.ini").write_text(converting.pipeline())
         run_process([options.gpuimg, "run", "job.ini", "-q", "--device", "cpu"], folder)
 
@@ -134,16 +174,23 @@ def check_output(gpuimg: str, folder: Path) -> None:
         raise SystemExit(f"{output.name} differs from that of the job's first run")
 
 
+def can_plan(binary: str, folder: Path) -> bool:
+    """An earlier release lacks some operations and formats."""
+    command = [binary, "plan", "job.ini", "--device", "cpu"]
+    return subprocess.run(command, cwd=folder, capture_output=True, check=False).returncode == 0
+
+
 def time_job(
     options: argparse.Namespace, folder: Path, binaries: list[str], devices: list[str]
 ) -> list[Times]:
     """The binaries and devices take turns, so that a slow spell of the machine hits them all."""
-    runs: dict[tuple[str, str], list[float]] = {(b, d): [] for d in devices for b in binaries}
+    able = [binaries[0], *(binary for binary in binaries[1:] if can_plan(binary, folder))]
+    runs: dict[tuple[str, str], list[float]] = {(b, d): [] for d in devices for b in able}
     given_up = set()
     empty_folder(folder / "reference")
     for turn in range(options.runs):
         for (binary, device), times in runs.items():
-            if sum(times) > 1 or (binary, device) in given_up:
+            if sum(times) > options.seconds or (binary, device) in given_up:
                 continue
             empty_folder(folder / "out")
             command = [binary, "run", "job.ini", "-q", "--device", device]
@@ -153,10 +200,8 @@ def time_job(
                 given_up.add((binary, device))
             if turn == 0 and times:
                 check_output(options.gpuimg, folder)
-    return [
-        {d: statistics.median(runs[b, d]) if runs[b, d] else None for d in devices}
-        for b in binaries
-    ]
+    medians = {key: statistics.median(times) if times else None for key, times in runs.items()}
+    return [{d: medians[b, d] for d in devices if b in able} for b in binaries]
 
 
 def seconds_cells(times: Times, devices: list[str], timeout: int) -> list[str]:
@@ -172,7 +217,7 @@ def ratio_cell(ours: float | None, theirs: float | None, most: float | None) -> 
 
 
 def judgement_cells(name: str, results: dict[str, list[Times]]) -> list[str]:
-    job, times = JOBS[name], results[name][0]
+    job, (times, *others) = JOBS[name], results[name]
     rival = results[job.rival][0].get("auto") if job.rival in results else None
     singles = [times.get("cpu"), times.get("cuda")]
     best = None if None in singles else min(filter(None, singles))
@@ -180,6 +225,7 @@ def judgement_cells(name: str, results: dict[str, list[Times]]) -> list[str]:
     return [
         versus + (f" of {job.rival}" if versus and job.rival != "plain" else ""),
         ratio_cell(times.get("auto"), best, AUTO_TARGET),
+        *(ratio_cell(times.get("auto"), other.get("auto"), RELEASE_TARGET) for other in others),
     ]
 
 
@@ -191,12 +237,14 @@ def main() -> None:
     print(f"{f'{gpu} and ' if gpu else ''}{THREADS} threads of {processor_name()}.")
     print(f"{options.frames} uint16 frames of {SIDE} x {SIDE}; whole process, median seconds.\n")
     others = [f"{device}, other binary" for device in devices if options.beside]
-    print(markdown(["Job", *devices, *others, "Times plain", "auto / better device"], []))
+    ratios = ["Times plain", "auto / better device", *(["auto / other binary"] if others else [])]
+    print(markdown(["Job", *devices, *others, *ratios], []))
 
     results: dict[str, list[Times]] = {}
+    sources = {"raw"} | {JOBS[name].source for name in options.jobs}
     with work_folder(options) as folder:
-        require_room(folder, options.frames * (len(SOURCES) * RAW_BYTES + 2 * FLOAT_BYTES))
-        make_inputs(options, folder)
+        require_room(folder, options.frames * (len(sources) * RAW_BYTES + 2 * FLOAT_BYTES))
+        make_inputs(options, folder, sources)
         for name in options.jobs:
             (folder / "job.ini").write_text(JOBS[name].pipeline())
             wanted = devices[-1:] if JOBS[name].auto_only else devices

@@ -45,6 +45,8 @@ CASES = [
     "gaussian sigma=20 nan=omit",
     "convolve kernel=small",
     "convolve kernel=large",
+    "convolve kernel=large method=fft",
+    "deconvolve sigma=1 iterations=1",
     "gradient",
     "minimum size=3",
     "maximum size=255",
@@ -64,6 +66,15 @@ CASES = [
     "flip axis=x",
     "flip axis=y",
     "rotate angle=90",
+    "rotate angle=5",
+    "rotate angle=45 filter=lanczos",
+    "register on_failure=keep",
+    "debayer pattern=RGGB",
+    "threshold",
+    "threshold method=li bins=65536",
+    "label",
+    "label split=2 fill_holes=true",
+    "distance",
     "channel index=0",
     "bin size=2",
     "bin size=32",
@@ -93,7 +104,12 @@ CASES = [
     "save path=out/{index}.tif type=uint8 range=1%,99%",
     "save path=out/{index}.tif type=float16",
     "save path=out/{index}.tif type=float64",
+    "save path=out/{index}.tif range=0,4000 stretch=asinh colormap=viridis",
 ]
+ONE_CHANNEL = ("debayer", "threshold", "label", "distance")
+NEED_A_MASK = ("label", "distance")
+MASK = "[expr]\nexpr = raw > 3050\n"  # a fifth of the pixels, as specks
+
 COPY = "save path=out/{index}.tif"
 WORST = 10
 
@@ -117,7 +133,7 @@ KINDS: dict[str, tuple[tuple[int, ...], Callable[[Array], Array]]] = {
 def parse_options() -> argparse.Namespace:
     parser = job_parser(__doc__)
     add = parser.add_argument
-    add("--only", default="", metavar="TEXT", help="the cases that contain this")
+    add("--only", nargs="+", default=[""], metavar="TEXT", help="cases that contain any of these")
     add("--kinds", type=names_among(KINDS), default=list(KINDS), help=",".join(KINDS))
     add("--device", choices=("cpu", "cuda"), default="cpu")
     add("--samples", type=positive, default=16, help="millions of each kind of frame")
@@ -145,7 +161,8 @@ def pipeline(case: str, path: str) -> str:
     op, *keys = case.split()
     weights = keys[0].partition("=")[2] if op == "convolve" else None
     text = f"[{weights}]\nop = load\npath = {weights}.tif\n" if weights else ""
-    text += f"[raw]\nop = load\npath = {path}\n[{op}]\n" + "".join(f"{key}\n" for key in keys)
+    text += f"[raw]\nop = load\npath = {path}\n{MASK if op in NEED_A_MASK else ''}"
+    text += f"[{op}]\n" + "".join(f"{key}\n" for key in keys)
     is_single = op == "accumulate" or (op == "stack" and "group" not in case)
     return (
         text
@@ -185,15 +202,16 @@ def main() -> None:
             )
         )
         ratios = {}
-        for case in (case for case in CASES if options.only in case):
+        for case in (case for case in CASES if any(text in case for text in options.only)):
+            cells = []
             for kind in options.kinds:
-                ratios[case, kind] = (measure(options, folder, case, f"{kind}/*") - start) / copies[
-                    kind
-                ]
-            print(
-                markdown_row([case, *(f"{ratios[case, kind]:.1f}" for kind in options.kinds)]),
-                flush=True,
-            )
+                if kind == "colour" and (case.startswith(ONE_CHANNEL) or "colormap" in case):
+                    cells.append("")
+                    continue
+                seconds = measure(options, folder, case, f"{kind}/*") - start
+                ratios[case, kind] = seconds / copies[kind]
+                cells.append(f"{ratios[case, kind]:.1f}")
+            print(markdown_row([case, *cells]), flush=True)
     print("\nThe slowest:")
     for (case, kind), ratio in sorted(ratios.items(), key=lambda item: -item[1])[:WORST]:
         print(f"- {case}, on {kind} frames: {ratio:.1f}")
