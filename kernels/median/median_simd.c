@@ -7,6 +7,7 @@
 
 enum { ROWS = GI_MEDIAN_ROWS };
 #define PITCH ((ptrdiff_t)GI_MEDIAN_PITCH)
+_Static_assert((int)GI_NETWORK_AREA <= GI_PLANNED_WIDE_AREA, "every small window can be planned");
 
 struct work {
     const struct gi_median_args *args;

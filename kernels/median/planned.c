@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "kernels/ranks.h"
+
 /* While planning, every input and every result of a comparison is a value with its own number.
  * Slots replace those numbers at the end. */
 enum { MAX_VALUES = GI_PLANNED_INPUTS + 2 * GI_PLANNED_COMPARISONS };

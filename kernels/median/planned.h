@@ -7,10 +7,11 @@
 #define GI_KERNELS_MEDIAN_PLANNED_H
 
 #include "kernels/median/host.h"
-#include "kernels/median/median.h"
 
 enum {
-    GI_PLANNED_AREA = 99, /* the largest window; ranking serves larger ones sooner */
+    /* The largest windows. Ranking serves larger ones sooner. */
+    GI_PLANNED_AREA = 99,
+    GI_PLANNED_WIDE_AREA = 49, /* where lines are wider than GI_PRESORTED_WIDTH */
     /* Lines up to this width are sorted in registers, before the network gets them. */
     GI_PRESORTED_WIDTH = 11,
     GI_PLANNED_INPUTS = GI_MEDIAN_ROWS * GI_PLANNED_AREA,
@@ -39,8 +40,8 @@ struct gi_planned_space {
 
 static inline bool gi_median_can_be_planned(struct gi_size size)
 {
-    return gi_median_by_network(size) ||
-           (size.width * size.height <= GI_PLANNED_AREA && size.width <= GI_PRESORTED_WIDTH);
+    return size.width * size.height <=
+           (size.width <= GI_PRESORTED_WIDTH ? GI_PLANNED_AREA : GI_PLANNED_WIDE_AREA);
 }
 
 /* Plans for the ranks from `lowest` up to the middle one. */

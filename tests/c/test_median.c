@@ -2,6 +2,7 @@
  * tests. */
 #include <stdio.h>
 
+#include "kernels/median/median.h"
 #include "kernels/median/planned.h"
 #include "tests/c/support/trial.h"
 
