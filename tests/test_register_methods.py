@@ -67,6 +67,22 @@ def test_far_shifts_of_white_noise(measure):
     assert_shifts(measure([view(scene, (200, 200), shift) for shift in shifts]), shifts, 0.005)
 
 
+def test_a_shift_of_over_half_the_frame_is_not_taken_for_its_alias(measure):
+    scene, starts = pytest.importorskip("skimage.data").camera(), np.arange(66, 90)
+    references = [scene[12 * (start - 66) :][:128, 100:228] for start in starts]
+    frames = [scene[12 * (start - 66) :][:128, 100 + start : 228 + start] for start in starts]
+    assert not (np.abs(measure(frames, references=references)["shift"] + starts) > 0.5).any()
+
+
+def test_a_few_unrelated_beads_are_not_matched(measure):
+    rng, shape = np.random.default_rng(3), (128, 128)
+    frames = [
+        rng.poisson(50 + spots(shape, random_places(rng, 3, 60), rng.uniform(200, 2000, 3), 1.4))
+        for _ in range(80)
+    ]
+    assert not measure(frames[1:], references=frames[:-1])["matched"].any()
+
+
 def test_holes_that_stay_where_they_are(measure):
     shifts = [0j, -6.4 + 2.2j]
     frames = drifting(4, (150, 170), shifts)

@@ -11,6 +11,7 @@
 #define BANDWIDTH 0.15        /* in cycles a pixel; aliasing spoils what is much finer */
 #define BINNED_BANDWIDTH 0.25 /* binning has filtered it already */
 #define OUTLYING_ENERGY 0.1   /* the share from which outliers matter */
+#define UNFADED_SHARE 0.7     /* of a tile's pixels, in effect */
 /* The fade pulls a shift back by a small part of the distance between them. */
 #define SETTLED 0.02
 #define SETTLED_IF_BINNED 0.2
@@ -280,6 +281,8 @@ struct gi_refined gi_correlator_refine(struct gi_frame_call *call, double clip,
         if (distance_between(shift, before) < (work->binning > 1 ? SETTLED_IF_BINNED : SETTLED))
             break;
     }
-    return (struct gi_refined){ distance_between(shift, start) <= work->binning + 1, shift,
-                                roundness, gi_cross_spectrum_agreement(cross, fraction) };
+    double overlap = (work->clean.width - fabs(shift.x)) * (work->clean.height - fabs(shift.y));
+    return (
+        struct gi_refined){ distance_between(shift, start) <= work->binning + 1, shift, roundness,
+                            gi_cross_spectrum_agreement(cross, fraction, UNFADED_SHARE * overlap) };
 }

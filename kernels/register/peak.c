@@ -6,6 +6,7 @@
 #include "kernels/pointwise/elementary.h"
 #include "kernels/window/window.h"
 
+#define LEAST_NOISE 4.5   /* in small frames, whose edges make peaks of their own */
 #define LEAST_OVERLAP 0.7 /* see `find_rival` */
 
 /* Of a peak, in the frame's pixels. */
@@ -120,7 +121,7 @@ struct gi_peak gi_find_peak(const struct gi_plane *map, int binning, double max_
         .shift = { x * binning, y * binning },
         .score = best.height / survey.deviation,
         .best_anywhere = survey.highest / survey.deviation,
-        .noise = sqrt(2 * M_LN2 * gi_log2((double)map->width * map->height)),
+        .noise = GI_MAX(sqrt(2 * M_LN2 * gi_log2((double)map->width * map->height)), LEAST_NOISE),
         .rival = find_rival(map, best, reach) / survey.deviation,
         .ridge = find_ridge(map, best, WIDEST_RADIUS / binning + 1) / survey.deviation,
     };

@@ -115,15 +115,18 @@ static double power_above_noise(const struct gi_cross_spectrum *spectrum, int ri
     return spectrum->powers[ring] - passed * passed * spectrum->powers[GI_CORNERS];
 }
 
+static double search_weight(const struct gi_cross_spectrum *spectrum, int ring)
+{
+    double power = spectrum->powers[ring];
+    double signal = GI_MAX(power_above_noise(spectrum, ring), LEAST_SIGNAL * power);
+    return power > 0 ? band_weight(spectrum, ring) * signal / (power * sqrt(power)) : 0;
+}
+
 void gi_cross_spectrum_whiten(const struct gi_cross_spectrum *spectrum, float *whitened)
 {
     float weights[GI_RINGS + 1] = { 0 };
-    for (int ring = 0; ring < GI_RINGS; ring++) {
-        double power = spectrum->powers[ring];
-        double signal = GI_MAX(power_above_noise(spectrum, ring), LEAST_SIGNAL * power);
-        if (power > 0)
-            weights[ring] = (float)(band_weight(spectrum, ring) * signal / (power * sqrt(power)));
-    }
+    for (int ring = 0; ring < GI_RINGS; ring++)
+        weights[ring] = (float)search_weight(spectrum, ring);
     for (int row = 0; row < spectrum->size.height; row++) {
         const float *cross = cross_row(spectrum, row);
         const unsigned char *rings = ring_row(spectrum, row);
@@ -238,9 +241,22 @@ double gi_cross_spectrum_climb(const struct gi_cross_spectrum *spectrum, struct 
     return roundness;
 }
 
+/* The search's correlation, in the deviations that it has between unrelated frames. */
+static double significance(const struct gi_cross_spectrum *spectrum, const double *signal,
+                           double pixels)
+{
+    double sum = 0, variance = 0;
+    for (int ring = 0; ring < GI_RINGS; ring++) {
+        double weight = search_weight(spectrum, ring), spread = weight * spectrum->powers[ring];
+        sum += spectrum->counts[ring] * weight * signal[ring];
+        variance += spectrum->counts[ring] * spread * spread / 2;
+    }
+    return sum * sqrt(pixels / spectrum->size.width / spectrum->size.height / variance);
+}
+
 /* Finer rings count for more, so that the wide glow round one bright spot does not decide. */
 struct gi_agreement gi_cross_spectrum_agreement(const struct gi_cross_spectrum *spectrum,
-                                                struct gi_point shift)
+                                                struct gi_point shift, double pixels)
 {
     double signal[GI_RINGS], common = 0, above_noise = 0, all = 0;
     find_signal(spectrum, shift, signal);
@@ -250,5 +266,6 @@ struct gi_agreement gi_cross_spectrum_agreement(const struct gi_cross_spectrum *
         above_noise += weight * power_above_noise(spectrum, ring);
         all += weight * spectrum->powers[ring];
     }
-    return (struct gi_agreement){ common / GI_MAX(above_noise, common), common / all };
+    return (struct gi_agreement){ common / GI_MAX(above_noise, common), common / all,
+                                  significance(spectrum, signal, pixels) };
 }

@@ -40,9 +40,11 @@ double gi_cross_spectrum_climb(const struct gi_cross_spectrum *, struct gi_point
 struct gi_agreement {
     double of_signal; /* of the power above white noise */
     double of_all;
+    double score; /* in the deviations that chance would give */
 };
 
+/* `pixels` is how many independent ones the sums come from. */
 struct gi_agreement gi_cross_spectrum_agreement(const struct gi_cross_spectrum *,
-                                                struct gi_point shift);
+                                                struct gi_point shift, double pixels);
 
 #endif

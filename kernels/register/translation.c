@@ -73,13 +73,26 @@ static struct gi_motion motion_of(struct gi_refined refined, struct gi_peak peak
                                refined.is_found ? NULL : NO_CORRELATION };
 }
 
-/* Edges and blobs of unrelated scenes line up better than noise would. So a modest peak counts only
- * if it explains much of the frames, unless they have too little signal to tell. */
-static bool rules_out_chance(struct gi_peak peak, struct gi_agreement agreement)
+/* The frames then share little, and what would contradict the shift may lie outside the overlap. */
+static bool is_far(const struct gi_frame_call *call, struct gi_point shift)
+{
+    struct gi_shape shape = call->shapes.in[0];
+    return fabs(shift.x) > shape.width / 4.0 || fabs(shift.y) > shape.height / 4.0;
+}
+
+/* Edges and blobs of unrelated scenes line up better than noise would. And the search is cyclic, so
+ * a shift of over half the frame gives a high peak in the wrong place. So the overlap itself must
+ * confirm a peak: by a high score, or by a modest one that explains much of the frames. */
+static bool is_confirmed(const struct gi_frame_call *call, struct gi_peak peak,
+                         struct gi_agreement agreement)
 {
     bool is_noisy = agreement.of_all < (1 - MOST) * agreement.of_signal;
-    return agreement.of_signal >= HALF ||
-           peak.score >= peak.noise + (is_noisy ? MARGIN_IF_NOISY : SAFE_MARGIN);
+    double margin = is_noisy ? MARGIN_IF_NOISY : SAFE_MARGIN;
+    if (agreement.of_signal >= HALF)
+        margin = LEAST_MARGIN;
+    if (is_far(call, peak.shift))
+        margin = SAFE_MARGIN;
+    return GI_MIN(peak.score, agreement.score) >= peak.noise + margin;
 }
 
 /* Clipping costs precision, so it is used only against bright things that the frames do not share.
@@ -90,7 +103,7 @@ static struct gi_motion refine_trusted(struct gi_frame_call *call, struct gi_pea
     if (frames_with_outliers(call) > 0 &&
         !(refined.is_found && refined.agreement.of_signal >= NEARLY_ALL))
         refined = gi_correlator_refine(call, GI_OUTLIER_CLIP, peak.shift);
-    refined.is_found = refined.is_found && rules_out_chance(peak, refined.agreement);
+    refined.is_found = refined.is_found && is_confirmed(call, peak, refined.agreement);
     return motion_of(refined, peak);
 }
 
@@ -98,6 +111,8 @@ static struct gi_motion refine_trusted(struct gi_frame_call *call, struct gi_pea
  * frames, and of their fainter things too, unless each has only the one spot. */
 static struct gi_motion refine_sparse(struct gi_frame_call *call, struct gi_peak peak)
 {
+    if (is_far(call, peak.shift))
+        return gi_no_match(peak.score, "it has too few spots to vouch for so large a shift");
     struct gi_refined refined = gi_correlator_refine(call, GI_NO_CLIP, peak.shift);
     refined.is_found =
         refined.is_found && refined.agreement.of_signal >= NEARLY_ALL &&
@@ -117,6 +132,7 @@ static bool refine_periodic(struct gi_frame_call *call, struct gi_peak peak, dou
     struct gi_refined refined = gi_correlator_refine(call, GI_NO_CLIP, peak.shift);
     *motion = motion_of(refined, peak);
     return refined.is_found && refined.agreement.of_all >= MOST &&
+           refined.agreement.score >= peak.noise + SAFE_MARGIN &&
            refined.roundness >= LEAST_ROUNDNESS;
 }
 
