@@ -96,8 +96,8 @@ static const char *column_name(const struct names *names, const struct table *ta
 {
     if (table->end == ':')
         return NULL;
-    return table->place.y > 0 && table->place.x < names->count ? names->header[table->place.x]
-                                                               : names->key;
+    bool is_below_header = names->header && table->place.y > 0 && table->place.x < names->count;
+    return is_below_header ? names->header[table->place.x] : names->key;
 }
 
 static void tally_numbers(struct gi_comparison *comparison, struct gi_place place,

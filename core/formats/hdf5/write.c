@@ -375,7 +375,7 @@ static bool gather(const struct writer *writer, int page, struct gi_rows rows,
             samples, shape, writer->layout->type, channel, (struct gi_span){ 0, shape.width },
             planes + (size_t)channel * writer->chunk_bytes + (size_t)top * writer->row_bytes,
             writer->row_bytes);
-    if ((gathering->rows_in += rows.count) <
+    if (atomic_fetch_add(&gathering->rows_in, rows.count) + rows.count <
         GI_MIN(writer->chunk_rows, writer->layout->shapes->height - (rows.first - top)))
         return true;
     gathering->planes = NULL;

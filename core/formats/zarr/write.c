@@ -279,7 +279,7 @@ static bool write_piece(const struct writer *writer, int level, const uint64_t *
     atomic_uint *rows_in = writer->levels[level].rows_in;
     int fd = open_key(writer, key);
     bool ok = fd >= 0 && gi_write_at(fd, samples, rows * row_bytes, offset * size);
-    if (ok && rows_in && (rows_in[number] += rows) == all_rows)
+    if (ok && rows_in && atomic_fetch_add(&rows_in[number], rows) + rows == all_rows)
         ok = compress_file(fd, array);
     else if (ok && !rows_in && offset == 0 && all_rows * row_bytes < bytes)
         ok = ftruncate(fd, (off_t)bytes) == 0; /* a chunk at the edge is stored whole too */
