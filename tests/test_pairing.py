@@ -1,4 +1,4 @@
-"""Pairing by field: against a model on random plates, with --resume and shards, and its mistakes."""
+"""Pairing by field: against a model on random plates, with --resume and shards, and mistakes."""
 
 import itertools
 import json

@@ -1,4 +1,4 @@
-"""Each dialect's pages get their true channel, z and t, also when an image lies in several files."""
+"""Each dialect's pages get their true channel, z and t, also across the files of one image."""
 
 import itertools
 import json
@@ -110,7 +110,8 @@ def test_an_unreadable_file_spoils_its_set(pipeline, tmp_path):
 
 def channel_names(path):
     with tifffile.TiffFile(path) as tiff:
-        return [c.get("Name") for c in ElementTree.fromstring(tiff.ome_metadata).findall(".//{*}Channel")]  # fmt: skip
+        channels = ElementTree.fromstring(tiff.ome_metadata).findall(".//{*}Channel")
+    return [channel.get("Name") for channel in channels]
 
 
 def test_channel_names_are_kept(values, gpuimg, tmp_path):
@@ -140,7 +141,8 @@ def test_tifffile(values, tmp_path, axes, options):
     values(load("s", "a.tif"))
     with tifffile.TiffFile(tmp_path / "out/s.tif") as tiff:
         copy = tiff.series[0]
-        assert (copy.asarray().transpose([copy.axes.index(a) for a in "TCYX"]) == frames_of(TWO_CHANNELS)).all()  # fmt: skip
+        in_order = copy.asarray().transpose([copy.axes.index(axis) for axis in "TCYX"])
+    assert (in_order == frames_of(TWO_CHANNELS)).all()
 
 
 def test_all_pages_still_stack_as_in_the_first_release(pipeline, tmp_path):
@@ -165,11 +167,11 @@ def test_a_stale_shape_is_not_believed(pipeline, tmp_path, text):
     assert "axes = " in pipeline(load("a", channel=0) + save("a")).stderr
 
 
-def write_scanimage(path, count, settings, first=1):
+def write_scanimage(path, levels, settings, first=1):
     text = "".join(f"SI.{line.strip()}\n" for line in settings.split(","))
     description = f"frameNumbers = {first}\nframeNumberAcquisition = {first}\nepoch = [2024 1 2]"
     with tifffile.TiffWriter(path, bigtiff=True) as tiff:
-        for value in count:
+        for value in levels:
             tiff.write(frames_of(value), software=text, description=description, metadata=None)
 
 
@@ -194,11 +196,15 @@ def test_scanimage(values, tmp_path):
         (STACK + "1", "t, z, channel", (2, 3, 2)),
         (STACK + "8, hScan2D.logAverageFactor = 4", "z, t, channel", (3, 2, 2)),
         (STACK + "2, hStackManager.enable = false", "t, channel", (6, 2)),
-        (STACK + "1, hFastZ.enable = true, hFastZ.numDiscardFlybackFrames = 1", "t, z, channel", (2, 4, 2)),
+        (
+            STACK + "1, hFastZ.enable = true, hFastZ.numDiscardFlybackFrames = 1",
+            "t, z, channel",
+            (2, 4, 2),
+        ),
         ("hChannels.channelSave = 2", "t", (5,)),
         ("hChannels.channelSave = [1 3 4]", "t, channel", (2, 3)),
     ],
-)  # fmt: skip
+)
 def test_scanimage_stacks(places, tmp_path, settings, slowest_first, lengths):
     write_scanimage(tmp_path / "a.tif", range(np.prod(lengths)), settings)
     assert places("a.tif", slowest_first) == list(np.ndindex(lengths))

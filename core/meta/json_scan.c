@@ -46,7 +46,7 @@ struct gi_json_span gi_json_member(const char *object, const char *key)
 
 bool gi_json_is_string(struct gi_json_span value, const char *string)
 {
-    return value.length == strlen(string) + 2 && *value.chars == '"' &&
+    return value.chars && value.length == strlen(string) + 2 && *value.chars == '"' &&
            strncmp(value.chars + 1, string, value.length - 2) == 0;
 }
 

@@ -52,7 +52,8 @@ static int count_channels(const char *text)
 /* Frames that are averaged before they are saved count as one. */
 static int count_averaged(const char *text)
 {
-    return GI_MAX(count_of(FIND(text, "logAverageFactor", "acqNumAveragedFrames")), 1);
+    int count = count_of(FIND(text, "logAverageFactor", "acqNumAveragedFrames"));
+    return GI_MAX(count, 1);
 }
 
 struct stack {
