@@ -265,8 +265,8 @@ GI_LANEWISE gi_f64 gi_bit_field(gi_f64 x, gi_f64 low, gi_f64 count)
 {
     gi_f64 shifted = gi_f64_floor(x * gi_power_of_two(-low));
     gi_f64 above = gi_f64_floor(shifted * gi_power_of_two(-count)) * gi_power_of_two(count);
-    gi_f64_mask are_whole =
-        (gi_f64_floor(x) == x) & (gi_f64_round(low) == low) & (gi_f64_round(count) == count);
+    gi_f64 whole_low = gi_f64_round(low), whole_count = gi_f64_round(count);
+    gi_f64_mask are_whole = (gi_f64_floor(x) == x) & (whole_low == low) & (whole_count == count);
     gi_f64_mask fits = (low >= 0) & (count >= 1) & (low + count <= (double)GI_FIELD_BITS);
     return gi_f64_pick(are_whole & fits, shifted - above, gi_f64_of(gi_nan()));
 }
