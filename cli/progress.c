@@ -1,5 +1,6 @@
 #include "cli/progress.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -48,20 +49,25 @@ static void show_failure(void *context, const char *cause)
     cli_print_line(stderr, "", cause);
 }
 
-/* main() reports a failure to write. */
-static bool print_table(void *context, const char *path, struct gi_error *err)
+static bool keep_table(void *context, const char *path, struct gi_error *err)
 {
-    FILE *table = fopen(path, "rbe");
-    if (!table)
-        return gi_fail_errno(err, path, "open");
-    if (((struct cli_progress *)context)->on_terminal)
-        fputs("\r\033[K", stderr);
+    struct cli_progress *progress = context;
+    progress->table = fopen(path, "rbe");
+    return progress->table || gi_fail_errno(err, path, "open");
+}
+
+bool cli_print_table(struct cli_progress *progress, struct gi_error *err)
+{
+    if (!progress->table)
+        return true;
     char part[BUFSIZ];
-    for (size_t got; (got = fread(part, 1, sizeof part, table)) > 0;)
+    for (size_t got; !ferror(stdout) && (got = fread(part, 1, sizeof part, progress->table));)
         fwrite(part, 1, got, stdout);
-    bool ok = !ferror(table) || gi_fail_errno(err, path, "read");
-    fclose(table);
-    fflush(stdout);
+    bool ok = !ferror(progress->table) || gi_fail_errno(err, "the table's scratch file", "read");
+    if ((ferror(stdout) || fflush(stdout) != 0) && errno != EPIPE)
+        ok = gi_fail_errno(err, "standard output", "write");
+    clearerr(stdout);
+    fclose(progress->table);
     return ok;
 }
 
@@ -76,7 +82,7 @@ struct gi_callbacks cli_progress_start(struct cli_progress *progress,
                                        .interval = on_terminal ? 0.1 : in_a_log,
                                        .due = on_terminal ? 0 : in_a_log };
     return (struct gi_callbacks){ .context = progress,
-                                  .print = print_table,
+                                  .print = keep_table,
                                   .progress = options->quiet ? NULL : show,
                                   .failure = show_failure,
                                   .interrupt = cli_catch_signals() };

@@ -44,7 +44,8 @@ static void execute(const struct cli_options *options, struct gi_run *run)
     cli_progress_clear(&progress);
     cli_print_warnings(&run->outcome.warnings, warned);
     struct gi_error err;
-    if (!gi_check_strictly(&options->settings, &run->outcome.warnings, &err)) {
+    if (!cli_print_table(&progress, &err) ||
+        !gi_check_strictly(&options->settings, &run->outcome.warnings, &err)) {
         gi_failures_add(&run->outcome.failures, NULL, &err);
         cli_print_line(stderr, "", err.text);
     }

@@ -2,13 +2,15 @@
 
 import csv
 import json
+import os
 import random
 import shlex
+import subprocess
 
 import numpy as np
 import pytest
 import tifffile
-from conftest import launch
+from conftest import BINARY, launch
 from scipy import ndimage
 from support import assert_same, file_hashes, load, noise, read, read_pages, save, step, write
 from test_every_op import draw_value
@@ -149,6 +151,21 @@ def test_tables_on_standard_output(line, pipeline, tmp_path):
     assert not [path for path in tmp_path.iterdir() if path.name[0] in "-."]
 
 
+def test_standard_output_that_is_closed_or_full(line, tmp_path):
+    def stats(stdout):
+        command = [BINARY, "stats", "in", "--device=cpu"]
+        return subprocess.run(command, cwd=tmp_path, stdout=stdout, stderr=subprocess.PIPE)
+
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as closed, open("/dev/full", "w") as full:
+        done = stats(closed)
+        assert (done.returncode, done.stderr) == (0, b"")
+        done = stats(full)
+        assert done.returncode == 3
+        assert b"standard output: cannot write: No space" in done.stderr
+
+
 def test_resume_shards_and_replacing(line, tmp_path):
     words = "apply in add 1 -o 'out/{stem}.tif' --resume"
     line(f"{words} --shard 1/3")
@@ -230,6 +247,13 @@ MISTAKES = {
     "stats in -o t.tif": "must end in .csv or .json",
     "run p.ini -o o.tif": "run does not take --output",
 }
+
+
+def test_an_output_in_front_and_one_without_its_braces(line, tmp_path):
+    assert "dropped its braces" in line("apply -o o/stem.tif type=int16 a.tif add 1").stderr
+    assert_same(read(tmp_path / "o/stem.tif"), np.int16(FRAMES[0] + 1))
+    line("convert in/f0.tif -o in/f1.tif")
+    assert_same(read(tmp_path / "in/f1.tif"), FRAMES[0])
 
 
 def test_mistakes(line, tmp_path):

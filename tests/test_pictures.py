@@ -22,6 +22,7 @@ from support import (
 )
 
 COLORMAPS = ["gray", "viridis", "magma", "inferno", "turbo", "coolwarm"]
+COLOURS_HASH = "68bd7addca1dff6e"  # of the pictures that are compared with Matplotlib's
 STRETCHES = {
     "linear": lambda v: v,
     "sqrt": np.sqrt,
@@ -47,13 +48,13 @@ def spotted(seed, shape):
     return image
 
 
-def paint_every_map(pipeline, tmp_path, *options):
+def paint_every_map(pipeline, tmp_path, *options, env=None):
     """Gives the image, and its colours by map and stretch."""
     image, keys = spotted(1, (40, 301)), {"range": "-3, 12", "alpha": True}
     write(tmp_path / "a.tif", image)
     pairs = [(name, stretch) for name in COLORMAPS for stretch in STRETCHES]
     cases = {f"{n}_{s}.tif": {"colormap": n, "stretch": s, **keys} for n, s in pairs}
-    assert "warning" not in pipeline(load("a") + saves(cases), *options).stderr
+    assert "warning" not in pipeline(load("a") + saves(cases), *options, env=env).stderr
     return image, {(n, s): read(tmp_path / f"out/{n}_{s}.tif") for n, s in pairs}
 
 
@@ -66,9 +67,13 @@ def test_colours_are_those_of_matplotlib(pipeline, tmp_path):
 
 
 def test_colours_are_equal_on_every_device(pipeline, tmp_path, device):
-    assert (
-        pixel_hash(paint_every_map(pipeline, tmp_path, *device)[1].values()) == "68bd7addca1dff6e"
-    )
+    assert pixel_hash(paint_every_map(pipeline, tmp_path, *device)[1].values()) == COLOURS_HASH
+
+
+@pytest.mark.parametrize("level", ["scalar", "base", "avx2"])
+def test_colours_are_equal_at_every_vector_level(pipeline, tmp_path, level):
+    pictures = paint_every_map(pipeline, tmp_path, env={"GPUIMG_SIMD": level})[1]
+    assert pixel_hash(pictures.values()) == COLOURS_HASH
 
 
 def test_the_tables_are_what_their_script_writes():

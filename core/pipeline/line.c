@@ -345,10 +345,16 @@ static bool read_word(struct reader *reader, int index)
                                         : read_plain_word(reader, word->text, index + 1);
 }
 
+/* An -o that leads the line, as options often do, counts with its keys as if it came last. */
 static bool read_apply(struct reader *reader)
 {
-    for (int i = 0; i < reader->line->count; i++)
-        if (!read_word(reader, i))
+    const struct gi_line *line = reader->line;
+    int first = line->count > 0 && line->words->role == GI_WORD_OUTPUT;
+    while (first > 0 && first < line->count && line->words[first].role == GI_WORD_PLAIN &&
+           gi_word_key_length(line->words[first].text))
+        first++;
+    for (int i = 0; i < line->count; i++)
+        if (!read_word(reader, (first + i) % line->count))
             return false;
     return true;
 }
@@ -465,6 +471,7 @@ enum gi_status gi_line_parse(const struct gi_line *line, struct gi_pipeline *pip
         ok = gi_fault(&faults, 0, "a line may have at most %d steps", GI_MAX_STEPS);
     if (ok) {
         gi_check_input_order(reader.inputs, reader.input_count, &pipeline->warnings);
+        gi_check_lost_braces(line, &pipeline->warnings);
         gi_steps_build(document, pipeline, &faults);
     }
     if (ok && faults.count == 0)

@@ -100,3 +100,14 @@ void gi_check_input_order(const char *const *inputs, int count, struct gi_messag
         return;
     }
 }
+
+void gi_check_lost_braces(const struct gi_line *line, struct gi_messages *warnings)
+{
+    for (const struct gi_word *word = line->words; word < line->words + line->count; word++)
+        if (strncmp(gi_path_name(word->text), "stem.", 5) == 0 &&
+            (word->role == GI_WORD_OUTPUT || !gi_path_exists(word->text)))
+            gi_messages_add(warnings,
+                            "%s is one file: if you typed {stem}, put it in quotes, as the shell "
+                            "has dropped its braces",
+                            word->text);
+}

@@ -30,4 +30,7 @@ bool gi_output_is_last_match(const char *const *inputs, int count, const char *o
 /* Warns of a series that the shell has put in another order than a pattern would. */
 void gi_check_input_order(const char *const *inputs, int count, struct gi_messages *warnings);
 
+/* Warns of an output called stem: csh and some other shells drop the braces of {stem}. */
+void gi_check_lost_braces(const struct gi_line *line, struct gi_messages *warnings);
+
 #endif
