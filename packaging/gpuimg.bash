@@ -25,8 +25,10 @@ _gpuimg_line() {
     mapfile -t COMPREPLY < <(
         compgen -W "$("$program" "${line[@]}" --complete 2>/dev/null)" -- "$word" |
             if [[ $key ]]; then sed -n 's/^[^=]*=\(.\)/\1/p'; else grep -v '=.'; fi
-        compgen -f -- "$typed"
     )
+    if [[ -z $key || ${#COMPREPLY[@]} == 0 ]]; then
+        mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -f -- "$typed")
+    fi
     if [[ ${#COMPREPLY[@]} == 1 && ${COMPREPLY[0]} == *= ]]; then
         compopt -o nospace 2>/dev/null
     else

@@ -209,7 +209,8 @@ def test_info_sums_up_files_that_are_alike(line, tmp_path):
 
 MISTAKES = {
     "apply a.tif boxcr 5 -o o.tif": "argument 3, 'boxcr': there is no such file or operation; did you mean boxcar?",
-    "apply a.tif flip x gausian 5 -o o.tif": "did you mean gaussian?",
+    "apply a.tif add 1 boxcr 5 -o o.tif": "did you mean boxcar?",
+    "apply a.tif flip gausian 5 -o o.tif": "did you mean gaussian?",
     "apply a.tif boxcar 5 gausian 5 -o o.tif": "did you mean gaussian?",
     "apply a.tif boxcar 5 bordr=wrap -o o.tif": "argument 5, 'bordr=wrap': [boxcar] unknown key 'bordr' for boxcar; did you mean border?",
     "apply a.tif -j2 boxcar 0 -o o.tif": "argument 5, '0': [boxcar] size 0 is outside",
@@ -254,6 +255,11 @@ def test_an_output_in_front_and_one_without_its_braces(line, tmp_path):
     assert_same(read(tmp_path / "o/stem.tif"), np.int16(FRAMES[0] + 1))
     line("convert in/f0.tif -o in/f1.tif")
     assert_same(read(tmp_path / "in/f1.tif"), FRAMES[0])
+
+
+def test_a_list_of_operands_that_repeats_the_first(line):
+    assert "gets input twice" in line("apply a.tif merge input,dark.tif -o o.tif").stderr
+    line("apply a.tif merge in=dark.tif,input multiply merge -o o.tif --strict")
 
 
 def test_mistakes(line, tmp_path):

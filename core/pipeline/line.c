@@ -7,7 +7,7 @@
 #include "core/formats/registry.h"
 #include "core/fs/folders.h"
 #include "core/fs/path_pattern.h"
-#include "core/pipeline/line_images.h"
+#include "core/pipeline/line_steps.h"
 #include "core/pipeline/main_keys.h"
 #include "core/pipeline/names.h"
 #include "core/pipeline/pitfalls.h"
@@ -15,159 +15,17 @@
 #include "core/pipeline/scan.h"
 #include "core/pipeline/steps.h"
 
-struct reader {
-    const struct gi_line *line;
-    struct gi_line_images images; /* their loads go first, so that no step needs to name `input` */
-    struct gi_document chain;     /* `input`, and the steps after it */
-    const char **inputs;
-    int input_count, last_input;
-
-    const struct gi_op *op;   /* of the last step in the chain */
-    bool keys_are_for_image;  /* they follow -i */
-    struct gi_text operands;  /* that step's bare values, each after a comma */
-    int first_operand;        /* its word's number */
-    const char *latest_image; /* before that step */
-    bool has_output;
-    struct gi_faults *faults;
-};
-
-static const struct gi_op *op_named(const char *name)
-{
-    struct gi_error err;
-    return gi_op_find(name, &err);
-}
-
-static struct gi_section *last_section(const struct gi_document *document)
-{
-    return &document->sections[document->section_count - 1];
-}
-
-static const char *value_of(const struct gi_section *section, const char *key)
-{
-    const struct gi_entry *entry = gi_section_find(section, key);
-    return entry ? entry->value : NULL;
-}
-
-static const char *result_name(const struct gi_op *op, const struct gi_section *section)
-{
-    const char *name = value_of(section, "out");
-    for (const struct gi_param *param = op->params; !name && param && param->name; param++)
-        name = param->changes_image ? value_of(section, param->name) : NULL;
-    return name ? name : section->name;
-}
-
-static void add_operands(struct reader *reader, struct gi_section *section)
-{
-    struct gi_entry *in = (struct gi_entry *)gi_section_find(section, "in");
-    char *list = gi_sprintf("%s%s", in ? in->value : reader->latest_image, reader->operands.chars);
-    if (in) {
-        free(in->value);
-        in->value = list;
-    } else {
-        gi_section_add(section, "in", list, reader->first_operand);
-        free(list);
-    }
-    free(gi_text_take(&reader->operands));
-}
-
-/* A stretch makes new values, so there is nothing to keep. */
-static void keep_stored_values(struct gi_section *save)
-{
-    static const char *const stretches[] = { "range", "range_over", "stretch", "colormap" };
-    for (size_t i = 0; i < GI_COUNT(stretches); i++)
-        if (value_of(save, stretches[i]))
-            return;
-    if (!value_of(save, "type"))
-        gi_section_add(save, "type", "same", save->line);
-    else if (!value_of(save, "exact"))
-        gi_section_add(save, "exact", "true", save->line);
-}
-
-static bool end_step(struct reader *reader)
-{
-    const struct gi_op *op = reader->op;
-    struct gi_section *section = last_section(&reader->chain);
-    const struct gi_param *table = gi_op_table_param(op);
-    if (reader->operands.chars)
-        add_operands(reader, section);
-    if (op->min_inputs > 1 && !value_of(section, "in"))
-        return gi_fault(reader->faults, section->line, "%s needs %s after it", op->name,
-                        op->takes_numbers ? "an image or a number" : "an image");
-    if (op->role == GI_ROLE_TABLE && !value_of(section, table->name))
-        gi_section_add(section, table->name, "-", section->line);
-    if (op->role == GI_ROLE_SAVE && reader->line->command == GI_LINE_CONVERT)
-        keep_stored_values(section);
-    if (!gi_op_writes(op))
-        reader->latest_image = result_name(op, section);
-    reader->has_output = gi_op_writes(op) || (table && value_of(section, table->name));
-    return true;
-}
-
-static bool begin_step(struct reader *reader, const struct gi_op *op, int number)
-{
-    if (op->role == GI_ROLE_LOAD)
-        return gi_fault(reader->faults, number,
-                        "a line needs no load: the inputs come first, and -i NAME=PATH adds more");
-    if (reader->chain.section_count + reader->images.loads.section_count >= GI_MAX_STEPS)
-        return gi_fault(reader->faults, number, "a line may have at most %d steps", GI_MAX_STEPS);
-    if (!end_step(reader))
-        return false;
-    gi_line_add_step(&reader->chain, gi_line_new_name(&reader->images, op->name), op->name, number);
-    reader->op = op;
-    reader->keys_are_for_image = false;
-    return true;
-}
-
-static void set_key(struct reader *reader, const struct gi_op *op, struct gi_section *section,
-                    const char *key, const char *value, int number)
-{
-    const struct gi_param *param = gi_op_param(op, key);
-    bool is_in = op->max_inputs > 0 && strcasecmp(key, "in") == 0;
-    char *named =
-        param || is_in ? gi_line_name_files(&reader->images, param, value, number) : gi_copy(value);
-    gi_section_add(section, key, named, number);
-    if (strcasecmp(key, "out") == 0 || (param && param->type == GI_PARAM_RESULT))
-        gi_names_add(&reader->images.names, named, strlen(named));
-    free(named);
-}
-
-/* The step itself reports a key that nothing takes, with the nearest spelling. */
-static bool check_key(struct reader *reader, const struct gi_op *op,
-                      const struct gi_section *section, const char *key, int number)
-{
-    if (strcasecmp(key, "op") == 0)
-        return gi_fault(reader->faults, number, "write the operation's name without op=");
-    if (value_of(section, key))
-        return gi_fault(reader->faults, number, "%s already has its %s", op->name, key);
-    if (gi_op_has_key(op, key))
-        return true;
-    if (gi_op_param(op_named("load"), key))
-        return gi_fault(reader->faults, number,
-                        "%s has no key %s; load's keys go right after the inputs", op->name, key);
-    if (gi_op_param(op_named("save"), key))
-        return gi_fault(reader->faults, number, "%s has no key %s; save's keys go after the output",
-                        op->name, key);
-    return true;
-}
-
-static bool read_key(struct reader *reader, const char *text, int number)
-{
-    const struct gi_op *op = reader->keys_are_for_image ? op_named("load") : reader->op;
-    struct gi_section *section =
-        last_section(reader->keys_are_for_image ? &reader->images.loads : &reader->chain);
-    char *key = gi_copy_part(text, strcspn(text, "="));
-    bool ok = check_key(reader, op, section, key, number);
-    if (ok)
-        set_key(reader, op, section, key, text + strlen(key) + 1, number);
-    free(key);
-    return ok;
-}
-
-static bool refuse_misspelt_op(struct reader *reader, const char *text, int number)
+static struct gi_speller nearest_op(const char *text)
 {
     struct gi_speller speller = { .typed = text };
     for (const struct gi_op *const *op = gi_ops; *op; op++)
         gi_speller_offer(&speller, (*op)->name);
+    return speller;
+}
+
+static bool refuse_misspelt_op(struct gi_line_reader *reader, const char *text, int number)
+{
+    struct gi_speller speller = nearest_op(text);
     return gi_fault(reader->faults, number, "there is no such %s%s",
                     reader->op->role == GI_ROLE_LOAD ? "file or operation" : "operation",
                     speller.nearest[0] ? gi_speller_hint(&speller).chars
@@ -179,7 +37,7 @@ static bool is_plain_name(const char *text)
     return *text && !text[gi_field_name_length(text)];
 }
 
-static bool read_input(struct reader *reader, const char *text, int number)
+static bool read_input(struct gi_line_reader *reader, const char *text, int number)
 {
     if (reader->line->command == GI_LINE_APPLY && reader->input_count > 0 && is_plain_name(text) &&
         !gi_path_exists(text))
@@ -212,7 +70,7 @@ static bool takes_formula(const struct gi_op *op)
     return false;
 }
 
-static bool refuse_value(struct reader *reader, const char *text, int number)
+static bool refuse_value(struct gi_line_reader *reader, const char *text, int number)
 {
     const struct gi_op *op = reader->op;
     if (op->role == GI_ROLE_SAVE && gi_path_exists(text))
@@ -236,54 +94,66 @@ static bool refuse_value(struct reader *reader, const char *text, int number)
     return false;
 }
 
-static bool read_value(struct reader *reader, const char *text, int number)
+static bool names_image(const struct gi_line_reader *reader, const char *text)
+{
+    return gi_names_find(&reader->images.names, text) >= 0 || gi_path_exists(text);
+}
+
+/* `param` is the key that a bare value would set, or NULL. */
+static bool needs_value(const struct gi_line_reader *reader, const struct gi_param *param)
+{
+    return (param && param->required) || (reader->op->min_inputs > 1 && !reader->operands.chars &&
+                                          !gi_section_value(gi_last_section(&reader->chain), "in"));
+}
+
+static bool read_value(struct gi_line_reader *reader, const char *text, int number)
 {
     const struct gi_op *op = reader->op;
-    struct gi_section *section = last_section(&reader->chain);
+    struct gi_section *section = gi_last_section(&reader->chain);
     const struct gi_param *param = gi_main_key_for(op, section, text);
+    double unused;
+    if (!needs_value(reader, param) && !gi_param_offers(param, text) && is_plain_name(text) &&
+        !names_image(reader, text) && !gi_parse_number(text, &unused) &&
+        nearest_op(text).nearest[0])
+        return refuse_misspelt_op(reader, text, number);
     if (op->max_inputs > 2 || (op->max_inputs == 2 && !reader->operands.chars)) {
         char *name = gi_line_name_files(&reader->images, NULL, text, number);
         reader->first_operand = reader->operands.chars ? reader->first_operand : number;
         gi_text_printf(&reader->operands, ", %s", name);
         free(name);
     } else if (param) {
-        set_key(reader, op, section, param->name, text, number);
+        gi_line_set_key(reader, op, section, param->name, text, number);
     } else {
         return refuse_value(reader, text, number);
     }
     return true;
 }
 
-/* Whether the name of an operation is meant as a value, as in `stack median` or `subtract median`.
- */
-static bool is_awaited_value(const struct reader *reader, const char *text)
+/* Whether the name of an operation is meant as a value, as in `stack median`. */
+static bool is_awaited_value(const struct gi_line_reader *reader, const char *text)
 {
-    const struct gi_param *param = gi_main_key_for(reader->op, last_section(&reader->chain), text);
-    for (int i = 0; param && param->choices && param->choices[i]; i++)
-        if (strcasecmp(param->choices[i], text) == 0)
-            return true;
-    bool needs_operand = reader->op->min_inputs > 1 && !reader->operands.chars &&
-                         !value_of(last_section(&reader->chain), "in");
-    return (needs_operand || (param && param->required)) &&
-           (gi_names_find(&reader->images.names, text) >= 0 || gi_path_exists(text));
+    const struct gi_param *param =
+        gi_main_key_for(reader->op, gi_last_section(&reader->chain), text);
+    return gi_param_offers(param, text) ||
+           (needs_value(reader, param) && names_image(reader, text));
 }
 
-static bool read_plain_word(struct reader *reader, const char *text, int number)
+static bool read_plain_word(struct gi_line_reader *reader, const char *text, int number)
 {
     bool is_at_inputs = reader->op->role == GI_ROLE_LOAD;
-    const struct gi_op *op = reader->line->command == GI_LINE_APPLY ? op_named(text) : NULL;
+    const struct gi_op *op = reader->line->command == GI_LINE_APPLY ? gi_op_named(text) : NULL;
     if (gi_word_key_length(text))
-        return read_key(reader, text, number);
+        return gi_line_read_key(reader, text, number);
     bool lacks_input = is_at_inputs && reader->chain.sections->entry_count == 1;
     if (op && lacks_input && !gi_path_exists(text))
         return gi_fault(reader->faults, number, "the inputs come before the first operation");
     if (op && !lacks_input && !is_awaited_value(reader, text))
-        return begin_step(reader, op, number);
+        return gi_line_begin_step(reader, op, number);
     reader->keys_are_for_image = false;
     return is_at_inputs ? read_input(reader, text, number) : read_value(reader, text, number);
 }
 
-static bool read_output(struct reader *reader, const char *path, int number)
+static bool read_output(struct gi_line_reader *reader, const char *path, int number)
 {
     const struct gi_format *format = gi_format_of_path(path);
     const struct gi_param *table = gi_op_table_param(reader->op);
@@ -291,22 +161,22 @@ static bool read_output(struct reader *reader, const char *path, int number)
     if (!gi_check_output_word(path, number, reader->faults))
         return false;
     reader->keys_are_for_image = false;
-    if (table && !value_of(last_section(&reader->chain), table->name) &&
+    if (table && !gi_section_value(gi_last_section(&reader->chain), table->name) &&
         (is_table || reader->line->command == GI_LINE_STATS ||
          (!format && reader->op->role == GI_ROLE_TABLE))) {
-        gi_section_add(last_section(&reader->chain), table->name, path, number);
+        gi_section_add(gi_last_section(&reader->chain), table->name, path, number);
         return true;
     }
     if (is_table)
         return gi_fault(reader->faults, number,
                         "only a table can go there, and it needs an operation such as stats");
-    if (!begin_step(reader, op_named("save"), number))
+    if (!gi_line_begin_step(reader, gi_op_named("save"), number))
         return false;
-    gi_section_add(last_section(&reader->chain), "path", path, number);
+    gi_section_add(gi_last_section(&reader->chain), "path", path, number);
     return true;
 }
 
-static void read_image(struct reader *reader, const char *text, int number)
+static void read_image(struct gi_line_reader *reader, const char *text, int number)
 {
     size_t length = gi_field_name_length(text);
     struct gi_section *load =
@@ -316,7 +186,7 @@ static void read_image(struct reader *reader, const char *text, int number)
 }
 
 /* Before any step is named, so that none takes these names. */
-static bool reserve_image_names(struct reader *reader)
+static bool reserve_image_names(struct gi_line_reader *reader)
 {
     for (int i = 0; i < reader->line->count; i++) {
         const char *text = reader->line->words[i].text;
@@ -334,9 +204,17 @@ static bool reserve_image_names(struct reader *reader)
     return true;
 }
 
-static bool read_word(struct reader *reader, int index)
+static bool check_step_count(const struct gi_line_reader *reader)
+{
+    return reader->chain.section_count + reader->images.loads.section_count <= GI_MAX_STEPS ||
+           gi_fault(reader->faults, 0, "a line may have at most %d steps", GI_MAX_STEPS);
+}
+
+static bool read_word(struct gi_line_reader *reader, int index)
 {
     const struct gi_word *word = &reader->line->words[index];
+    if (!check_step_count(reader))
+        return false;
     if (word->role == GI_WORD_IMAGE) {
         read_image(reader, word->text, index + 1);
         return true;
@@ -346,7 +224,7 @@ static bool read_word(struct reader *reader, int index)
 }
 
 /* An -o that leads the line, as options often do, counts with its keys as if it came last. */
-static bool read_apply(struct reader *reader)
+static bool read_apply(struct gi_line_reader *reader)
 {
     const struct gi_line *line = reader->line;
     int first = line->count > 0 && line->words->role == GI_WORD_OUTPUT;
@@ -360,7 +238,7 @@ static bool read_apply(struct reader *reader)
 }
 
 /* Without -o, the output is the last word that is no key. */
-static bool read_convert(struct reader *reader)
+static bool read_convert(struct gi_line_reader *reader)
 {
     const struct gi_line *line = reader->line;
     if (has_output_word(line))
@@ -392,30 +270,30 @@ static bool is_for_table(const struct gi_word *word, const struct gi_op *stats)
 }
 
 /* The keys of `load` and of `stats` may come in any order. */
-static bool read_stats(struct reader *reader)
+static bool read_stats(struct gi_line_reader *reader)
 {
-    const struct gi_op *stats = op_named("stats");
+    const struct gi_op *stats = gi_op_named("stats");
     const struct gi_line *line = reader->line;
     bool ok = true;
     for (int i = 0; i < line->count && ok; i++)
         ok = is_for_table(&line->words[i], stats) || read_word(reader, i);
-    ok = ok && begin_step(reader, stats, 1);
+    ok = ok && gi_line_begin_step(reader, stats, 1);
     for (int i = 0; i < line->count && ok; i++)
         ok = !is_for_table(&line->words[i], stats) || read_word(reader, i);
     return ok;
 }
 
-static bool read_words(struct reader *reader)
+static bool read_words(struct gi_line_reader *reader)
 {
     enum gi_line_command command = reader->line->command;
-    reader->op = op_named("load");
+    reader->op = gi_op_named("load");
     gi_line_add_step(&reader->chain, gi_line_new_name(&reader->images, "input"), "load", 1);
     return reserve_image_names(reader) && (command == GI_LINE_APPLY     ? read_apply(reader)
                                            : command == GI_LINE_CONVERT ? read_convert(reader)
                                                                         : read_stats(reader));
 }
 
-static void free_reader(struct reader *reader)
+static void free_reader(struct gi_line_reader *reader)
 {
     gi_document_free(&reader->images.loads);
     gi_document_free(&reader->chain);
@@ -424,12 +302,12 @@ static void free_reader(struct reader *reader)
     free(reader->inputs);
 }
 
-static bool end_line(struct reader *reader)
+static bool end_line(struct gi_line_reader *reader)
 {
     enum gi_line_command command = reader->line->command;
-    bool ok = end_step(reader);
-    if (ok && !value_of(reader->chain.sections, "path") &&
-        !value_of(reader->chain.sections, "list"))
+    bool ok = check_step_count(reader) && gi_line_end_step(reader);
+    if (ok && !gi_section_value(reader->chain.sections, "path") &&
+        !gi_section_value(reader->chain.sections, "list"))
         return gi_fault(reader->faults, 0, "an input is missing: a file, a folder or a pattern");
     return ok &&
            (reader->has_output || gi_fault(reader->faults, 0,
@@ -438,7 +316,7 @@ static bool end_line(struct reader *reader)
                                            command == GI_LINE_APPLY ? "-o " : ""));
 }
 
-static void name_places(const struct reader *reader, struct gi_pipeline *pipeline)
+static void name_places(const struct gi_line_reader *reader, struct gi_pipeline *pipeline)
 {
     const struct gi_word *words = reader->line->words;
     pipeline->place_count = reader->line->count;
@@ -458,7 +336,9 @@ enum gi_status gi_line_parse(const struct gi_line *line, struct gi_pipeline *pip
 {
     *pipeline = (struct gi_pipeline){ .source = gi_copy("gpuimg"), .folder = gi_copy(".") };
     struct gi_faults faults = { .source = pipeline->source };
-    struct reader reader = { .line = line, .faults = &faults };
+    struct gi_line_reader reader = { .line = line,
+                                     .faults = &faults,
+                                     .warnings = &pipeline->warnings };
     bool ok = read_words(&reader) && end_line(&reader);
     name_places(&reader, pipeline);
     faults.places = pipeline->places;
@@ -467,8 +347,6 @@ enum gi_status gi_line_parse(const struct gi_line *line, struct gi_pipeline *pip
     for (int i = 0; i < reader.chain.section_count; i++)
         *GI_APPEND(document->sections, document->section_count) = reader.chain.sections[i];
     reader.chain.section_count = 0;
-    if (ok && document->section_count > GI_MAX_STEPS)
-        ok = gi_fault(&faults, 0, "a line may have at most %d steps", GI_MAX_STEPS);
     if (ok) {
         gi_check_input_order(reader.inputs, reader.input_count, &pipeline->warnings);
         gi_check_lost_braces(line, &pipeline->warnings);
@@ -485,19 +363,21 @@ enum gi_status gi_line_parse(const struct gi_line *line, struct gi_pipeline *pip
 char *gi_line_next_words(const struct gi_line *line)
 {
     struct gi_faults faults = { .muted = true };
-    struct reader reader = { .line = line, .faults = &faults };
+    struct gi_messages unused = { 0 };
+    struct gi_line_reader reader = { .line = line, .faults = &faults, .warnings = &unused };
     struct gi_text words = { 0 };
     read_words(&reader);
     if (reader.keys_are_for_image)
-        gi_list_open_keys(&words, op_named("load"), last_section(&reader.images.loads));
+        gi_list_open_keys(&words, gi_op_named("load"), gi_last_section(&reader.images.loads));
     else
-        gi_list_open_keys(&words, reader.op, last_section(&reader.chain));
+        gi_list_open_keys(&words, reader.op, gi_last_section(&reader.chain));
     if (line->command == GI_LINE_STATS)
-        gi_list_open_keys(&words, op_named("load"), reader.chain.sections);
+        gi_list_open_keys(&words, gi_op_named("load"), reader.chain.sections);
     for (const struct gi_op *const *op = gi_ops; *op && line->command == GI_LINE_APPLY; op++)
         if ((*op)->role != GI_ROLE_LOAD && (*op)->role != GI_ROLE_SAVE)
             gi_text_printf(&words, "%s\n", (*op)->name);
     free_reader(&reader);
+    gi_messages_free(&unused);
     return gi_text_take(&words);
 }
 
@@ -506,7 +386,7 @@ bool gi_line_expects_value(const struct gi_line *line, const char *argument)
     double number;
     if (line->command != GI_LINE_APPLY || line->count == 0 || argument[1] == '-')
         return false;
-    const struct gi_op *op = op_named(line->words[line->count - 1].text);
+    const struct gi_op *op = gi_op_named(line->words[line->count - 1].text);
     const char *rest = argument;
     bool is_number = gi_scan_number(&rest, &number) && (isfinite(number) || !*rest);
     return is_number || (op && takes_formula(op) && strlen(argument) > 2);

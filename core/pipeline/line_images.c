@@ -7,6 +7,7 @@
 #include "core/fs/folders.h"
 #include "core/fs/path_pattern.h"
 #include "core/fs/paths.h"
+#include "core/pipeline/main_keys.h"
 #include "core/pipeline/matrix.h"
 #include "core/pipeline/names.h"
 #include "core/pipeline/scan.h"
@@ -63,10 +64,8 @@ static bool is_file(const struct gi_line_images *images, const struct gi_param *
                     const char *text)
 {
     double number;
-    for (int i = 0; param && param->choices && param->choices[i]; i++)
-        if (strcasecmp(param->choices[i], text) == 0)
-            return false;
-    if (gi_names_find(&images->names, text) >= 0 || gi_parse_number(text, &number))
+    if (gi_param_offers(param, text) || gi_names_find(&images->names, text) >= 0 ||
+        gi_parse_number(text, &number))
         return false;
     if (gi_path_exists(text) || gi_format_of_path(text))
         return true;

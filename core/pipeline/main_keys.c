@@ -43,6 +43,14 @@ bool gi_param_is_main(const struct gi_param *param)
     return param->is_main || (param->required && !param->writes);
 }
 
+bool gi_param_offers(const struct gi_param *param, const char *word)
+{
+    for (int i = 0; param && param->choices && param->choices[i]; i++)
+        if (strcasecmp(param->choices[i], word) == 0)
+            return true;
+    return false;
+}
+
 static bool takes_value(const struct gi_op *op, const struct gi_param *param, const char *value)
 {
     double number;

@@ -14,6 +14,8 @@ bool gi_op_has_key(const struct gi_op *op, const char *key);
 const struct gi_param *gi_op_table_param(const struct gi_op *op);
 
 bool gi_param_is_main(const struct gi_param *param);
+/* Whether the word is one of its choices. `param` may be NULL. */
+bool gi_param_offers(const struct gi_param *param, const char *word);
 
 /* Of the main keys that the section lacks: the first that takes this value, else the first, else
  * NULL. */
