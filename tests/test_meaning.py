@@ -343,7 +343,9 @@ def test_an_inherited_nodata_value_swallows_no_valid_sample(pipeline, tmp_path, 
     write(tmp_path / "s.tif", np.tile([-1, 2, -2, 1, 5, 7], 9), "int16", nodata=0)
     text = load("a") + step("mask", "expr", expr="a > 15") + step("twice", "expr", expr="2 * a")
     text += load("s") + step("mean", "bin", "s", size="2x1", method="mean")
-    text += save("a", type="uint8", range="10, 50") + save("mask", type="uint8", compression="lzw")
+    text += save("a", type="uint8", range="10, 50") + save(
+        "mask", type="uint8", compression="deflate"
+    )
     assert not warnings_of(
         pipeline(text + save("twice", type="uint8") + save("mean", type="int16"), *device)
     )
