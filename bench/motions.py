@@ -16,7 +16,7 @@ def picture(name: str) -> Any:
     """One of the photographs that come with scikit-image, in grey."""
     from skimage import data
 
-    pixels = np.float64(getattr(data, name)())
+    pixels = np.asarray(getattr(data, name)(), float)
     return pixels.mean(axis=2) if pixels.ndim == 3 else pixels
 
 

@@ -45,7 +45,8 @@ def register(options: argparse.Namespace, folder: Path, method: str, *series: An
 
 
 def with_scikit_image(reference: Any, frame: Any) -> Any:
-    return phase_cross_correlation(frame, reference, upsample_factor=100)[0][::-1]
+    correlate: Any = phase_cross_correlation  # it has no type annotations
+    return correlate(frame, reference, upsample_factor=100)[0][::-1]
 
 
 def with_opencv(reference: Any, frame: Any) -> Any:
@@ -69,7 +70,7 @@ def shift_rows(options: argparse.Namespace, folder: Path, photons: int) -> list[
             pairs.append(shifted_pair(rng, scene, sensor, FARTHEST))
     references, frames, truth = zip(*pairs, strict=True)
     table = register(options, folder, "translation", references, frames)
-    found = {
+    found: dict[str, Any] = {
         "gpuimg": np.column_stack([table["dx"], table["dy"]]),
         "scikit-image": list(map(with_scikit_image, references, frames)),
         "OpenCV": list(map(with_opencv, references, frames)),
@@ -91,7 +92,9 @@ def shift_rows(options: argparse.Namespace, folder: Path, photons: int) -> list[
 def star_row(options: argparse.Namespace, folder: Path) -> list[str]:
     """The error of a pair is that of its worst corner."""
     rng, side = np.random.default_rng(options.seed), options.star_side
-    references, frames, turns, shifts = [], [], [], []
+    references: list[Any] = []
+    frames: list[Any] = []
+    turns, shifts = [], []
     for _ in range(options.star_pairs):
         places = rng.uniform(-0.75, 0.75, (1000, 2)) @ [1, 1j] * side
         fluxes, sigma = 500 + 2000 * rng.pareto(1.2, len(places)), rng.uniform(0.7, 2.5)

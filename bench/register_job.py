@@ -118,9 +118,8 @@ def main() -> None:
     print(markdown(["Program", "Seconds"], rows))
     if "gpuimg auto" in times and (peers := [times[peer] for peer in PEERS if peer in times]):
         ratio = min(peers) / times["gpuimg auto"]
-        print(
-            f"\n{ratio:.1f} times as fast as the faster peer; target {TARGET}: {verdict(ratio >= TARGET)}"
-        )
+        outcome = f"target {TARGET}: {verdict(ratio >= TARGET)}"
+        print(f"\n{ratio:.1f} times as fast as the faster peer; {outcome}")
 
 
 if __name__ == "__main__":

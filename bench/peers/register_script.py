@@ -24,9 +24,9 @@ if LIBRARY == "cucim":
     from cucim.skimage.registration import phase_cross_correlation
     from cupyx.scipy import fft, ndimage
 else:
-    import numpy as arrays  # type: ignore[no-redef]
-    from scipy import fft, ndimage  # type: ignore[no-redef]
-    from skimage.registration import phase_cross_correlation  # type: ignore[no-redef]
+    import numpy as arrays
+    from scipy import fft, ndimage
+    from skimage.registration import phase_cross_correlation
 
 
 def read(path: Path) -> Any:
