@@ -27,6 +27,7 @@ from harness import (
     markdown,
     markdown_row,
     median_ms,
+    names_among,
     positive,
     processor_name,
     require_room,
@@ -50,6 +51,7 @@ values = raw
 columns = file, {COLUMNS}
 path = ${{table}}
 """
+PARTS = ("gpu", "core", "job", "growth")
 GROWTH_STEPS = {
     "`label`": "[label]\ndiagonal = false",
     "With `fill_holes` and `split`": "[label]\nfill_holes = true\nsplit = 0.5",
@@ -180,7 +182,8 @@ def time_script(
     ours, theirs = (read_table(folder / f"out/{name}.csv") for name in ("cpu", "peer"))
     if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=1e-5, atol=0):
         raise RunError(f"the table of {library} differs")
-    return statistics.median(t for t, _ in runs), statistics.median(float(t) for _, t in runs)
+    own_times = [float(printed.split()[-1]) for _, printed in runs]  # cuCIM prints notices too
+    return statistics.median(whole for whole, _ in runs), statistics.median(own_times)
 
 
 def time_one_core(options: argparse.Namespace, folder: Path) -> None:
@@ -238,22 +241,26 @@ def main() -> None:
     parser.add_argument("--frames", type=positive, default=256)
     parser.add_argument("--runs", type=positive, default=5)
     parser.add_argument("--peer-runs", type=positive, default=1)
+    parser.add_argument("--parts", type=names_among(PARTS), default=PARTS, help=",".join(PARTS))
     options = parser.parse_args()
     has_gpu = find_spec("cupy") is not None
     print(f"{THREADS} threads of {processor_name()}.\n")
     print(markdown(["Work", "gpuimg", "Peer", "Its time", "Speed-up", "Target"], []))
-    if has_gpu:
+    if has_gpu and "gpu" in options.parts:
         time_kernels(options, "cuda", "CuPy", cupy_work(discs()))
     with work_folder(options) as folder:
         require_room(folder, options.frames * RAW_BYTES * 9 // 8)
         make_frames(folder, options.frames)
-        with one_core():
-            if find_spec("cv2"):
-                time_kernels(options, "cpu", "OpenCV", opencv_work(discs()))
-            time_one_core(options, folder)
-        time_whole_job(options, folder, has_gpu)
-        with one_core():
-            time_growth(options, folder)
+        if "core" in options.parts:
+            with one_core():
+                if find_spec("cv2"):
+                    time_kernels(options, "cpu", "OpenCV", opencv_work(discs()))
+                time_one_core(options, folder)
+        if "job" in options.parts:
+            time_whole_job(options, folder, has_gpu)
+        if "growth" in options.parts:
+            with one_core():
+                time_growth(options, folder)
 
 
 if __name__ == "__main__":
