@@ -225,6 +225,21 @@ def test_a_hyperstack_as_a_pyramid(pipeline, gpuimg, tmp_path, device, kind):
     np.testing.assert_array_equal(read_pages(tmp_path / "out/b.tif"), pixels[:, :, 1].max(axis=1))
 
 
+@pytest.mark.parametrize("version", [2, 3])
+def test_channel_names_are_kept(pipeline, tmp_path, version):
+    names = ["DAPI", 'β-"tubulin"', "Cy5"]
+    metadata = {"axes": "ZCYX", "Channel": {"Name": names}}
+    pixels = STACK.reshape(2, 3, 20, 30)
+    tifffile.imwrite(tmp_path / "a.ome.tif", pixels, photometric="minisblack", metadata=metadata)
+    pipeline(load("a", "a.ome.tif") + save("a", "a.zarr", zarr_version=version))
+    channels = validate(tmp_path / "a.zarr").ome_attributes.model_dump()["omero"]["channels"]
+    assert [channel["label"] for channel in channels] == names
+    pipeline(load("a", "a.zarr", channel=1) + save("a", "b.ome.tif"))
+    with tifffile.TiffFile(tmp_path / "b.ome.tif") as tiff:
+        image = tifffile.xml2dict(tiff.ome_metadata)["OME"]["Image"]
+    assert image["Pixels"]["Channel"]["Name"] == names[1]
+
+
 def test_bytes_do_not_depend_on_threads(pipeline, tmp_path):
     write(tmp_path / "a.tif", random_array(np.random.default_rng(6), "u2", (5, 600, 500)), "u2")
     text = load("a") + save("a", "out/a.zarr", chunks="2x256x256", levels=4)

@@ -77,6 +77,7 @@ static struct queue *queue_of(const struct gi_cached_block *block)
 
 static struct gi_cached_block *oldest(int queue)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): `pin` takes a block out before it is freed */
     return TAILQ_FIRST(&cache.queues[queue].blocks);
 }
 

@@ -60,6 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                       (struct gi_bytes){ (uint8_t *)data + chunk_at, size - chunk_at });
     if (gi_ome_zarr_level(gi_ome_zarr_image(json), 0))
         read_axes(gi_ome_zarr_image(json));
+    free(gi_ome_zarr_channel_names(json));
     json_object_put(json);
     free(text);
     return 0;

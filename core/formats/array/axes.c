@@ -93,13 +93,27 @@ static void inherit_pixel_size(const struct gi_layout *layout, struct gi_inherit
         size[0] = size[1] = (struct gi_quantity){ 0 };
 }
 
+/* In one allocation, as a layout's details must be. */
+static struct gi_array_output *new_output(int pages, const char *channel_names)
+{
+    size_t name_bytes = strlen(channel_names) + 1;
+    struct gi_array_output *output =
+        gi_alloc(1, sizeof *output + (size_t)pages * sizeof(int) + name_bytes);
+    if (channel_names[strspn(channel_names, "\n")])
+        output->channel_names = memcpy(output->planes + pages, channel_names, name_bytes);
+    return output;
+}
+
 struct gi_array_output *gi_array_describe(const struct gi_layout *layout,
                                           struct gi_inheritance *inheritance)
 {
     int count = layout->page_count, channels = layout->shapes->channels, *pages;
-    struct gi_array_output *output = gi_alloc(1, sizeof *output + (size_t)count * sizeof(int));
     struct gi_hyperstack hyperstack =
         gi_inherit_hyperstack(inheritance, inheritance->sources, count, "ZCT", &pages);
+    char *names = pages && channels == 1 ? gi_inherit_channel_names(inheritance, &hyperstack, pages)
+                                         : gi_copy("");
+    struct gi_array_output *output = new_output(count, names);
+    free(names);
     struct gi_quantity size[2];
     inherit_pixel_size(layout, inheritance, &hyperstack, size);
     /* A plain series becomes slices, as in ImageJ, or time if it must come before channels. */

@@ -23,8 +23,9 @@ void gi_array_apply_axes(struct gi_image_file *file, const struct gi_array_axis 
 struct gi_array_output {
     int rank;
     struct gi_array_axis axes[5];
-    bool is_plain_series; /* so that the letter of its first axis is only a guess */
-    int planes[];         /* for each page, the frame of the array that its first channel is */
+    bool is_plain_series;      /* so that the letter of its first axis is only a guess */
+    const char *channel_names; /* as in a hyperstack, but NULL if no channel has one */
+    int planes[];              /* for each page, the frame of the array that its first channel is */
 };
 
 enum { GI_DROPPED_GEOREFERENCE }; /* the first of the format's own bits */

@@ -264,7 +264,7 @@ static bool count_rows(const struct writer *writer, struct gi_rows rows, struct 
         const struct level *level = &writer->levels[number];
         int top = rows.first / TILE * TILE;
         struct gi_rows all = { top, GI_MIN(TILE, level->shape.height - top) };
-        if ((level->rows_in[top / TILE] += rows.count) < all.count)
+        if (atomic_fetch_add(&level->rows_in[top / TILE], rows.count) + rows.count < all.count)
             return true;
         if (!seal_tile_row(writer, level, number + 1 < writer->level_count ? level + 1 : NULL, all,
                            err))

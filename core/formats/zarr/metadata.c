@@ -220,7 +220,7 @@ static bool parse_shards(const struct parser *parser, struct json_object *codec)
 {
     struct gi_zarr_array *zarr = parser->zarr;
     struct json_object *index = setting(codec, "index_codecs");
-    uint64_t inner[GI_MAX_RANK];
+    uint64_t inner[GI_MAX_RANK] = { 0 };
     if (!parse_sizes(parser, setting(codec, "chunk_shape"), "chunk_shape", inner))
         return false;
     zarr->is_sharded = true;

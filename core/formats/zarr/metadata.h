@@ -37,6 +37,8 @@ void gi_zarr_apply_meaning(struct gi_image_file *file, struct json_object *json,
 
 /* ome.c. The first of the multiscales in a group's attributes, or NULL. */
 struct json_object *gi_ome_zarr_image(struct json_object *attributes);
+/* The group's labels, as a hyperstack's `channel_names`. The caller frees them. */
+char *gi_ome_zarr_channel_names(struct json_object *attributes);
 /* The path of a level within the group, or NULL. */
 const char *gi_ome_zarr_level(struct json_object *image, size_t level);
 /* Fills in the axes of a level, and leaves them as they are if the image does not fit the rank. */
@@ -47,5 +49,7 @@ struct gi_json;
 /* Adds the member "multiscales". `version` is Zarr's. */
 void gi_ome_zarr_describe(struct gi_json *json, const struct gi_array_output *output, int levels,
                           int version);
+/* Adds the member "omero", with a hyperstack's `channel_names`. */
+void gi_ome_zarr_name_channels(struct gi_json *json, const char *names, enum gi_sample_type type);
 
 #endif

@@ -1,4 +1,4 @@
-/* The "multiscales" of OME-Zarr 0.1 to 0.5. */
+/* The "multiscales" and "omero" of OME-Zarr 0.1 to 0.5. */
 #include <ctype.h>
 #include <math.h>
 
@@ -30,10 +30,27 @@ static const struct {
     { "day", "d" },
 };
 
-struct json_object *gi_ome_zarr_image(struct json_object *attributes)
+/* Version 0.5 moved its attributes into "ome". */
+static struct json_object *ome_member(struct json_object *attributes, const char *key)
 {
     struct json_object *ome = gi_zarr_member(attributes, "ome");
-    return gi_zarr_item(gi_zarr_member(ome ? ome : attributes, "multiscales"), 0);
+    return gi_zarr_member(ome ? ome : attributes, key);
+}
+
+struct json_object *gi_ome_zarr_image(struct json_object *attributes)
+{
+    return gi_zarr_item(ome_member(attributes, "multiscales"), 0);
+}
+
+char *gi_ome_zarr_channel_names(struct json_object *attributes)
+{
+    struct json_object *channels = gi_zarr_member(ome_member(attributes, "omero"), "channels");
+    struct gi_text lines = { 0 };
+    for (size_t i = 0; i < gi_zarr_count(channels); i++) {
+        gi_text_add_printable(&lines, gi_zarr_text(gi_zarr_item(channels, i), "label"));
+        gi_text_add_string(&lines, "\n");
+    }
+    return gi_text_take(&lines);
 }
 
 const char *gi_ome_zarr_level(struct json_object *image, size_t level)
@@ -147,6 +164,31 @@ void gi_ome_zarr_describe(struct gi_json *json, const struct gi_array_output *ou
     for (int level = 0; level < levels; level++)
         add_level(json, output, level);
     gi_json_close(json);
+    gi_json_close(json);
+    gi_json_close(json);
+}
+
+/* A name cannot come without a colour and a display range, so those are the neutral ones. */
+void gi_ome_zarr_name_channels(struct gi_json *json, const char *names, enum gi_sample_type type)
+{
+    const struct gi_sample_traits *traits = &gi_sample_traits[type];
+    double low = traits->is_float ? 0 : traits->min, high = traits->is_float ? 1 : traits->max;
+    gi_json_object(json, "omero");
+    gi_json_array(json, "channels");
+    for (const char *line = names; *line; line = strchr(line, '\n') + 1) {
+        char *name = gi_copy_part(line, strcspn(line, "\n"));
+        gi_json_object(json, NULL);
+        gi_json_string(json, "label", name);
+        gi_json_string(json, "color", "FFFFFF");
+        gi_json_object(json, "window");
+        gi_json_number(json, "min", low);
+        gi_json_number(json, "max", high);
+        gi_json_number(json, "start", low);
+        gi_json_number(json, "end", high);
+        gi_json_close(json);
+        gi_json_close(json);
+        free(name);
+    }
     gi_json_close(json);
     gi_json_close(json);
 }

@@ -8,6 +8,7 @@
 
 #include "core/codec/block_cache.h"
 #include "core/codec/stored_samples.h"
+#include "core/formats/kept.h"
 #include "core/formats/registry.h"
 #include "core/formats/zarr/metadata.h"
 #include "core/formats/zarr/zarr.h"
@@ -57,8 +58,8 @@ static bool read_json(const char *folder, const char *name, struct json_object *
 
 /* An array or a group, of either version. */
 struct node {
-    struct json_object *json;  /* zarr.json, .zarray or .zattrs; or NULL */
-    struct json_object *image; /* within it: see gi_ome_zarr_image */
+    struct json_object *json;               /* zarr.json, .zarray or .zattrs; or NULL */
+    struct json_object *attributes, *image; /* within it: see gi_ome_zarr_image */
     bool is_array;
 };
 
@@ -71,7 +72,8 @@ static bool read_node(const char *folder, struct node *node, struct gi_error *er
         return false;
     if (node->json) {
         node->is_array = strcmp(gi_zarr_text(node->json, "node_type"), "array") == 0;
-        node->image = gi_ome_zarr_image(gi_zarr_member(node->json, "attributes"));
+        node->attributes = gi_zarr_member(node->json, "attributes");
+        node->image = gi_ome_zarr_image(node->attributes);
         return true;
     }
     if (!read_json(folder, ".zarray", &node->json, err))
@@ -79,7 +81,8 @@ static bool read_node(const char *folder, struct node *node, struct gi_error *er
     node->is_array = node->json != NULL;
     if (!node->is_array && !read_json(folder, ".zattrs", &node->json, err))
         return false;
-    node->image = gi_ome_zarr_image(node->json);
+    node->attributes = node->json;
+    node->image = gi_ome_zarr_image(node->attributes);
     return true;
 }
 
@@ -116,7 +119,7 @@ static bool find_axes(struct gi_image_file *file, const struct store *store, str
     struct gi_array_axis axes[GI_MAX_RANK] = { 0 };
     for (int i = 0; i < array->rank; i++)
         axes[i].length = array->shape[i];
-    char *group = gi_copy(store->folder);
+    char *group = gi_copy(store->folder), *names = NULL;
     bool ok = true;
     for (char *slash; ok && (slash = strrchr(group, '/')) && strlen(group) >= strlen(file->path);) {
         struct node node;
@@ -124,12 +127,18 @@ static bool find_axes(struct gi_image_file *file, const struct store *store, str
         *slash = '\0';
         ok = read_node(group, &node, err);
         for (size_t i = 0; (level = gi_ome_zarr_level(node.image, i)); i++)
-            if (strcmp(level, own) == 0)
+            if (!names && strcmp(level, own) == 0) {
                 gi_ome_zarr_axes(node.image, i, array->rank, axes);
+                names = gi_ome_zarr_channel_names(node.attributes);
+            }
         json_object_put(node.json);
     }
     free(group);
     gi_array_apply_axes(file, axes, array->rank);
+    if (names && file->hyperstacks)
+        file->hyperstacks->channel_names =
+            (char *)gi_image_file_keep(file, names, strlen(names) + 1);
+    free(names);
     return ok;
 }
 

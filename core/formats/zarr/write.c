@@ -90,7 +90,10 @@ static bool write_group(const struct writer *writer, struct gi_error *err)
         gi_json_object(&json, "ome");
         gi_json_string(&json, "version", "0.5");
     }
-    gi_ome_zarr_describe(&json, writer->layout->details, writer->options->levels, version);
+    const struct gi_array_output *output = writer->layout->details;
+    gi_ome_zarr_describe(&json, output, writer->options->levels, version);
+    if (output->channel_names)
+        gi_ome_zarr_name_channels(&json, output->channel_names, writer->layout->type);
     return write_json(writer, -1, version == 2 ? ".zattrs" : "zarr.json", &json, err);
 }
 
