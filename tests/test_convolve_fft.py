@@ -180,7 +180,7 @@ def test_the_released_bits(pipeline, tmp_path, device, threads):
     image, kernel = noise(1, (530, 600)), noise(2, (21, 30))
     frame, _ = convolve_with_image(pipeline, tmp_path, image, kernel, threads, *device, **FFT)
     assert_convolved(frame, image, kernel)
-    assert pixel_hash([frame]) == "a993749a1bea1c22"
+    assert pixel_hash([frame]) == "fad7cb4b7c41110b"
 
 
 @pytest.mark.parametrize("op", ["fft", "deconvolve"])

@@ -3,27 +3,29 @@
 #include <math.h>
 
 enum {
-    /* Saved results depend on these two. */
-    TILE_SIDE = 512,
-    KERNELS_IN_TILE = 8, /* a tile grows with a large kernel, so that the overlap stays small */
+    /* Saved results depend on these three. */
+    FRAME_TILE_SIDE = 320, /* it fits a core's second-level cache, with the kernel's spectrum */
+    VOLUME_TILE_SIDE = 512,
+    KERNELS_IN_TILE = 5, /* a tile grows with a large kernel, so that the overlap stays small */
 
     BATCH_BYTES = 32 << 20, /* fills a GPU, and fits its cache */
     PEAK_PARTS = 256,
 };
 
 /* The side of the fewest tiles of one size that cover a length, with their overlap. */
-static int least_tile_side(int length, int kernel)
+static int least_tile_side(int length, int kernel, int side)
 {
     int overlap = kernel - 1;
-    int tiles = GI_DIV_UP(length, GI_MAX(TILE_SIDE, KERNELS_IN_TILE * overlap) - overlap);
+    int tiles = GI_DIV_UP(length, GI_MAX(side, KERNELS_IN_TILE * overlap) - overlap);
     return GI_DIV_UP(length, tiles) + overlap;
 }
 
 struct gi_convolver gi_convolver_prepare(struct gi_scratch *scratch, struct gi_extent image,
                                          struct gi_extent kernel)
 {
-    struct gi_extent tile = { least_tile_side(image.width, kernel.width),
-                              least_tile_side(image.height, kernel.height),
+    int side = kernel.depth == 1 ? FRAME_TILE_SIDE : VOLUME_TILE_SIDE;
+    struct gi_extent tile = { least_tile_side(image.width, kernel.width, side),
+                              least_tile_side(image.height, kernel.height, side),
                               kernel.depth == 1 ? 1 : image.depth + kernel.depth - 1 };
     struct gi_convolver convolver = { .fft = gi_fft_prepare(scratch, tile), .kernel = kernel };
     tile = convolver.fft.size;

@@ -106,7 +106,7 @@ static void forward_rows(const struct gi_call *call, struct gi_transform *transf
     transform->upcoming[0] = upcoming_rows(next ? next + GI_MAX(left, 0) : NULL,
                                            args->tiling.image_strides.row, 0, 2 * length);
     transform->upcoming[1] = upcoming_rows(spectrum, strides.row, 0, 2 * length);
-    gi_run_transform(transform, false, points);
+    gi_run_transform(transform, GI_FFT_FORWARD, points);
 
     /* The lines pass transforms whole vectors, so the row is padded with zeros, which are quick. */
     memset(points + length, 0, GI_LANES * sizeof *points);
@@ -229,7 +229,7 @@ static void inverse_rows(const struct gi_call *call, struct gi_transform *transf
         rows.measured
             ? upcoming_rows(rows.measured, rows.measured_pitch, 0, size.width)
             : upcoming_rows(spectrum, tiling->spectrum_strides.row, 1, 2 * args->stages.length);
-    gi_run_transform(transform, true, points);
+    gi_run_transform(transform, GI_FFT_INVERSE, points);
     store_samples(args->finish, rows, (const float *)points + (size_t)args->skip * GI_LANES);
 }
 
@@ -273,6 +273,9 @@ static void transform_lines(const struct gi_call *call, struct gi_transform *tra
     const char *filter = call->in_count > 1 ? (char *)call->in[1].data +
                                                   gi_fft_sheet_offset(&args, sheet % args.sheets)
                                             : NULL;
+    if (filter)
+        transform->filter =
+            (struct gi_filter){ filter + left, stride, args.direction == GI_FFT_CORRELATE };
     transform->upcoming[0] = upcoming_lines(
         stored - left, stride, args.direction == GI_FFT_INVERSE ? length : args.held, lines.first);
     transform->upcoming[1] = upcoming_lines(filter, stride, length, lines.first);
@@ -286,21 +289,13 @@ static void transform_lines(const struct gi_call *call, struct gi_transform *tra
             points[i] = entry == GI_OUTSIDE ? gi_complex_of(gi_vsplat(0), gi_vsplat(0))
                                             : load_entry(stored, stride, entry, args.held);
         }
-        gi_run_transform(transform, false, points);
     }
+    gi_run_transform(transform, args.direction, points);
     if (args.direction == GI_FFT_FORWARD) {
         for (int k = 0; k < length; k++)
             gi_store_numbers(stored + (size_t)k * stride, points[positions[k]]);
         return;
     }
-    if (filter) {
-        for (int k = 0; k < length; k++)
-            points[positions[k]] = gi_complex_multiply(
-                points[positions[k]],
-                gi_complex_conjugate_if(args.direction == GI_FFT_CORRELATE,
-                                        load_entry(filter + left, stride, k, length)));
-    }
-    gi_run_transform(transform, true, points);
     for (int i = 0; i < args.wanted.count; i++)
         gi_store_numbers(stored + (size_t)i * stride, points[args.wanted.first + i]);
 }

@@ -74,9 +74,17 @@ struct gi_upcoming {
 
 enum { GI_UPCOMING_AREAS = 2, GI_PREFETCH_BYTES = 4 * GI_HOST_ALIGN };
 
+/* The lines of a spectrum that a convolution multiplies by. */
+struct gi_filter {
+    const char *lines;
+    size_t stride;
+    bool conjugates;
+};
+
 struct gi_transform {
     const struct gi_fft_stages *stages;
     struct gi_fft_tables tables;
+    struct gi_filter filter;
     struct gi_upcoming upcoming[GI_UPCOMING_AREAS];
 };
 
@@ -149,25 +157,70 @@ static void gi_run_stage(struct gi_transform *transform, int stage, bool is_inve
         gi_stage_of_span(radix, false, points, count, span, twiddles, upcoming);
 }
 
-/* The stages from `stage` on, over `count` points in blocks of `block`; depth first while the
- * points overflow the cache. */
-static void gi_run_stages(struct gi_transform *transform, int stage, bool is_inverse,
-                          gi_fft_point *points, int count, int block)
+/* The last forward stage, the product and the first inverse stage, all in registers. */
+GI_INLINE void gi_filter_of_radix(int radix, const struct gi_transform *transform,
+                                  gi_fft_point *line, struct gi_span part)
 {
-    int span = block / transform->stages->radices[stage];
-    if (!is_inverse)
-        gi_run_stage(transform, stage, false, points, count, block);
-    int part = count > GI_CACHED_POINTS ? span : count;
-    for (int start = 0; span > 1 && start < count; start += part)
-        gi_run_stages(transform, stage + 1, is_inverse, points + start, part, span);
-    if (is_inverse)
-        gi_run_stage(transform, stage, true, points, count, block);
+    const struct gi_filter filter = transform->filter;
+    size_t stride = (size_t)(transform->stages->length / radix) * filter.stride;
+    for (int at = part.first; at < part.first + part.count; at += radix) {
+        const char *factors = filter.lines + transform->tables.frequencies[at] * filter.stride;
+        gi_fft_point v[GI_FFT_MAX_RADIX];
+        GI_UNROLL_RADIX
+        for (int q = 0; q < radix; q++)
+            v[q] = line[at + q];
+        gi_fft_step(radix, false, true, v, NULL, 1);
+        GI_UNROLL_RADIX
+        for (int q = 0; q < radix; q++)
+            v[q] = gi_complex_multiply(
+                v[q],
+                gi_complex_conjugate_if(filter.conjugates, gi_load_numbers(factors + q * stride)));
+        gi_fft_step(radix, true, true, v, NULL, 1);
+        GI_UNROLL_RADIX
+        for (int q = 0; q < radix; q++)
+            line[at + q] = v[q];
+    }
 }
 
-static void gi_run_transform(struct gi_transform *transform, bool is_inverse, gi_fft_point *points)
+static void gi_run_filter(const struct gi_transform *transform, int radix, gi_fft_point *line,
+                          struct gi_span part)
+{
+    if (radix == 8)
+        gi_filter_of_radix(8, transform, line, part);
+    else if (radix == 5)
+        gi_filter_of_radix(5, transform, line, part);
+    else if (radix == 4)
+        gi_filter_of_radix(4, transform, line, part);
+    else if (radix == 3)
+        gi_filter_of_radix(3, transform, line, part);
+    else
+        gi_filter_of_radix(2, transform, line, part);
+}
+
+/* The stages from `stage` on, over a part of the line in blocks of `block`; depth first while the
+ * points overflow the cache. */
+static void gi_run_stages(struct gi_transform *transform, enum gi_fft_direction direction,
+                          int stage, gi_fft_point *line, struct gi_span part, int block)
+{
+    int radix = transform->stages->radices[stage], span = block / radix;
+    if (span == 1 && direction != GI_FFT_FORWARD && direction != GI_FFT_INVERSE) {
+        gi_run_filter(transform, radix, line, part);
+        return;
+    }
+    if (direction != GI_FFT_INVERSE)
+        gi_run_stage(transform, stage, false, line + part.first, part.count, block);
+    struct gi_span next = { part.first, part.count > GI_CACHED_POINTS ? span : part.count };
+    for (; span > 1 && next.first < part.first + part.count; next.first += next.count)
+        gi_run_stages(transform, direction, stage + 1, line, next, span);
+    if (direction != GI_FFT_FORWARD)
+        gi_run_stage(transform, stage, true, line + part.first, part.count, block);
+}
+
+static void gi_run_transform(struct gi_transform *transform, enum gi_fft_direction direction,
+                             gi_fft_point *line)
 {
     int length = transform->stages->length;
-    gi_run_stages(transform, 0, is_inverse, points, length, length);
+    gi_run_stages(transform, direction, 0, line, (struct gi_span){ 0, length }, length);
 }
 
 #endif
