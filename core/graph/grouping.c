@@ -233,8 +233,11 @@ static void reduce_fields(const struct sorting *sorting, struct gi_node *node)
     gi_field_set over = sorting->over < 0 ? 0 : gi_field_bit(sorting->over);
     gi_field_set stay = gi_field_bit(GI_FIELD_INDEX) | gi_field_bit(GI_FIELD_PIXEL_WIDTH) |
                         gi_field_bit(GI_FIELD_PIXEL_HEIGHT) | (node->grouping.size ? over : 0);
+    gi_field_set unsure = fields->known & ~stay;
+    for (int i = 0; i < sorting->shared.count; i++)
+        unsure &= ~gi_field_bit(sorting->shared.all[i]);
     for (int i = 0; i < fields->count; i++)
-        if (fields->known & ~stay & gi_field_bit(i) && !is_same_in_each_group(sorting, node, i))
+        if (unsure & gi_field_bit(i) && !is_same_in_each_group(sorting, node, i))
             fields->known &= ~gi_field_bit(i);
     fields->keys &= node->is_series ? fields->known & (stay | ~over) : 0;
     if (sorting->by) {

@@ -21,6 +21,15 @@ static bool is_digits(const char *text)
 
 struct gi_field_value gi_field_from_path(const char *text)
 {
+    enum { EXACT_DIGITS = 15 };
+    double number = 0; /* planning asks very often, and most values are short numbers or words */
+    int digits = 0;
+    for (; text[digits] >= '0' && text[digits] <= '9' && digits < EXACT_DIGITS; digits++)
+        number = 10 * number + (text[digits] - '0');
+    if (digits > 0 && !text[digits])
+        return (struct gi_field_value){ text, number, false };
+    if (text[digits] > '9')
+        return (struct gi_field_value){ text, NAN, true };
     return (struct gi_field_value){ text, read_number(text, "0123456789.-"), !is_digits(text) };
 }
 
