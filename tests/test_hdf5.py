@@ -186,6 +186,44 @@ def test_bad_files(pipeline, tmp_path):
     assert not (tmp_path / "refused.tif").exists()
 
 
+def test_headers_that_claim_too_much(pipeline, tmp_path):
+    for i, options in enumerate([{}, {"chunks": (1, 20, 30)}, FILTERS[1]]):
+        path = tmp_path / f"{i}.h5"
+        make(path, **options)
+        shape, longer = (np.array(s, "<u8").tobytes() for s in (STACK.shape, (60, 20, 30)))
+        # The first is the size, and the second the largest size.
+        path.write_bytes(path.read_bytes().replace(shape, longer, 1 if options else 2))
+        assert "claims more" in refusal(pipeline, path.name)
+    make(tmp_path / "short.h5", None, shape=STACK.shape, dtype="u2", chunks=(1, 20, 30))
+    with h5py.File(tmp_path / "short.h5", "r+") as file:
+        for i, frame in enumerate(STACK):
+            file["data"].id.write_direct_chunk((i, 0, 0), frame[: 10 if i == 2 else 20].tobytes())
+    assert "claims more" in refusal(pipeline, "short.h5")
+
+
+def test_loops(pipeline, tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["link"], file["back"] = h5py.SoftLink("/back"), h5py.SoftLink("/link")
+        for name, source in (("itself", "itself"), ("one", "other"), ("other", "one")):
+            layout = h5py.VirtualLayout(STACK.shape, "u2")
+            layout[:] = h5py.VirtualSource(".", source, STACK.shape)
+            file.create_virtual_dataset(name, layout)
+    assert "too many links" in refusal(pipeline, "a.h5", dataset="link")
+    for name in ("itself", "one"):
+        assert "its own source" in refusal(pipeline, "a.h5", dataset=name)
+
+
+def test_an_aborted_scan_warns(pipeline, tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("never", STACK.shape, "u2")
+        file.create_dataset("half", STACK.shape, "u2", chunks=(1, 20, 30))[:3] = STACK[:3]
+        file.create_dataset("meant", STACK.shape, "u2", chunks=(1, 20, 30), fillvalue=0)[0] = 1
+        file.create_dataset("whole", data=STACK, chunks=(4, 8, 8))
+    for name in ("never", "half", "meant", "whole"):
+        done = pipeline(load("a", "a.h5", dataset=name) + save("a"))
+        assert ("never written" in done.stderr) == (name in ("never", "half"))
+
+
 def test_outputs_read_back(pipeline, tmp_path, device):
     write(tmp_path / "a.tif", STACK % 250)
     write(tmp_path / "rgb.tif", np.moveaxis(STACK[:3], 0, 2), channels=True)

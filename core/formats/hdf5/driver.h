@@ -14,7 +14,8 @@ struct gi_hdf5_part {
     /* The library decodes it, under its lock, and `array` describes what that gives. */
     bool by_library;
     bool is_virtual;
-    bool converts; /* from a type that is none of ours */
+    bool is_probed; /* with all its sources */
+    bool converts;  /* from a type that is none of ours */
     uint64_t chunk_count;
     bool has_addresses; /* the library tells truly where its chunks lie */
 };

@@ -130,7 +130,9 @@ static bool describe(struct gi_hdf5_part *part, hid_t dataset, hid_t properties,
                        part->label);
     gi_h5.H5Sget_simple_extent_dims(space, shape, most);
     for (int i = 0; i < array->rank; i++)
-        array->shape[i] = shape[i];
+        if ((array->shape[i] = shape[i]) > most[i])
+            return gi_fail(err, GI_BAD_FILE,
+                           "%s: damaged: it claims more than its own largest size", part->label);
     hid_t type = gi_h5_keep(gi_h5.H5Dget_type(dataset));
     if (!describe_type(part, type, err) || !describe_filters(part, properties, err))
         return false;
@@ -301,6 +303,9 @@ static bool add_sources(const struct probing *probing, const struct gi_hdf5_part
             source = probing->image->part_count;
             ok = add_part(probing, path, dataset, nesting + 1) ||
                  gi_error_wrap(probing->err, "%s: a source is unusable:", part->label);
+        } else if (!probing->image->parts[source]->is_probed) {
+            ok = gi_fail(probing->err, GI_BAD_FILE, "%s: the virtual dataset is its own source",
+                         part->label);
         }
         hid_t to = gi_h5_keep(gi_h5.H5Pget_virtual_vspace(properties, i)),
               from = gi_h5_keep(gi_h5.H5Pget_virtual_srcspace(properties, i));
@@ -351,6 +356,8 @@ static bool locate_pixels(const struct probing *probing, const struct gi_hdf5_pa
         memcpy(before, corner, sizeof corner);
         if (start == HADDR_UNDEF) /* never written */
             continue;
+        if (is_chunked && size < gi_array_chunk_bytes(array))
+            return gi_fail_too_few_bytes(probing->err, part->label);
         if (start > file->identity.size || (file->identity.size - start) / frame_bytes <= slice)
             return gi_fail_cut_short(probing->err, file->path);
         file->pages[page].pixels_at = start + slice * frame_bytes;
@@ -358,6 +365,19 @@ static bool locate_pixels(const struct probing *probing, const struct gi_hdf5_pa
         file->pages[page].reader_bytes = 0;
     }
     return true;
+}
+
+/* Whether samples were never written, although the writer chose no fill value for such. */
+static bool has_gaps(const struct gi_hdf5_part *part, hid_t dataset, hid_t properties)
+{
+    H5D_fill_value_t fill;
+    hsize_t written;
+    if (gi_h5.H5Pfill_value_defined(properties, &fill) < 0 || fill == H5D_FILL_VALUE_USER_DEFINED)
+        return false;
+    if (gi_h5.H5Pget_layout(properties) != H5D_CHUNKED)
+        return gi_h5.H5Dget_storage_size(dataset) == 0;
+    hid_t space = gi_h5_keep(gi_h5.H5Dget_space(dataset));
+    return gi_h5.H5Dget_num_chunks(dataset, space, &written) >= 0 && written < part->chunk_count;
 }
 
 static bool add_part(const struct probing *probing, const char *path, const char *name, int nesting)
@@ -384,6 +404,10 @@ static bool add_part(const struct probing *probing, const char *path, const char
     bool ok = part->is_virtual
                   ? add_sources(probing, part, properties, nesting)
                   : nesting > 0 || locate_pixels(probing, part, dataset, layout == H5D_CHUNKED);
+    part->is_probed = true;
+    if (ok && !part->is_virtual && has_gaps(part, dataset, properties))
+        file->caution = "some of its samples were never written, as after an aborted scan, and are "
+                        "read as 0";
     if (ok && nesting == 0) {
         gi_hdf5_apply_axes(file, dataset, part);
         gi_hdf5_apply_meaning(file, dataset);

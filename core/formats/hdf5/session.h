@@ -19,7 +19,7 @@
     X(H5Dget_storage_size) X(H5Dget_chunk_storage_size) X(H5Dget_chunk_info_by_coord) \
     X(H5Screate_simple) X(H5Sget_simple_extent_ndims) X(H5Sget_simple_extent_dims) \
     X(H5Sget_simple_extent_npoints) X(H5Sselect_hyperslab) X(H5Sget_select_type) \
-    X(H5Sget_select_npoints) \
+    X(H5Sget_select_npoints) X(H5Dget_num_chunks) X(H5Pfill_value_defined) \
     X(H5Sget_select_bounds) X(H5Sis_regular_hyperslab) X(H5Sget_regular_hyperslab) X(H5Tcopy) \
     X(H5Tget_class) X(H5Tget_super) X(H5Tget_size) X(H5Tset_size) X(H5Tget_sign) X(H5Tget_order) \
     X(H5Tget_precision) X(H5Tget_ebias) X(H5Tset_ebias) X(H5Tset_fields) X(H5Tis_variable_str) \
