@@ -143,7 +143,7 @@ def deconvolve_rows(options: argparse.Namespace, device: str) -> Rows:
         from skimage.restoration import richardson_lucy
 
         start = time.perf_counter()
-        richardson_lucy(image, psf, options.peer_rounds, clip=False)  # type: ignore[no-untyped-call]
+        richardson_lucy(image, psf, options.peer_rounds, clip=False)
         theirs = 1e3 * (time.perf_counter() - start) * ROUNDS / options.peer_rounds
         return [row(work, ours, "scikit-image", theirs, 1 / 3)]
 

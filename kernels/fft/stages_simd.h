@@ -74,7 +74,7 @@ struct gi_upcoming {
 
 enum { GI_UPCOMING_AREAS = 2, GI_PREFETCH_BYTES = 4 * GI_HOST_ALIGN };
 
-/* The lines of a spectrum that a convolution multiplies by. */
+/* The lines of a spectrum that a convolution multiplies by; NULL for a plain transform. */
 struct gi_filter {
     const char *lines;
     size_t stride;
@@ -203,7 +203,7 @@ static void gi_run_stages(struct gi_transform *transform, enum gi_fft_direction 
                           int stage, gi_fft_point *line, struct gi_span part, int block)
 {
     int radix = transform->stages->radices[stage], span = block / radix;
-    if (span == 1 && direction != GI_FFT_FORWARD && direction != GI_FFT_INVERSE) {
+    if (span == 1 && transform->filter.lines) {
         gi_run_filter(transform, radix, line, part);
         return;
     }
