@@ -9,9 +9,9 @@ from scipy import ndimage
 HERE = Path(__file__).resolve().parent
 PIXEL_WIDTH, PIXEL_HEIGHT, NODATA = 30.0, 20.0, -9999
 GEO_TAGS = [
-    (33550, "d", 3, (PIXEL_WIDTH, PIXEL_HEIGHT, 0.0)),
-    (33922, "d", 6, (0.0, 0.0, 0.0, 500000.0, 5200000.0, 0.0)),
-    (34735, "H", 12, (1, 1, 0, 2, 1024, 0, 1, 1, 3072, 0, 1, 32632)),  # UTM zone 32 north
+    (33550, "d", 3, (PIXEL_WIDTH, PIXEL_HEIGHT, 0.0), False),
+    (33922, "d", 6, (0.0, 0.0, 0.0, 500000.0, 5200000.0, 0.0), False),
+    (34735, "H", 12, (1, 1, 0, 2, 1024, 0, 1, 1, 3072, 0, 1, 32632), False),  # UTM zone 32 north
 ]
 
 
@@ -33,6 +33,6 @@ def make_dem() -> None:
         ("expected/hillshade/dem.tif", shade, np.uint8, 0),
     ):
         (HERE / name).parent.mkdir(exist_ok=True)
-        tags = [*GEO_TAGS, (42113, "s", 0, str(nodata))]
+        tags = [*GEO_TAGS, (42113, "s", 0, str(nodata), False)]
         stored = np.nan_to_num(pixels, nan=nodata).astype(kind)
         tifffile.imwrite(HERE / name, stored, extratags=tags, compression="zlib")

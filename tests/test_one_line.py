@@ -83,6 +83,9 @@ def test_names_and_files_in_formulas(line, tmp_path):
     line("""apply a.tif add 1 add 2 expr 'add2 * add - "in/f2.tif"' expr expr==0 -o y.tif""")
     assert_same(read(tmp_path / "y.tif"), np.float32((a + 3) * (a + 1) == last))
     write(tmp_path / "k.tif", [[2]])
+    write(tmp_path / "add.tif", last)
+    line("apply a.tif add add.tif expr 'add * 2' -o w.tif")
+    assert_same(read(tmp_path / "w.tif"), 2 * (a + last))
     line(f"apply in frames=1: select index==1 convolve {tmp_path}/k.tif convolve '-1' -o z.tif")
     assert_same(read(tmp_path / "z.tif"), -2 * last)
 
@@ -125,6 +128,14 @@ def test_convert_loses_no_bit(gpuimg, tmp_path):
     assert_same(read(tmp_path / "wide.tif"), any_bits("uint32").astype(np.float64))
     assert "range = auto" in gpuimg("convert", "in/int32.tif", "a.png", code=2).stderr
     gpuimg("convert", "in/int32.tif", "a.png", "range=auto")
+
+
+def test_convert_keeps_holes_that_the_format_cannot_tag(gpuimg, tmp_path):
+    write(tmp_path / "a.tif", [[0, 65535, 9]], np.uint16, nodata=65535)
+    for name in ("b.png", "b.mrc"):
+        assert "the format cannot tag" in gpuimg("convert", "a.tif", name).stderr
+        gpuimg("convert", name, "c.tif")
+        assert_same(read(tmp_path / "c.tif"), np.uint16([[0, 65535, 9]]))
 
 
 def test_convert_does_not_round_scaled_values(gpuimg, tmp_path):
@@ -208,11 +219,15 @@ def test_info_sums_up_files_that_are_alike(line, tmp_path):
 
 
 MISTAKES = {
-    "apply a.tif boxcr 5 -o o.tif": "argument 3, 'boxcr': there is no such file or operation; did you mean boxcar?",
+    "apply a.tif boxcr 5 -o o.tif": (
+        "argument 3, 'boxcr': there is no such file or operation; did you mean boxcar?"
+    ),
     "apply a.tif add 1 boxcr 5 -o o.tif": "did you mean boxcar?",
     "apply a.tif flip gausian 5 -o o.tif": "did you mean gaussian?",
     "apply a.tif boxcar 5 gausian 5 -o o.tif": "did you mean gaussian?",
-    "apply a.tif boxcar 5 bordr=wrap -o o.tif": "argument 5, 'bordr=wrap': [boxcar] unknown key 'bordr' for boxcar; did you mean border?",
+    "apply a.tif boxcar 5 bordr=wrap -o o.tif": (
+        "argument 5, 'bordr=wrap': [boxcar] unknown key 'bordr' for boxcar; did you mean border?"
+    ),
     "apply a.tif -j2 boxcar 0 -o o.tif": "argument 5, '0': [boxcar] size 0 is outside",
     "apply a.tif boxcar -o o.tif": "argument 3, 'boxcar': [boxcar] boxcar needs size",
     "apply a.tif boxcar 5 5 -o o.tif": "one value too many for boxcar SIZE",
@@ -239,7 +254,9 @@ MISTAKES = {
     "apply in flip -o 'o/${stem}.tif'": "without $",
     "apply in flip -o o/": "as in 'o/{stem}.tif'",
     "apply in flip -o 'o/{stme}.tif'": "did you mean {stem}?",
-    "apply in flip -o 'in/{stem}.tif'": "argument 5, 'in/{stem}.tif': [save] in/f0.tif would replace",
+    "apply in flip -o 'in/{stem}.tif'": (
+        "argument 5, 'in/{stem}.tif': [save] in/f0.tif would replace"
+    ),
     "convert a.tif a.tif": "would replace the input",
     "convert a.tif": "the output is missing",
     "convert in/f0.tif in/f1.tif in/f2.tif": "looks like the last match of a *",

@@ -21,7 +21,8 @@ def test_every_type_is_copied_bit_for_bit(pipeline, tmp_path, device, nodata):
     for kind, image in images.items():
         image[2, 2] = 7
         write(tmp_path / f"{kind}.tif", image, kind, nodata=nodata)
-        text += load(kind) + save(kind, type="same", compression="deflate" if nodata else "none")
+        compression = "deflate" if nodata and "int" in kind else "none"
+        text += load(kind) + save(kind, type="same", compression=compression)
     done = pipeline(text, *device)
     with np.errstate(invalid="ignore"):
         holes = sum((np.isnan(image) | (image == nodata)).sum() for image in images.values())

@@ -1,5 +1,6 @@
 #include "core/pipeline/line_images.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 #include "core/base/memory.h"
@@ -10,6 +11,7 @@
 #include "core/pipeline/main_keys.h"
 #include "core/pipeline/matrix.h"
 #include "core/pipeline/names.h"
+#include "core/pipeline/pipeline.h"
 #include "core/pipeline/scan.h"
 #include "core/pipeline/vocabulary.h"
 
@@ -41,7 +43,9 @@ static bool is_reserved(const char *name)
         if (strcasecmp(name, words[i]) == 0)
             return true;
     double number;
-    return gi_builtin_find(gi_token_at(name)) || gi_parse_number(name, &number);
+    struct gi_error err;
+    return gi_builtin_find(gi_token_at(name)) || gi_op_find(name, &err) ||
+           gi_parse_number(name, &number);
 }
 
 /* It is named after the file where that makes a name, as columns and messages show it. */
@@ -53,7 +57,10 @@ static const char *load_file(struct gi_line_images *images, const char *path, in
             return load->name;
     }
     const char *file = gi_path_name(path);
-    char *stem = gi_copy_part(file, gi_field_name_length(file));
+    size_t length = 0;
+    while (length < gi_field_name_length(file) && isascii(file[length]))
+        length++;
+    char *stem = gi_copy_part(file, length);
     char *name = gi_line_new_name(images, *stem && !is_reserved(stem) ? stem : "image");
     free(stem);
     gi_section_add(gi_line_add_step(&images->loads, name, "load", number), "path", path, number);

@@ -49,6 +49,8 @@ char *gi_document_print(const struct gi_document *document, struct gi_faults *fa
     struct gi_text text = { 0 };
     for (int i = 0; i < document->section_count; i++) {
         const struct gi_section *section = &document->sections[i];
+        if (!is_one_line_of_text(section->name) || strstr(section->name, "\u00a0"))
+            gi_fault(faults, section->line, "a pipeline file cannot hold this name");
         gi_text_printf(&text, "%s[%s]\n", i ? "\n" : "", section->name);
         for (int j = 0; j < section->entry_count; j++)
             if (!add_entry(&text, &section->entries[j]))

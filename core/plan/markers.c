@@ -84,6 +84,22 @@ static void choose_nodata(const struct gi_graph *graph, const struct gi_save_arg
         source != gi_node_frame(&graph->nodes[output->sink->value], output->positions[0]);
 }
 
+/* Where the format cannot tag a copy's holes, their integers at least stay as they were. */
+static bool keeps_untagged_nodata(const struct gi_graph *graph, const struct gi_save_args *args,
+                                  struct gi_output *output)
+{
+    const struct gi_node *node = &graph->nodes[output->sink->value];
+    struct gi_layout *layout = &output->layout;
+    if (layout->format->holds_nodata || !args->has_same_type || node->kind != GI_NODE_LOAD ||
+        args->nodata.kind != GI_OPTIONAL_ABSENT || args->range.kind != GI_RANGE_ABSENT ||
+        args->has_colormap || gi_sample_traits[layout->type].is_float)
+        return false;
+    const struct gi_frame *source = gi_node_frame(node, output->positions[0]);
+    layout->has_nodata = gi_frame_nodata(graph->inputs, source, &layout->nodata) &&
+                         gi_nodata_for(layout->nodata, layout->type).matches;
+    return layout->has_nodata;
+}
+
 /* An alpha channel means the same only where the type's largest value is still opaque. */
 static enum gi_alpha inherited_alpha(const struct gi_graph *graph, const struct gi_save_args *args,
                                      const struct gi_node *maker, const struct gi_output *output)
@@ -138,6 +154,7 @@ bool gi_outputs_choose_markers(const struct gi_graph *graph, struct gi_outputs *
     const struct gi_pipeline *pipeline = graph->pipeline;
     struct ancestry *ancestries = GI_NEW(struct ancestry, (size_t)graph->node_count);
     struct gi_file_tally *forced = GI_NEW(struct gi_file_tally, (size_t)pipeline->step_count);
+    struct gi_file_tally *untagged = GI_NEW(struct gi_file_tally, (size_t)pipeline->step_count);
     for (int i = 0; i < graph->node_count; i++)
         trace_node(graph, &graph->nodes[i], ancestries);
     bool ok = true;
@@ -148,15 +165,22 @@ bool gi_outputs_choose_markers(const struct gi_graph *graph, struct gi_outputs *
             continue;
         const struct ancestry *ancestry = &ancestries[output->sink->value];
         choose_nodata(graph, step->args, ancestry, output);
+        if (keeps_untagged_nodata(graph, step->args, output))
+            gi_file_tally_add(&untagged[output->sink->step], output->path);
         ok = (choose_alpha(graph, step->args, ancestry, output, &forced[output->sink->step], err) ||
               gi_step_blame(pipeline, step, "alpha", err)) &&
              (gi_output_check_copies(graph, output, err) ||
               gi_step_blame(pipeline, step, "type", err));
     }
-    for (int step = 0; step < pipeline->step_count; step++)
+    for (int step = 0; step < pipeline->step_count; step++) {
+        gi_messages_add_tally(warnings, pipeline->steps[step].name, &untagged[step],
+                              "holes keep their nodata value, which the format cannot tag: load "
+                              "it with nodata = VALUE");
         gi_messages_add_tally(warnings, pipeline->steps[step].name, &forced[step],
                               "the last channel is not alpha, but the format makes it so: save as "
                               "TIFF, or add alpha = true");
+    }
+    free(untagged);
     free(forced);
     free(ancestries);
     return ok;
