@@ -92,11 +92,12 @@ static void do_until_moved(struct pool *pool, int thread, struct gi_worker *work
     pthread_mutex_unlock(&pool->lock);
 }
 
+/* Storing is left out: a GPU would not save it, and the first tasks also pay for fresh pages. */
 static struct gi_cost time_spent(const struct gi_worker *worker)
 {
     return (struct gi_cost){ .files =
                                  worker->seconds[GI_PHASE_READ] + worker->seconds[GI_PHASE_WRITE],
-                             .kernels = worker->seconds[GI_PHASE_COMPUTE] };
+                             .kernels = worker->seconds[GI_PHASE_COMPUTE] - worker->store_seconds };
 }
 
 static bool do_next_task(struct pool *pool, int thread, struct gi_worker *worker,

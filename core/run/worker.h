@@ -30,7 +30,8 @@ struct gi_worker {
 
     enum gi_phase phase;
     double phase_start, seconds[GI_PHASES];
-    uint64_t bytes;                       /* of samples, read and written */
+    double store_seconds; /* the part of the compute phase in which `rolling` stored its results */
+    uint64_t bytes;       /* of samples, read and written */
     const struct gi_input *first_rounded; /* as in struct gi_outcome */
 
     /* The current task. */

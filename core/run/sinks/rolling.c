@@ -1,5 +1,6 @@
 #include "core/run/sinks/rolling.h"
 
+#include "core/base/threads.h"
 #include "core/run/launch.h"
 #include "core/run/sinks/reduce.h"
 
@@ -46,6 +47,7 @@ static bool store_results(struct gi_worker *worker, const struct gi_view *result
     struct gi_view host;
     if (!gi_download_view(worker->queue, results, &host, err))
         return false;
+    double start = gi_seconds();
     for (const struct gi_job *job = worker->job; job <= worker->job + worker->job->followers;
          job++) {
         struct gi_view result = gi_gathered_view(&host, job->window - worker->job->window, rows);
@@ -54,6 +56,7 @@ static bool store_results(struct gi_worker *worker, const struct gi_view *result
         if (!gi_store_write(&worker->scheduler->stores, store, &result, err))
             return false;
     }
+    worker->store_seconds += gi_seconds() - start;
     return true;
 }
 
