@@ -5,10 +5,10 @@
 
 #include "kernels/window/square.cuh"
 
-/* (float)sqrt(value), in a third of the float64 operations. One Newton step leaves an error below
- * 2^16 of float64's last place. So it rounds to the same float32, unless it lies near halfway
- * between two, or outside the normal range. */
-static __device__ __forceinline__ float root_as_float(double value)
+/* Sets `result` to (float)sqrt(value), in a third of the float64 operations. One Newton step leaves
+ * an error below 2^16 of float64's last place. So it rounds to the same float32, unless it lies
+ * near halfway between two, or outside the normal range. Then this returns false. */
+static __device__ __forceinline__ bool try_quick_root(double value, float *result)
 {
     double inverse;
     asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(value));
@@ -17,7 +17,23 @@ static __device__ __forceinline__ float root_as_float(double value)
     constexpr unsigned dropped = (1 << 29) - 1, halfway = 1 << 28, margin = 1 << 18;
     bool is_near_halfway = ((__double2loint(root) - halfway + margin) & dropped) < 2 * margin;
     bool is_normal = (unsigned)__double2hiint(root) - ((1023 - 126) << 20) < 253 << 20;
-    return (float)(is_normal && !is_near_halfway ? root : sqrt(value));
+    *result = (float)root;
+    return is_normal && !is_near_halfway;
+}
+
+/* With a single branch for all four, their chains of operations overlap. */
+static __device__ __forceinline__ void take_roots(float (&roots)[4], const double (&values)[4])
+{
+    bool is_right[4];
+#pragma unroll
+    for (int x = 0; x < 4; x++)
+        is_right[x] = try_quick_root(values[x], &roots[x]);
+    if (is_right[0] & is_right[1] & is_right[2] & is_right[3])
+        return;
+#pragma unroll
+    for (int x = 0; x < 4; x++)
+        if (!is_right[x])
+            roots[x] = (float)sqrt(values[x]);
 }
 
 template <int SIZE> struct square_deviation {
@@ -54,14 +70,16 @@ template <int SIZE> struct square_deviation {
             }
             gi_share_columns<LEAD>(means, own_means);
             gi_share_columns<LEAD>(scatters, own_scatters);
-            float results[4];
+            double variances[4];
 #pragma unroll
             for (int x = 0; x < 4; x++) {
                 gi_merge across =
                     merge(SIZE, [&](int i) { return make_double2(means[x + i], scatters[x + i]); });
                 constexpr double inverse_area = 1.0 / (SIZE * SIZE);
-                results[x] = root_as_float(gi_merged(&across, inverse_area).scatter * inverse_area);
+                variances[x] = gi_merged(&across, inverse_area).scatter * inverse_area;
             }
+            float results[4];
+            take_roots(results, variances);
             put(row, results);
         }
     }
