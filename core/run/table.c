@@ -117,14 +117,17 @@ static void add_to_totals(struct gi_table *table, const struct gi_records *recor
     struct gi_records *totals = &table->totals;
     size_t width = (size_t)records->column_count, count = records->count * width;
     pthread_mutex_lock(&table->lock);
-    if (!totals->values)
+    if (totals->values) {
+        for (size_t column = 0; column < width; column++)
+            for (size_t i = column; i < count && columns[column].type == GI_COLUMN_TOTAL;
+                 i += width)
+                totals->values[i] += records->values[i];
+    } else {
         *totals = (struct gi_records){ .values = GI_NEW(double, count),
                                        .count = records->count,
                                        .column_count = records->column_count };
-    for (size_t i = 0; i < count; i++)
-        totals->values[i] = columns[i % width].type == GI_COLUMN_TOTAL
-                                ? totals->values[i] + records->values[i]
-                                : records->values[i];
+        memcpy(totals->values, records->values, count * sizeof(double));
+    }
     pthread_mutex_unlock(&table->lock);
 }
 
