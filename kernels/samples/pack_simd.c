@@ -1,3 +1,5 @@
+#include <float.h>
+
 #include "kernels/samples/pack.h"
 #include "kernels/simd.h"
 
@@ -39,6 +41,41 @@ static int pack_float32(const struct gi_call *call, const float *row, float *sam
         call->counts[GI_PACKED_NAN] += (uint64_t)nans[i];
         call->counts[GI_PACKED_INF] += (uint64_t)infinities[i];
         call->counts[GI_PACKED_AS_NODATA] += (uint64_t)markers[i];
+    }
+    return x;
+}
+
+GI_INLINE void store_halves(uint16_t *to, gi_vfloat value)
+{
+#if defined(__AVX512F__)
+    _mm256_storeu_si256((__m256i *)to, _mm512_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
+#elif defined(__AVX2__)
+    _mm_storeu_si128((__m128i *)to, _mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
+#else
+    for (int i = 0; i < GI_LANES; i++)
+        to[i] = gi_half_from_float(value[i]);
+#endif
+}
+
+/* The usual row of float16 or float64 samples holds only numbers that fit, so there is nothing to
+ * count. It stops before the first vector that holds anything else. */
+static int pack_plain_floats(const struct gi_call *call, const float *row, void *samples)
+{
+    const struct gi_pack_args *args = call->args;
+    const float largest_half = 65504, largest = args->type == GI_FLOAT16 ? largest_half : FLT_MAX;
+    int width = call->out.width, x = 0;
+    if (args->has_nodata || args->channels > 1)
+        return 0;
+    for (; x + GI_LANES <= width; x += GI_LANES) {
+        gi_vfloat value = gi_vload(row + x);
+        if (gi_vany(~((value >= -largest) & (value <= largest))))
+            break;
+        if (args->type == GI_FLOAT16) {
+            store_halves((uint16_t *)samples + x, value);
+        } else {
+            gi_vstore_f64((double *)samples + x, gi_vwiden_half(value, 0));
+            gi_vstore_f64((double *)samples + x + GI_F64_LANES, gi_vwiden_half(value, 1));
+        }
     }
     return x;
 }
@@ -121,7 +158,9 @@ static int pack_vectors(const struct gi_call *call, const float *row, void *samp
     int skipped = row == samples && !args->has_nodata ? skip_if_finite(row, call->out.width) : 0;
     if (args->type == GI_FLOAT32)
         return skipped ? skipped : pack_float32(call, row, samples);
-    if (gi_sample_traits[args->type].is_float || (args->stretch && !(args->high > args->low)))
+    if (gi_sample_traits[args->type].is_float)
+        return pack_plain_floats(call, row, samples);
+    if (args->stretch && !(args->high > args->low))
         return 0;
     switch (gi_sample_bytes(args->type)) {
     case 1:
