@@ -1,5 +1,6 @@
 """Cloud-optimised GeoTIFF against GDAL and tifffile, and the names that promise OME-XML."""
 
+import json
 import os
 import resource
 import subprocess
@@ -97,6 +98,21 @@ def test_gdal_finds_the_place_and_the_holes(pipeline, tmp_path):
     validate(tmp_path / "out/a.tif")
 
 
+def test_overviews_are_not_taken_for_frames(pipeline, gpuimg, tmp_path):
+    """As they would be under the source's ImageJ description."""
+    pixels = random_array(np.random.default_rng(4), "f4", (3, 600))
+    tifffile.imwrite(
+        tmp_path / "a.tif", pixels, imagej=True, metadata={"unit": "um"}, resolution=(4, 4)
+    )
+    text = load("a") + save("a", layout="cog")
+    done = pipeline(text + step("half", "save", "a", path="half.tif", layout="cog", type="float16"))
+    assert "half.tif: dropped the OME description" in done.stderr
+    np.testing.assert_array_equal(tifffile.imread(tmp_path / "out/a.tif"), pixels)
+    np.testing.assert_array_equal(tifffile.imread(tmp_path / "half.tif"), pixels.astype("f2"))
+    (info,) = json.loads(gpuimg("info", "--json", "out/a.tif").stdout)
+    assert (info["frames"], info["pixel_width"]["value"]) == (1, 0.25)
+
+
 def test_a_cog_is_checked_and_resumed(pipeline, tmp_path):
     write(tmp_path / "a.tif", np.ones((9, 9)))
     pipeline(load("a") + save("a"))
@@ -149,6 +165,8 @@ def test_a_name_in_ome_tif_gets_ome_xml(pipeline, tmp_path):
                 np.testing.assert_array_equal(series.asarray(), image)
     half = pipeline(load("one") + save("one", "half.ome.tif", type="float16"))
     assert "OME has no float16" in half.stderr
+    write(tmp_path / "long.tif", pixels[0, 0], np.int64)
+    assert "64-bit" in pipeline(load("long") + save("long", "long.ome.tif", type="same")).stderr
 
 
 @pytest.mark.large

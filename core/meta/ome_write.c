@@ -7,7 +7,7 @@
 
 bool gi_ome_holds(enum gi_sample_type type)
 {
-    return type != GI_FLOAT16;
+    return type != GI_FLOAT16 && type != GI_INT64 && type != GI_UINT64;
 }
 
 static const char *type_name(enum gi_sample_type type)

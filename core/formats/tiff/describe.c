@@ -186,10 +186,13 @@ char *gi_tiff_describe_output(const struct gi_layout *layout, struct gi_inherita
     char *description = NULL;
     if (one_file && several_images && gi_ome_holds(layout->type))
         description = describe_by_image(inheritance, layout->type, layout->page_count);
-    if (!description && is_named_ome(layout->path) && gi_ome_holds(layout->type))
+    /* Under ImageJ's description, other programs would take a COG's overviews for frames. */
+    bool is_cog = !layout->format->holds_series;
+    bool needs_ome = is_named_ome(layout->path) || (is_cog && any);
+    if (!description && needs_ome && gi_ome_holds(layout->type))
         description = describe_as_ome(inheritance, layout->type, layout->page_count);
-    gi_drop(inheritance, DROPPED_OME, is_named_ome(layout->path) && !description);
-    if (any && !description)
+    gi_drop(inheritance, DROPPED_OME, needs_ome && !description);
+    if (any && !description && !is_cog)
         description = describe_as_one(inheritance, layout->type, layout->page_count, &imagej);
     gi_drop(inheritance, GI_IMAGEJ_CANNOT_READ,
             description && !gi_is_ome(description) && layout->compression == GI_ZSTD);

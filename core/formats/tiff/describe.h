@@ -7,6 +7,6 @@
 char *gi_tiff_describe_output(const struct gi_layout *layout, struct gi_inheritance *inheritance);
 
 /* For the format's `dropped_texts`. */
-#define GI_TIFF_DROPPED_TEXTS "the OME-XML that the name asks for, as OME has no float16"
+#define GI_TIFF_DROPPED_TEXTS "the OME description, as OME has no float16 or 64-bit integers"
 
 #endif
