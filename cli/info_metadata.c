@@ -20,6 +20,12 @@ static const char *const resolution_units[] = {
     [GI_PER_ANY_UNIT] = "unit", [GI_PER_INCH] = "inch", [GI_PER_CENTIMETRE] = "cm"
 };
 
+static const char *dialect_name(const struct gi_image_file *file)
+{
+    return file->format->has_dialects ? dialect_names[file->pages->hyperstack->dialect]
+                                      : file->format->name;
+}
+
 /* Frees the value. */
 static void print_row(const char *name, char *value)
 {
@@ -42,7 +48,7 @@ static void print_hyperstack(const struct gi_image_file *file,
     print_quantity("z spacing", &hyperstack->z_spacing);
     print_quantity("interval", &hyperstack->interval);
     struct gi_text text = { 0 };
-    gi_text_printf(&text, "%s, c=%d z=%d t=%d, order XY%s", dialect_names[hyperstack->dialect],
+    gi_text_printf(&text, "%s, c=%d z=%d t=%d, order XY%s", dialect_name(file),
                    hyperstack->lengths.channel, hyperstack->lengths.z, hyperstack->lengths.t,
                    hyperstack->order);
     if (file->hyperstack_count > 1)
@@ -171,7 +177,7 @@ static void add_hyperstack(struct gi_json *json, const struct gi_image_file *fil
     add_quantity(json, "interval", hyperstack ? &hyperstack->interval : NULL);
     if (!open_if(json, "stack", hyperstack != NULL))
         return;
-    gi_json_string(json, "format", dialect_names[hyperstack->dialect]);
+    gi_json_string(json, "format", dialect_name(file));
     gi_json_int(json, "channels", hyperstack->lengths.channel);
     gi_json_int(json, "z", hyperstack->lengths.z);
     gi_json_int(json, "t", hyperstack->lengths.t);

@@ -363,5 +363,10 @@ def test_damaged_tiles_are_refused(pipeline, tmp_path, codec):
         assert cause in pipeline(load("a", "bad.fits") + save("a"), code=3).stderr
 
 
+def test_info_names_the_axes(gpuimg, tmp_path):
+    put(tmp_path / "a.fits", np.ones((2, 3, 4, 5), "f4"))
+    assert "FITS, c=1 z=3 t=2" in gpuimg("info", "a.fits").stdout
+
+
 def test_compressed_outputs_are_refused(pipeline):
     assert "does not write them" in pipeline(load("a") + save("a", "a.fits.gz"), code=2).stderr

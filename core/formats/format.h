@@ -168,7 +168,8 @@ struct gi_format {
     /* Set if the build leaves the format out. It then has no encoder, and only `sniff`. */
     const char *missing_package;
     bool reads_datasets, writes_datasets; /* whether `load` and `save` take `dataset` */
-    bool uses_block_cache;                /* for pages without `pixels_at` */
+    bool has_dialects; /* otherwise a hyperstack's dialect says only how a TIFF output gets it */
+    bool uses_block_cache; /* for pages without `pixels_at` */
 
     /* Optional: the format's own keys of `save`. Their offsets lie in a struct of its own, of at
      * most GI_FORMAT_OPTIONS_BYTES, and they cannot have `has_given`. */

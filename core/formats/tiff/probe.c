@@ -144,6 +144,7 @@ const struct gi_format gi_format_tiff = {
     .types = ~0U,
     .compressions = ~0U,
     .max_channels = GI_MAX_CHANNELS,
+    .has_dialects = true,
     .holds_series = true,
     .holds_nodata = true,
     .holds_display = true,
