@@ -3,8 +3,8 @@
 import numpy as np
 from support import load, read_pages, save
 
-TYPES = "u1 i1 u2 i2 u4 i4 u8 i8 f2 f4 f8".split()
-SAVED_TYPES = "float32 float16 float64 uint8 uint16 int16 uint32 int32".split()
+TYPES = ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8"]
+SAVED_TYPES = ["float32", "float16", "float64", "uint8", "uint16", "int16", "uint32", "int32"]
 
 
 def random_array(rng, dtype, shape):
