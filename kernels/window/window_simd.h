@@ -75,9 +75,11 @@ static inline void gi_strip_read(const struct gi_strip *strip, int y, float *res
     }
     const float *from = row + strip->left + strip->inside;
     float *to = line + strip->inside;
-    for (int chunk = 0; chunk < strip->after - strip->inside; chunk += GI_CHUNK)
-        GI_EACH_VECTOR(i, chunk)
-    gi_vstore(to + i, gi_vload(from + i));
+    for (int chunk = 0, count = strip->after - strip->inside; chunk < count; chunk += GI_CHUNK) {
+        /* A ring's line has left the first cache. This also keeps gcc from calling memmove. */
+        __builtin_prefetch(to + chunk + (ptrdiff_t)8 * GI_CHUNK, 1);
+        GI_EACH_VECTOR(i, chunk) gi_vstore(to + i, gi_vload(from + i));
+    }
     gi_strip_read_border(strip, row, line, 0, strip->inside);
     gi_strip_read_border(strip, row, line, strip->after, strip->length);
 }
