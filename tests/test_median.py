@@ -152,6 +152,12 @@ def test_bands_leave_no_seams(pipeline, tmp_path, device):
     assert_exact([read(tmp_path / "out/r0.tif")], cases[:1])
 
 
+def test_tall_windows_fit_a_small_memory(pipeline, tmp_path):
+    cases = [(noise(1, (70, 9)), (1, height), {}) for height in (33, 49, 63)]
+    pipeline(case_steps(tmp_path, with_ops(cases)), "--memory", "1M")
+    assert_exact([read(tmp_path / f"out/r{n}.tif") for n in range(3)], cases)
+
+
 @pytest.mark.parametrize(
     ("op", "keys", "words"),
     [

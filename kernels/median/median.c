@@ -66,11 +66,13 @@ static struct gi_size temp_size(const void *args, struct gi_size in, int out_row
     struct gi_size size = ((const struct gi_window *)args)->size;
     if (on_device)
         return (struct gi_size){ 0, 0 };
-    /* The lines of keys, and one for the strip's columns. */
-    size_t lines = (size_t)(GI_MEDIAN_ROWS + size.height) * GI_MEDIAN_PITCH * sizeof(int32_t);
-    size_t planned = gi_median_can_be_planned(size) ? sizeof(struct gi_planned_space) + lines : 0;
     size_t ranked = sizeof(struct gi_ranked_tile) + 2 * sizeof(uint64_t) * gi_ranked_pixels(size);
-    size_t bytes = gi_median_by_network(size) ? planned : GI_MAX(planned, ranked);
+    /* With the lines of keys, and one for the strip's columns. */
+    size_t planned = sizeof(struct gi_planned_space) +
+                     (size_t)(GI_MEDIAN_ROWS + size.height) * GI_MEDIAN_PITCH * sizeof(int32_t);
+    size_t bytes = !gi_median_can_be_planned(size) ? ranked
+                   : gi_median_by_network(size)    ? planned
+                                                   : GI_MAX(planned, ranked);
     return (struct gi_size){ (int)(bytes / sizeof(float)), 1 };
 }
 

@@ -7,7 +7,6 @@
 
 enum { ROWS = GI_MEDIAN_ROWS };
 #define PITCH ((ptrdiff_t)GI_MEDIAN_PITCH)
-_Static_assert((int)GI_NETWORK_AREA <= GI_PLANNED_WIDE_AREA, "every small window can be planned");
 
 struct work {
     const struct gi_median_args *args;
@@ -316,7 +315,7 @@ void GI_SIMD_NAME(gi_median)(const struct gi_call *call)
     const struct gi_median_args *args = call->args;
     struct gi_size size = args->window.size;
     /* A network gains from wide vectors, and ranking hardly does. */
-    if (!(GI_LANES > 4 ? gi_median_can_be_planned(size) : gi_median_by_network(size))) {
+    if (!gi_median_can_be_planned(size) || (GI_LANES <= 4 && !gi_median_by_network(size))) {
         GI_SIMD_NAME(gi_ranked_median)(call);
         return;
     }

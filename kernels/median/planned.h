@@ -12,6 +12,7 @@ enum {
     /* The largest windows. Ranking serves larger ones sooner. */
     GI_PLANNED_AREA = 99,
     GI_PLANNED_WIDE_AREA = 49, /* where lines are wider than GI_PRESORTED_WIDTH */
+    GI_PLANNED_HEIGHT = 33,    /* more lines would not fit under --memory 1M */
     /* Lines up to this width are sorted in registers, before the network gets them. */
     GI_PRESORTED_WIDTH = 11,
     GI_PLANNED_INPUTS = GI_MEDIAN_ROWS * GI_PLANNED_AREA,
@@ -40,8 +41,8 @@ struct gi_planned_space {
 
 static inline bool gi_median_can_be_planned(struct gi_size size)
 {
-    return size.width * size.height <=
-           (size.width <= GI_PRESORTED_WIDTH ? GI_PLANNED_AREA : GI_PLANNED_WIDE_AREA);
+    int largest = size.width <= GI_PRESORTED_WIDTH ? GI_PLANNED_AREA : GI_PLANNED_WIDE_AREA;
+    return size.width * size.height <= largest && size.height <= GI_PLANNED_HEIGHT;
 }
 
 /* Plans for the ranks from `lowest` up to the middle one. */
