@@ -213,12 +213,13 @@ static void declare(struct scope *scope, const struct gi_entry *entry)
 
 static void evaluate(struct scope *scope, struct gi_entry *entry)
 {
-    struct definition *definition = find(scope, entry->key);
-    bool is_needed = definition && !definition->is_ready;
+    int index = gi_name_table_get(&scope->table, entry->key);
+    bool is_needed = index >= 0 && !scope->definitions[index].is_ready;
     scope->faults->muted = !is_needed;
     substitute(scope, entry, is_needed);
     scope->faults->muted = false;
     if (is_needed) {
+        struct definition *definition = &scope->definitions[index];
         definition->value = entry->value;
         definition->as_template = entry->as_template;
         definition->is_ready = true;
