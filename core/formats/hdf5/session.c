@@ -102,6 +102,7 @@ bool gi_h5_begin(const char *path, struct gi_error *err)
 void gi_h5_end(void)
 {
     gi_h5_release(0);
+    gi_h5.H5Eclear2(H5E_DEFAULT); /* a thread that ends would leak its last error's texts */
     pthread_mutex_unlock(&lock);
 }
 

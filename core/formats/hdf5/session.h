@@ -11,6 +11,7 @@
 /* clang-format off */
 #define GI_HDF5_SYMBOLS(X) \
     X(H5open) X(H5dont_atexit) X(H5allocate_memory) X(H5free_memory) X(H5Eset_auto2) X(H5Ewalk2) \
+    X(H5Eclear2) \
     X(H5PLset_loading_state) X(H5Zregister) X(H5Idec_ref) X(H5Iget_type) X(H5Fopen) X(H5Fcreate) \
     X(H5Fclose) X(H5Fget_name) X(H5Fget_create_plist) X(H5Iget_file_id) X(H5Oopen) X(H5Gcreate2) \
     X(H5Gget_objinfo) X(H5Lvisit) X(H5Lexists) X(H5Aopen) X(H5Acreate2) X(H5Aread) X(H5Awrite) \
