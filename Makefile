@@ -7,7 +7,7 @@
 # test-bundle fuzz lint tidy format manual testdata clean.
 # See docs/internals/developing.md.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
