@@ -127,13 +127,13 @@ def test_nodata_as_other_programs_find_it(pipeline, tmp_path):
 )
 def test_compare_warns_once_of_another_meaning(gpuimg, tmp_path, meaning):
     make, _, _ = MEANINGS[meaning]
-    (tmp_path / "new").mkdir()
+    (tmp_path / "old").mkdir()
     for name in ("a.tif", "b.tif", "c.tif"):
-        make(tmp_path / "new" / name)
-        write(tmp_path / "old" / name, PIXELS, "uint8")
+        make(tmp_path / "old" / name)
+        write(tmp_path / "new" / name, PIXELS, "uint8")
     (warning,) = warnings_of(gpuimg("compare", "new", "old"))
     assert "a.tif and 2 more files" in warning
-    assert not warnings_of(gpuimg("compare", "new", "new"))
+    assert not warnings_of(gpuimg("compare", "old", "old"))
 
 
 def test_compare_takes_the_values_that_a_format_defines(gpuimg, tmp_path):

@@ -52,12 +52,14 @@ static struct gi_scale pending_scale(const struct gi_page *page, int channel)
                                                             : gi_scale_of(1, 0);
 }
 
-static bool are_shown_alike(const struct gi_page *a, const struct gi_page *b)
+/* Only tags that the reference has count, since references made by 0.1.0 never have them. */
+static bool is_shown_like(const struct gi_page *result, const struct gi_page *reference)
 {
     static const struct gi_page_tags plain;
-    const struct gi_page_tags *first = a->tags ? a->tags : &plain,
-                              *second = b->tags ? b->tags : &plain;
-    return first->orientation == second->orientation && first->colours == second->colours;
+    const struct gi_page_tags *found = result->tags ? result->tags : &plain;
+    const struct gi_page_tags *wanted = reference->tags ? reference->tags : &plain;
+    return (!wanted->orientation || found->orientation == wanted->orientation) &&
+           (wanted->colours == GI_PLAIN_COLOURS || found->colours == wanted->colours);
 }
 
 /* Describes how the pages' metadata differ, or returns NULL. */
@@ -70,7 +72,7 @@ static char *describe_drift(const char *name, const struct gi_page *a, const str
                               name);
     if (!gi_geo_agree(a->tags, b->tags, (struct gi_size){ a->shape.width, a->shape.height }))
         return gi_sprintf("%s: the georeferencing differs from the reference's", name);
-    if (!are_shown_alike(a, b))
+    if (!is_shown_like(a, b))
         return gi_sprintf("%s: the orientation or colour space differs from the reference's, and "
                           "stored values were compared",
                           name);
