@@ -204,7 +204,7 @@ def test_channels_as_pages(pipeline, tmp_path, device):
         ({"type": "uint8", "range": "0, 1", "range_over": "series"}, 2, "has no effect"),
         ({"type": "same", "range": "auto"}, 2, "a.tif is float32: range needs an integer type"),
         ({"path": "a.png", "channels": "pages"}, 2, "a format with pages"),
-        ({"path": "a.png", "type": "same"}, 2, "float32, which a PNG cannot hold"),
+        ({"path": "a.png", "type": "same"}, 2, "float32, which PNG cannot hold"),
     ],
 )
 def test_refusals(pipeline, tmp_path, keys, code, cause):

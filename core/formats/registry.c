@@ -128,7 +128,7 @@ bool gi_image_file_probe_dataset(const char *path, const char *dataset, struct g
     bool ok = (file->format || recognise(fd, file, err)) &&
               gi_format_check_built(file->format, path, err) &&
               (!dataset || file->format->reads_datasets ||
-               gi_fail(err, GI_BAD_FILE, "%s: a %s file has no datasets to choose from", path,
+               gi_fail(err, GI_BAD_FILE, "%s: %s has no datasets to choose from", path,
                        file->format->name)) &&
               file->format->decoder->probe(fd, file, err);
     file->dataset = NULL;

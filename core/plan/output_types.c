@@ -46,7 +46,7 @@ static bool check_channels(const struct gi_graph *graph, const struct gi_output 
             output->path, channels);
     channels = layout->shapes[page].channels;
     if (channels > layout->format->max_channels)
-        return gi_fail(err, GI_BAD_FILE, "%s would have %d channels, and a %s holds at most %d",
+        return gi_fail(err, GI_BAD_FILE, "%s would have %d channels, and %s holds at most %d",
                        output->path, channels, layout->format->name, layout->format->max_channels);
     return !layout->format->needs_one_shape ||
            memcmp(&layout->shapes[page], layout->shapes, sizeof *layout->shapes) == 0 ||
@@ -92,7 +92,7 @@ bool gi_output_choose_type(const struct gi_graph *graph, struct gi_output *outpu
     if (layout->type == GI_SAMPLE_TYPES || !gi_format_holds(layout->format, layout->type))
         return gi_fail(
             err, GI_BAD_USAGE,
-            "%s is %s, which a %s cannot hold%s: give range (such as range = auto) or type", path,
+            "%s is %s, which %s cannot hold%s: give range (such as range = auto) or type", path,
             gi_sample_traits[source].name, layout->format->name,
             gi_format_holds(layout->format, source) ? " together with the other pages" : "");
     const char *cause = args->has_same_type ? gi_save_check_type(args, layout->type).cause : NULL;

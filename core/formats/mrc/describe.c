@@ -30,7 +30,7 @@ static void set_grid(struct gi_mrc_header *header, const struct gi_layout *layou
     for (int i = 0; i < layout->page_count && has_volumes; i++)
         has_volumes = pages[i] == i;
     free(pages);
-    gi_drop(inheritance, GI_DROPPED_AXES,
+    gi_drop(inheritance, GI_MRC_DROPPED_AXES,
             hyperstack.lengths.channel > 1 || (hyperstack.lengths.z > 1 && !has_volumes));
     struct gi_quantity size[2],
         spacing = has_volumes ? hyperstack.z_spacing : (struct gi_quantity){ 0 };

@@ -142,5 +142,7 @@ const struct gi_format gi_format_mrc = {
     .dropped_texts = { [GI_MRC_DROPPED_GEOREFERENCE] = "the georeferencing, as MRC cannot hold it",
                        [GI_MRC_DROPPED_PLACE] = "the map's origin, start, cell angles and order of "
                                                 "axes, which follow only a crop",
-                       [GI_MRC_DROPPED_EXTENDED_HEADER] = "the source's extended header" },
+                       [GI_MRC_DROPPED_EXTENDED_HEADER] = "the source's extended header",
+                       [GI_MRC_DROPPED_AXES] =
+                           "the axes, as MRC holds only whole volumes of one channel" },
 };
