@@ -61,16 +61,16 @@ static bool has_colour(const struct gi_page *page, const void *row, size_t at, c
     return true;
 }
 
-/* `mask` is NULL, or starts at the same column as `stored`, and has one channel or all. */
+/* If `mask` is used, it starts at the same column as `stored`, and has one channel or all. */
 static void mark_row(const struct gi_reading *reading, const struct gi_page *page, int width,
                      const void *stored, const uint8_t *mask, void *samples)
 {
     size_t channels = (size_t)page->shape.channels;
-    bool mask_is_shared = mask && page->mask->shape.channels == 1;
+    bool mask_is_shared = reading->uses_mask && page->mask->shape.channels == 1;
     for (size_t x = 0, at = 0; x < (size_t)width; x++) {
         bool is_hole = reading->hole_colour && has_colour(page, stored, at, reading->hole_colour);
         for (size_t end = at + channels; at < end; at++) {
-            bool is_masked = mask && mask[mask_is_shared ? x : at] == 0;
+            bool is_masked = reading->uses_mask && mask[mask_is_shared ? x : at] == 0;
             double value =
                 is_hole || is_masked ? gi_nan() : gi_sample_double(stored, at, page->type);
             if (reading->type == GI_FLOAT32)
@@ -101,7 +101,7 @@ bool gi_read_with_holes(struct gi_reader *reader, int page, const struct gi_read
              (!reading->uses_mask || gi_reader_read_mask(reader, page, part, mask, err));
         for (size_t row = 0; ok && row < (size_t)part.count; row++) {
             mark_row(reading, source, columns.count, stored + row * pitch,
-                     reading->uses_mask ? mask + row * mask_pitch + mask_start : NULL, to);
+                     mask + row * mask_pitch + mask_start, to);
             to += gi_reading_row_bytes(reading, source, columns.count);
         }
     }

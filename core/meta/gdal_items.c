@@ -80,8 +80,10 @@ struct gi_scale gi_gdal_items_scale(const struct gi_gdal_items *items, int chann
     struct gi_scale scale = gi_scale_of(1, 0);
     for (size_t i = 0; i < items->count; i++) {
         const struct gi_gdal_item *item = &items->all[i];
+        if (item->channel != channel)
+            continue;
         char *end;
-        double value = item->channel == channel ? strtod(item->value, &end) : NAN;
+        double value = strtod(item->value, &end);
         if (!isfinite(value) || end == item->value)
             continue;
         if (strcmp(item->role, "scale") == 0)
