@@ -76,7 +76,8 @@ def auto(pipeline, frames, tmp_path):
 
 
 def test_auto_skips_cuda_for_a_short_job(auto):
-    summary, report = auto(MIXED, 0)
+    """So short by its estimate that its pace is not watched, however slow the machine is."""
+    summary, report = auto(load("a", "in", frames=":2") + save("a"), 0)
     assert report["device"] == "cpu"
     assert "on the CPU (too short a job to start CUDA)" in summary
 

@@ -49,11 +49,11 @@ def test_many_jobs_in_a_row(pipeline, tmp_path, device, memory):
 
 
 def test_a_window_whose_rows_outgrow_the_memory(pipeline, tmp_path, device):
-    frames = counts((150, 2, 2100))
+    frames = counts((24, 2, 8200))
     write(tmp_path / "a.tif", frames)
-    text = load("a") + step("b", "rolling", method="mean", size=140) + save("b")
+    text = load("a") + step("b", "rolling", method="mean", size=20) + save("b")
     pipeline(text, "--memory", "1M", "--scratch", ".", *device)
-    assert_same(np.array(read_pages(tmp_path / "out/b.tif")), rolled(frames, "mean", 140))
+    assert_same(np.array(read_pages(tmp_path / "out/b.tif")), rolled(frames, "mean", 20))
 
 
 def test_runs_that_interleave(pipeline, tmp_path):

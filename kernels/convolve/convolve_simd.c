@@ -1,6 +1,8 @@
 #define GI_ON_VECTORS
 #include "kernels/convolve/convolve.h"
 
+#include <assert.h>
+
 #include "kernels/convolve/sobel.h"
 #include "kernels/window/walk_simd.h"
 
@@ -65,6 +67,7 @@ GI_INLINE void convolve_vectors(const struct work *work, const float *line, int 
 static void convolve_row(const void *context, int top, float *result, const float *ahead)
 {
     const struct work *work = context;
+    assert(result);
     const float *line = line_of(work, top);
     int x = 0, width = work->strip.width;
     for (; x + SUMS * GI_LANES <= width; x += SUMS * GI_LANES) {
@@ -84,6 +87,7 @@ void GI_SIMD_NAME(gi_convolve)(const struct gi_call *call)
 static void gradient_row(const void *context, int top, float *result, const float *ahead)
 {
     const struct work *work = context;
+    assert(result);
     const float *lines[3] = { line_of(work, top), line_of(work, top + 1), line_of(work, top + 2) };
     for (int x = 0, width = work->strip.width; x < width; x += GI_LANES) {
         if (ahead)

@@ -110,13 +110,19 @@ static void sums_slide_only_while_they_are_exact(void **state)
     _Alignas(GI_HOST_ALIGN) float in[DEPTH + 1][WIDTH] = { 0 }, out[2][RESULTS][WIDTH],
                                              temp[SIZE + 1][WIDTH];
     struct gi_stack_args args = { .method = GI_STACK_SUM, .grouping.window = SIZE };
-    struct gi_call call = { .args = &args,
-                            .in = { { in, sizeof *in, WIDTH, 1, { 0, DEPTH } } },
-                            .out = { out[0], sizeof *in, WIDTH, 1, { 0, 1 } },
-                            .temp = { temp },
-                            .depth = DEPTH,
-                            .frame_rows = 1,
-                            .result_count = RESULTS };
+    struct gi_call call = {
+        .args = &args,
+        .in = { { .data = in,
+                  .pitch = sizeof *in,
+                  .width = WIDTH,
+                  .height = 1,
+                  .rows = { 0, DEPTH } } },
+        .out = { .pitch = sizeof *in, .width = WIDTH, .height = 1, .rows = { 0, 1 } },
+        .temp = { .data = temp },
+        .depth = DEPTH,
+        .frame_rows = 1,
+        .result_count = RESULTS
+    };
     for (int spread = 18; spread < 32; spread++) {
         for (int frame = 0; frame < SIZE; frame++)
             in[frame][0] = ldexpf(0xffffff, spread);
