@@ -1,18 +1,19 @@
 /* The vector and CUDA paths of register's kernels against their references. An argument such as
  * "*gpu*" picks tests. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "kernels/register/clean.h"
 #include "kernels/register/tiles.h"
 #include "tests/c/support/trial.h"
 
+enum { WIDEST = 600, HIGHEST = 30 };
+
 static struct trial random_trial(struct random *random, const struct gi_kernel *kernel,
                                  const void *args, int least_side)
 {
     struct trial trial = { .kernel = kernel, .args = args, .in_count = 1, .reach = 9 };
-    trial.size.width = random_int(random, least_side, random_int(random, 0, 3) ? 40 : 600);
-    trial.size.height = random_int(random, least_side, 30);
+    trial.size.width = random_int(random, least_side, random_int(random, 0, 3) ? 40 : WIDEST);
+    trial.size.height = random_int(random, least_side, HIGHEST);
     trial.seed = random_bits(random);
     return trial;
 }
@@ -35,13 +36,12 @@ static void detail(void **state)
         struct gi_size blocks = { trial.size.width / GI_BACKGROUND_BLOCK,
                                   trial.size.height / GI_BACKGROUND_BLOCK };
         size_t count = (size_t)blocks.width * (size_t)blocks.height;
-        float *background = calloc(count, sizeof *background);
+        float background[WIDEST * HIGHEST / (GI_BACKGROUND_BLOCK * GI_BACKGROUND_BLOCK)];
         random_samples(&random, background, count, false, trial.reach);
         trial.in_count = 2;
         trial.weights = background;
         trial.weights_size = blocks;
         trial_check(state, &trial);
-        free(background);
     }
 }
 
