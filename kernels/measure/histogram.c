@@ -54,10 +54,11 @@ static void run(struct gi_frame_call *call)
     if (!gi_scan_counts(call, scan, &gi_bins_kernel, &bins, (size_t)bins.count))
         return;
     double *row = call->add_records(call, 0, (size_t)bins.count);
+    double edge = gi_bin_edge(&bins, 0);
     for (int bin = 0; bin < bins.count; bin++, row += COLUMNS) {
-        row[LOW] = gi_bin_edge(&bins, bin);
-        row[HIGH] = gi_bin_edge(&bins, bin + 1);
-        row[COUNT] = (double)scan->host_counts[bin];
+        row[LOW] = edge;
+        row[HIGH] = edge = gi_bin_edge(&bins, bin + 1);
+        row[COUNT] = (double)(int64_t)scan->host_counts[bin];
     }
 }
 
