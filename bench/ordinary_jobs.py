@@ -26,6 +26,7 @@ from harness import (
     markdown_row,
     names_among,
     positive,
+    prime_folder,
     processor_name,
     require_room,
     run_process,
@@ -146,6 +147,7 @@ def parse_options() -> argparse.Namespace:
     add("--runs", type=positive, default=3, help="at most")
     add("--seconds", type=float, default=1, help="no further run once a job's runs took this long")
     add("--timeout", type=positive, default=300, help="seconds after which a run is given up")
+    add("--prime", action="store_true", help="fill and empty the output folder before each run")
     add("--json", type=Path, metavar="FILE", help="also write the seconds there")
     return parser.parse_args()
 
@@ -193,6 +195,8 @@ def time_job(
             if sum(times) > options.seconds or (binary, device) in given_up:
                 continue
             empty_folder(folder / "out")
+            if options.prime:
+                prime_folder(folder / "out", options.frames, FLOAT_BYTES)
             command = [binary, "run", "job.ini", "-q", "--device", device]
             try:
                 times.append(run_process(command, folder, options.timeout)[0])
