@@ -59,18 +59,18 @@ static inline bool gi_table_wants(const struct gi_table_keys *keys, const char *
         GI_TOLERANCE_PARAM(at, max_bad, GI_PARAM_PORTION, "samples of each file that may fail")
 
 /* For a step that only writes a table. `at` is the offset of a struct gi_table_keys. */
-#define GI_TABLE_PARAMS(at)                                                               \
-    { .name = "path",                                                                     \
-      .type = GI_PARAM_TEMPLATE,                                                          \
-      .offset = (at),                                                                     \
-      .not_hashed = true,                                                                 \
-      .required = true,                                                                   \
-      .writes = GI_WRITES_RECORDS,                                                        \
-      .help = "ends in .csv or .json; may hold the placeholders of save" },               \
-        { .name = "columns",                                                              \
-          .type = GI_PARAM_NAMES,                                                         \
-          .offset = (at) + offsetof(struct gi_table_keys, columns),                       \
-          .help = "the columns and fields to write, in order; others are not computed" }, \
+#define GI_TABLE_PARAMS(at)                                                 \
+    { .name = "path",                                                       \
+      .type = GI_PARAM_TEMPLATE,                                            \
+      .offset = (at),                                                       \
+      .not_hashed = true,                                                   \
+      .required = true,                                                     \
+      .writes = GI_WRITES_RECORDS,                                          \
+      .help = "ends in .csv or .json; may hold the placeholders of save" }, \
+        { .name = "columns",                                                \
+          .type = GI_PARAM_NAMES,                                           \
+          .offset = (at) + offsetof(struct gi_table_keys, columns),         \
+          .help = "the columns and fields to write, in order" },            \
         GI_EXPECT_PARAMS((at) + offsetof(struct gi_destination, expect))
 
 /* For a step that has a result, and may also write a table. */

@@ -116,8 +116,12 @@ static void read_axes(const char *text, int page_count, struct gi_hyperstack *hy
         hyperstack->lengths.z = page_count;
     else if (is_plain_stack && hyperstack->interval.value != 0)
         hyperstack->lengths.t = page_count;
-    if (gi_hyperstack_plane_count(hyperstack) != page_count)
+    if (gi_hyperstack_plane_count(hyperstack) != page_count) {
         hyperstack->lengths = (struct gi_axes){ 1, 1, 1 };
+        /* It is then unknown which pages a step lies between. */
+        if (page_count > 1)
+            hyperstack->z_spacing = hyperstack->interval = (struct gi_quantity){ 0 };
+    }
     const char *order = find_value(text, "order");
     if (value_length(order) == 3 && memchr(order, 'c', 3) && memchr(order, 'z', 3) &&
         memchr(order, 't', 3))

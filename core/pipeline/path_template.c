@@ -259,12 +259,13 @@ char *gi_path_template_folder(const char *template, const char **rest)
 }
 
 /* How many of the path's next characters the placeholder could have made, at most. */
-static size_t longest_match(unsigned placeholder, const char *path)
+static size_t longest_match(const struct piece *piece, const char *path)
 {
-    if (placeholder == GI_PLACEHOLDER_DIR)
+    if (piece->placeholder == GI_PLACEHOLDER_DIR)
         return strlen(path);
-    return placeholder & (GI_PLACEHOLDER_STEM | GI_PLACEHOLDER_FIELD) ? strcspn(path, "/")
-                                                                      : strspn(path, "0123456789");
+    bool is_text = piece->placeholder & (GI_PLACEHOLDER_STEM | GI_PLACEHOLDER_FIELD) ||
+                   piece->maybe_text.chars;
+    return is_text ? strcspn(path, "/") : strspn(path, "0123456789");
 }
 
 bool gi_path_template_matches(const char *template, const char *path)
@@ -281,8 +282,8 @@ bool gi_path_template_matches(const char *template, const char *path)
         for (size_t at = length + 1; at-- > 0;) {
             if (!reached[at])
                 continue;
-            size_t most = piece.placeholder ? longest_match(piece.placeholder, path + at)
-                                            : path[at] == piece.character;
+            size_t most =
+                piece.placeholder ? longest_match(&piece, path + at) : path[at] == piece.character;
             for (size_t i = 1; i <= most; i++)
                 reached[at + i] = true;
             bool slash_goes =

@@ -24,12 +24,17 @@ GI_INLINE double sum_distances(const float *pixels, int length, double centre, b
     return gi_sum_run_partials(partials);
 }
 
-/* The least lane, by halves. */
+/* The least lane, by halves where the compiler can shuffle by a variable. */
 GI_INLINE int32_t least_lane(gi_vint values)
 {
+#ifdef __clang__
+    for (int lane = 1; lane < GI_LANES; lane++)
+        values[0] = GI_MIN(values[0], values[lane]);
+#else
 #pragma GCC unroll 4
     for (int half = GI_LANES / 2; half > 0; half /= 2)
         values = gi_vmin_int(values, __builtin_shuffle(values, gi_vlanes() ^ half));
+#endif
     return values[0];
 }
 
