@@ -33,7 +33,8 @@ static void trace_node(const struct gi_graph *graph, const struct gi_node *node,
             input->kind == GI_NODE_WEIGHTS)
             continue;
         own->holed = own->holed ? own->holed : from->holed;
-        own->is_mixed |= from->is_mixed || input->frames->file != node->frames->file;
+        own->is_mixed |=
+            from->is_mixed || (node->frames && input->frames->file != node->frames->file);
         if (own->channel_maker == node && !picks_channels &&
             input->largest.channels == node->largest.channels)
             own->channel_maker = from->channel_maker;

@@ -219,7 +219,7 @@ static uint64_t nth_frame(const struct frames *frames, uint64_t number)
 static struct gi_page page_of(const struct probing *probing, int part, uint64_t frame)
 {
     struct gi_page page = gi_array_page(&probing->image->parts[part]->array, frame);
-    page.address |= (uint64_t)part << GI_HDF5_FRAME_BITS;
+    page.address |= (uint64_t)part * (UINT64_C(1) << GI_HDF5_FRAME_BITS);
     return page;
 }
 
