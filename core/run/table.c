@@ -159,6 +159,8 @@ bool gi_table_add(struct gi_table *table, int page, const struct gi_records *rec
                   struct gi_error *err)
 {
     if (table->output->sink->columns.adds_up) {
+        if (table->output->layout.page_count == 1) /* its records are the totals, so need no copy */
+            return write_rows(table, page, records, &table->writer, err);
         add_to_totals(table, records);
         return true;
     }
